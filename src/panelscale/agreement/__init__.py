@@ -1,0 +1,1 @@
+"""Agreement coefficients between and within raters."""

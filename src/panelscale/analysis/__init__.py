@@ -1,0 +1,1 @@
+"""Which analyses the data allow, and saving their results."""

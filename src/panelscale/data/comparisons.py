@@ -1,0 +1,92 @@
+"""The choices between two cases made in answer to one question."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from panelscale.data.arrays import Flags, Floats, Indices
+from panelscale.data.names import encode
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """One entry per row of comparisons, in an order that does not depend on the input's.
+
+    `left`, `right` and `rater` are places in `cases` and `raters`. `score` is 1 where the left
+    case was chosen, 0 for the right and 0.5 for a tie; `count` says how often. Where raters are
+    not known, `raters` is empty and `rater` is 0. `sided` is false where left and right are not
+    what the rater saw, as in a table of winners and losers.
+    """
+
+    question: str
+    cases: tuple[str, ...]
+    raters: tuple[str, ...]
+    left: Indices
+    right: Indices
+    score: Floats
+    count: Floats
+    rater: Indices
+    adaptive: Flags
+    seconds: Floats | None = None
+    sided: bool = True
+
+    @classmethod
+    def build(
+        cls,
+        question: str,
+        left: ArrayLike,
+        right: ArrayLike,
+        score: ArrayLike,
+        count: ArrayLike = 1.0,
+        rater: ArrayLike | None = None,
+        adaptive: ArrayLike = False,
+        seconds: ArrayLike | None = None,
+        sided: bool = True,
+        uncompared: Iterable[str] = (),
+    ) -> Self:
+        """From the names of cases and raters, in any order."""
+        cases, both = encode(pd.concat([pd.Series(left), pd.Series(right)]), uncompared)
+        lefts, rights = np.split(both, 2)
+        raters, rater_index = ((), np.zeros_like(lefts)) if rater is None else encode(rater)
+        scores = np.broadcast_to(np.asarray(score, np.float64), lefts.shape)
+        counts = np.broadcast_to(np.asarray(count, np.float64), lefts.shape)
+        chosen = np.broadcast_to(np.asarray(adaptive, np.bool_), lefts.shape)
+        times = None if seconds is None else np.asarray(seconds, np.float64)
+        order = np.lexsort((chosen, counts, scores, rater_index, rights, lefts))
+        unsorted = cls(
+            question, cases, raters, lefts, rights, scores, counts, rater_index, chosen, times
+        )
+        return replace(unsorted.select(order), sided=sided)
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def select(self, keep: Flags | Indices) -> Self:
+        """Only the rows in `keep`. Cases and raters keep their places."""
+        return replace(
+            self,
+            left=self.left[keep],
+            right=self.right[keep],
+            score=self.score[keep],
+            count=self.count[keep],
+            rater=self.rater[keep],
+            adaptive=self.adaptive[keep],
+            seconds=None if self.seconds is None else self.seconds[keep],
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The tidy table `left, right, choice`, with `rater`, `count` and `pairing` if in use."""
+        cases = np.array(self.cases, object)
+        choice = np.array(["right", "tie", "left"], object)[(2 * self.score).astype(int)]
+        table = {"left": cases[self.left], "right": cases[self.right], "choice": choice}
+        if self.raters:
+            table["rater"] = np.array(self.raters, object)[self.rater]
+        if (self.count != 1).any():
+            table["count"] = self.count
+        if self.adaptive.any():
+            table["pairing"] = np.where(self.adaptive, "adaptive", "random")
+        return pd.DataFrame(table)

@@ -1,0 +1,99 @@
+"""The grades given in answer to one question."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from panelscale.data.arrays import Flags, Floats, Indices
+from panelscale.data.names import encode
+from panelscale.data.scale import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Grades:
+    """One entry per grade given, sorted by case, rater and reading.
+
+    `case`, `rater` and `grade` are places in `cases`, `raters` and `scale`, counted from 0.
+    `reading` counts from 1. `cases` may hold cases that nobody graded.
+    """
+
+    question: str
+    scale: Scale
+    cases: tuple[str, ...]
+    raters: tuple[str, ...]
+    case: Indices
+    rater: Indices
+    grade: Indices
+    reading: Indices
+    seconds: Floats | None = None
+
+    @classmethod
+    def build(
+        cls,
+        question: str,
+        scale: Scale,
+        case: ArrayLike,
+        rater: ArrayLike,
+        grade: ArrayLike,
+        reading: ArrayLike = 1,
+        seconds: ArrayLike | None = None,
+        ungraded: Iterable[str] = (),
+    ) -> Self:
+        """From the names of cases and raters and the places of grades, in any order."""
+        cases, case_index = encode(case, ungraded)
+        raters, rater_index = encode(rater)
+        readings = np.broadcast_to(np.asarray(reading, np.int64), case_index.shape)
+        order = np.lexsort((readings, rater_index, case_index))
+        return cls(
+            question,
+            scale,
+            cases,
+            raters,
+            case_index[order],
+            rater_index[order],
+            np.asarray(grade, np.int64)[order],
+            readings[order],
+            None if seconds is None else np.asarray(seconds, np.float64)[order],
+        )
+
+    def __len__(self) -> int:
+        return len(self.grade)
+
+    def select(self, keep: Flags) -> Self:
+        """Only the grades marked in `keep`. Cases and raters keep their places."""
+        return replace(
+            self,
+            case=self.case[keep],
+            rater=self.rater[keep],
+            grade=self.grade[keep],
+            reading=self.reading[keep],
+            seconds=None if self.seconds is None else self.seconds[keep],
+        )
+
+    def separate_repeats(self) -> Self:
+        """Each showing as a case of its own: the second reading of `4` is `4*`."""
+        if (self.reading == 1).all():
+            return self
+        showings = [
+            self.cases[case] + "*" * (reading - 1)
+            for case, reading in zip(self.case, self.reading, strict=True)
+        ]
+        raters = np.array(self.raters, object)[self.rater]
+        return self.build(
+            self.question, self.scale, showings, raters, self.grade, 1, self.seconds, self.cases
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The tidy table `case, rater, grade, reading`."""
+        return pd.DataFrame(
+            {
+                "case": np.array(self.cases, object)[self.case],
+                "rater": np.array(self.raters, object)[self.rater],
+                "grade": np.array(self.scale.labels, object)[self.grade],
+                "reading": self.reading,
+            }
+        )

@@ -1,0 +1,1 @@
+"""What to ask: schedules, adaptive pairs, study plans and grading scales."""

@@ -1,0 +1,19 @@
+"""What can go wrong that a user should hear about."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input or options that the user can mend. The message names the cause and the remedy."""
+
+
+class ConvergenceWarning(UserWarning):
+    """The sampler's draws do not describe the posterior well enough to be trusted."""
+
+
+def list_some(items: Iterable[object], most: int = 8) -> str:
+    """Name the first few of `items` for a message: "a, b and c", or "a, b and 40 more"."""
+    names = [str(item) for item in items]
+    if len(names) > most:
+        names[most:] = [f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,1 @@
+"""What drives the judgement: regression of severity on features."""

@@ -1,0 +1,58 @@
+"""The look that all figures share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+
+from panelscale.data import Floats
+
+Arguments = ParamSpec("Arguments")
+
+# A journal's column and page widths, in inches.
+COLUMN, PAGE = 3.5, 7.0
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
+PURPLE, SKY, GREY, INK = "#CC79A7", "#56B4E9", "#999999", "#222222"
+COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
+
+STYLE = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "figure.constrained_layout.use": True,
+}
+
+
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Draw in our style, and leave the user's own matplotlib settings as they were."""
+
+    @wraps(draw)
+    def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
+        with mpl.rc_context(STYLE):
+            return draw(*args, **kwargs)
+
+    return draw_in_style
+
+
+def new_figure(width: float = PAGE, height: float = 3.0) -> Figure:
+    return Figure(figsize=(width, height))
+
+
+def label(name: str, longest: int = 28) -> str:
+    """A user's name for an axis or a legend: never read as maths, and cut if very long."""
+    shown = name if len(name) <= longest else name[: longest - 1] + "…"
+    return shown.replace("$", r"\$")
+
+
+def grade_colours(count: int) -> Floats:
+    """Colours that run from dark to light with the grades, so that they survive grey print."""
+    return mpl.colormaps["viridis"](np.linspace(0.0, 0.88, count))

@@ -1,0 +1,1 @@
+"""The graded response model and what follows from it."""

@@ -1,0 +1,1 @@
+"""The Hamiltonian sampler and its diagnostics."""

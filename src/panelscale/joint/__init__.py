@@ -1,0 +1,1 @@
+"""Grades and comparisons on one scale."""

@@ -1,0 +1,1 @@
+"""Saved scales, and placing new cases on them."""

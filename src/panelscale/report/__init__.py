@@ -1,0 +1,1 @@
+"""The HTML report, which shows results and computes none."""

@@ -1,0 +1,66 @@
+"""What a report is made of. Every string is plain text: the page escapes it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Tone = Literal["plain", "good", "caution", "bad"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A question that a clinician would ask, answered at the top of the report."""
+
+    question: str
+    answer: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are shown under their names, floats to two decimals; the index is not shown."""
+
+    frame: pd.DataFrame
+    caption: str
+    # Cells to emphasise, as booleans of the frame's shape.
+    marked: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure, drawn when the report is saved. `name` is ours, never a user's: it names files."""
+
+    name: str
+    draw: Callable[[], "Figure"]
+    caption: str
+
+
+Block = Text | Table | Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One analysis of one question."""
+
+    title: str
+    findings: Sequence[Finding] = ()
+    sections: Sequence[Section] = ()
+    methods: str = ""
+    citations: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""The pages of a study, for raters and the organiser."""
