@@ -1,1 +1,15 @@
-"""Simulated studies with a known truth."""
+"""Studies with a known truth."""
+
+from panelscale.simulation.comparisons import answer_pairs, random_rounds, simulate_comparisons
+from panelscale.simulation.grades import simulate_grades
+from panelscale.simulation.truth import Shape, Truth, draw_severity
+
+__all__ = [
+    "Shape",
+    "Truth",
+    "answer_pairs",
+    "draw_severity",
+    "random_rounds",
+    "simulate_comparisons",
+    "simulate_grades",
+]
