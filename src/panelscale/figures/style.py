@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import io
 from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec
@@ -7,6 +8,7 @@ from typing import ParamSpec
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 from panelscale.data import Floats
 
@@ -20,8 +22,21 @@ BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, GREY, INK = "#CC79A7", "#56B4E9", "#999999", "#222222"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 
+# Names in scripts that matplotlib's own font lacks use whichever of these is installed.
+_OTHER_SCRIPTS = {
+    "Arial Unicode MS",
+    "Malgun Gothic",
+    "Microsoft YaHei",
+    "Nirmala UI",
+    "Noto Sans CJK JP",
+    "Yu Gothic",
+}
+
 STYLE = {
+    "font.family": ["DejaVu Sans", *sorted(_OTHER_SCRIPTS & {*get_font_names()}), "sans-serif"],
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
     "font.size": 8,
+    "text.usetex": False,
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -43,8 +58,17 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     return draw_in_style
 
 
+class _NotebookFigure(Figure):
+    """Shows itself in a notebook, which a plain figure does only after pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=120)
+        return picture.getvalue()
+
+
 def new_figure(width: float = PAGE, height: float = 3.0) -> Figure:
-    return Figure(figsize=(width, height))
+    return _NotebookFigure(figsize=(width, height))
 
 
 def label(name: str, longest: int = 28) -> str:

@@ -35,6 +35,8 @@ class Table:
     caption: str
     # Cells to emphasise, as booleans of the frame's shape.
     marked: pd.DataFrame | None = None
+    # The page shows this many rows at most, and says how many more there are.
+    rows: int = 40
 
 
 @dataclass(frozen=True)
@@ -64,3 +66,5 @@ class Chapter:
     sections: Sequence[Section] = ()
     methods: str = ""
     citations: Sequence[str] = ()
+    # A minor chapter keeps its findings to itself, out of the top of the report.
+    minor: bool = False

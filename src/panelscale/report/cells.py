@@ -1,0 +1,61 @@
+"""A table's values as the text that the page shows."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from panelscale.report.blocks import Table
+
+# A table with more columns than fit across a sheet of paper continues underneath.
+_WIDEST = 14
+_FIGURES = re.compile(r"(?:[-−–+<>≥≤\d\s.,%()±×/]|to|of)*")
+
+
+class Cell(NamedTuple):
+    text: str
+    number: bool
+    marked: bool = False
+
+
+class Grid(NamedTuple):
+    header: list[Cell]
+    rows: list[list[Cell]]
+
+
+def show_number(value: float, digits: int = 2) -> str:
+    """With a true minus sign, and a dash where there is no value."""
+    return "–" if pd.isna(value) else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def show_interval(low: float, high: float, digits: int = 2) -> str:
+    return "–" if pd.isna(low) else f"{show_number(low, digits)} to {show_number(high, digits)}"
+
+
+def split_table(table: Table) -> list[Grid]:
+    """The rows that are shown, in parts narrow enough to print, each with the first column."""
+    frame = table.frame.head(table.rows)
+    marked = np.zeros(frame.shape, bool) if table.marked is None else table.marked.to_numpy()
+    header, columns = [], []
+    for place, (name, values) in enumerate(frame.items()):
+        texts = [_show(value) for value in values.astype(object)]
+        number = place > 0 and all(_FIGURES.fullmatch(text) for text in texts)
+        header.append(Cell(str(name), number))
+        columns.append([Cell(text, number, marked[row, place]) for row, text in enumerate(texts)])
+    others = np.arange(1, len(columns))
+    parts = [[0, *part] for part in np.array_split(others, max(1, -(-len(others) // _WIDEST)))]
+    return [
+        Grid([header[c] for c in part], [[columns[c][r] for c in part] for r in range(len(frame))])
+        for part in parts
+    ]
+
+
+def _show(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, int | np.integer):
+        return show_number(int(value), 0)
+    if isinstance(value, float | np.floating):
+        return show_number(float(value))
+    return "–" if value is None or value is pd.NA else str(value)
