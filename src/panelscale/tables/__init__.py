@@ -1,1 +1,13 @@
-"""Reading users' tables into records."""
+"""The one way in for every table, and the one way out as CSV."""
+
+from panelscale.tables.reading import read_cells, read_comparisons, read_grades, read_tables
+from panelscale.tables.writing import format_csv, write_csv
+
+__all__ = [
+    "format_csv",
+    "read_cells",
+    "read_comparisons",
+    "read_grades",
+    "read_tables",
+    "write_csv",
+]
