@@ -1,0 +1,192 @@
+"""What each rater is shown, and in what order. See docs/methods/schedule.md.
+
+A rater's pairs are the neighbours on rings through all the cases. One ring makes two rounds:
+it shows every case once on the left and once on the right, and connects them all.
+"""
+
+import zlib
+from collections import deque
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from panelscale.errors import InputError
+
+WASH_OUT = 50  # items between a showing and its hidden repeat, in a study long enough for that
+REST = 10  # items before a case returns, likewise
+
+Pair = tuple[int, int]
+Shown = tuple[int, ...]
+
+
+class Item(NamedTuple):
+    """One screen: the (left, right) cases of a pair, or the one case to grade."""
+
+    cases: Shown
+    role: Literal["warm_up", "main", "repeat"]
+
+
+def grade_schedule(
+    cases: int, *, rater: int, question: str, seed: int, warm_up: int = 0, repeats: int = 0
+) -> list[Item]:
+    """Every case once, in this rater's own order, for a grade or yes/no question."""
+    rng = _stream(seed, question, rater)
+    main: list[Shown] = [(case,) for case in rng.permutation(cases).tolist()]
+    # The cases that come last are the longest forgotten by then.
+    practice = main[cases - min(warm_up, cases) :]
+    return [Item(shown, "warm_up") for shown in practice] + _with_repeats(main, repeats, rng)
+
+
+def pair_schedule(
+    cases: int,
+    per_case: int,
+    *,
+    rater: int,
+    question: str,
+    seed: int,
+    warm_up: int = 0,
+    repeats: int = 0,
+) -> list[Item]:
+    """Rounds that show every case `per_case` times, or every pair once if that is fewer.
+
+    Raters are numbered from 0. With an odd `per_case`, raters 0 and 1 (2 and 3, and so on)
+    take alternate pairs of one ring as their last round, which evens out the sides.
+    """
+    if cases < 2:
+        raise InputError(f"A pair question needs at least 2 cases, and there are {cases}.")
+    rounds = min(per_case, cases - 1)
+    rng = _stream(seed, question, rater)
+    shared = _stream(seed, question, rater // 2).spawn(1)[0].permutation(cases)
+    make_rings = _random_rings if rounds <= cases // 8 else _zigzag_rings
+    rings = make_rings(shared, rounds // 2, rng)
+    plan = [half for ring in rings for half in _two_rounds(ring)]
+    if rounds % 2:
+        complete = rounds == cases - 1
+        plan.append(_left_over(shared, rater) if complete else _half_ring(shared, rater))
+    main = _space_out(plan, cases, rng)
+    practice = _practice_pairs(main, cases, warm_up, rng)
+    return [Item(shown, "warm_up") for shown in practice] + _with_repeats(main, repeats, rng)
+
+
+def _stream(seed: int, question: str, number: int) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(f"{seed} {question}".encode()), number])
+
+
+def _links(ring: np.ndarray) -> list[Pair]:
+    return list(zip(ring.tolist(), np.roll(ring, -1).tolist(), strict=True))
+
+
+def _random_rings(shared: np.ndarray, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Rings with no pair in common with each other or `shared`, when most pairs stay unused."""
+
+    def keys(ring: np.ndarray) -> list[int]:
+        following = np.roll(ring, -1)
+        return (np.minimum(ring, following) * len(ring) + np.maximum(ring, following)).tolist()
+
+    used = set(keys(shared))
+    rings = [rng.permutation(len(shared)) for _ in range(count)]
+    for ring in rings:
+        while clashes := [place for place, key in enumerate(keys(ring)) if key in used]:
+            for place in clashes:
+                other = rng.integers(len(ring))
+                ring[place], ring[other] = ring[other], ring[place]
+        used.update(keys(ring))
+    return rings
+
+
+def _zigzag(cases: int, turn: int) -> np.ndarray:
+    """Walecki's rings. Turns 0 to (cases - 1) // 2 - 1 have no pair in common."""
+    half = (cases - 1) // 2
+    step = np.arange(2 * half)
+    path = (turn + np.where(step % 2, (step + 1) // 2, -(step // 2))) % (2 * half)
+    middle = np.arange(2 * half + 1, cases)  # one more case when their number is even
+    return np.concatenate([[2 * half], path[:half], middle, path[half:]])
+
+
+def _zigzag_labels(shared: np.ndarray) -> np.ndarray:
+    """Names for the zigzags' places that make turn 0 the ring `shared`."""
+    return shared[np.argsort(_zigzag(len(shared), 0))]
+
+
+def _zigzag_rings(shared: np.ndarray, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Like `_random_rings`, for when pairs are scarce. `shared` is among them only if all are."""
+    labels = _zigzag_labels(shared)
+    turns = [*(1 + rng.permutation(max((len(shared) - 1) // 2 - 1, 0))), 0]
+    return [labels[_zigzag(len(shared), turn)] for turn in rng.permutation(turns[:count])]
+
+
+def _left_over(shared: np.ndarray, rater: int) -> list[Pair]:
+    """The one round that all the zigzags leave unused when the number of cases is even."""
+    labels, half = _zigzag_labels(shared).tolist(), len(shared) // 2 - 1
+    pairs = [(labels[place], labels[place + half]) for place in range(half)]
+    pairs.append((labels[-2], labels[-1]))
+    return [(right, left) for left, right in pairs] if rater % 2 else pairs
+
+
+def _two_rounds(ring: np.ndarray) -> tuple[list[Pair], list[Pair]]:
+    """With an odd count, the first round ends on the case left out and one from the second."""
+    links = _links(ring)
+    return links[::2], links[1::2]
+
+
+def _half_ring(shared: np.ndarray, rater: int) -> list[Pair]:
+    return _two_rounds(np.roll(shared, -(rater % 2)))[0]
+
+
+def _space_out(plan: list[list[Pair]], cases: int, rng: np.random.Generator) -> list[Shown]:
+    """Shuffle within each round, holding back any pair with a case that was just seen."""
+    rest = min(REST, max(cases // 8, 1))
+    order: list[Shown] = []
+    last_seen = [-rest - 1] * cases
+
+    def wait(pair: Pair) -> int:
+        return max(last_seen[pair[0]], last_seen[pair[1]]) + rest + 1 - len(order)
+
+    for pairs in plan:
+        queue = deque(pairs[place] for place in rng.permutation(len(pairs)))
+        closing = [pairs[-1]] if 2 * len(pairs) > cases else []
+        if closing:  # an odd count: the first and last pairs share a case, so keep them apart
+            queue.remove(pairs[-1])
+            queue.remove(pairs[0])
+            queue.appendleft(pairs[0])
+        while queue or closing:
+            pool = queue or closing
+            pair = next((pair for pair in pool if wait(pair) <= 0), None) or min(pool, key=wait)
+            pool.remove(pair)
+            last_seen[pair[0]] = last_seen[pair[1]] = len(order)
+            order.append(pair)
+    return order
+
+
+def _practice_pairs(
+    main: list[Shown], cases: int, count: int, rng: np.random.Generator
+) -> list[Shown]:
+    """Pairs that the rater will not meet again; failing those, the ones that come last."""
+    if not count:
+        return []
+    used = {frozenset(pair) for pair in main}
+    links = [pair for half in _two_rounds(rng.permutation(cases)) for pair in half]
+    fresh = [pair for pair in links if frozenset(pair) not in used and not {*pair} & {*main[0]}]
+    practice: list[Shown] = list(fresh[:count])
+    return practice + main[len(main) - min(count - len(practice), len(main)) :]
+
+
+def _with_repeats(main: list[Shown], count: int, rng: np.random.Generator) -> list[Item]:
+    """Show `count` items again after the wash-out, with the sides of a pair swapped."""
+    count = min(count, len(main))
+    wash_out = min(WASH_OUT, len(main) // 2, len(main) - count)
+    after: dict[int, list[Shown]] = {}
+    for first in np.sort(rng.choice(len(main) - wash_out, count, replace=False)).tolist():
+        shown = main[first]
+        places = first + wash_out + rng.permutation(len(main) - first - wash_out)
+        quiet = (
+            place
+            for place in places
+            if set(shown).isdisjoint(sum([*main[place : place + 2], *after.get(place, [])], ()))
+        )
+        after.setdefault(next(quiet, len(main) - 1), []).append(shown[::-1])
+    items = []
+    for place, shown in enumerate(main):
+        items.append(Item(shown, "main"))
+        items.extend(Item(again, "repeat") for again in after.get(place, []))
+    return items

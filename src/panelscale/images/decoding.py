@@ -1,0 +1,34 @@
+"""From a file's bytes to a picture, whatever the file is called."""
+
+from pathlib import Path
+
+from panelscale.errors import InputError
+from panelscale.images.dicom import decode_dicom, is_dicom
+from panelscale.images.picture import Picture
+from panelscale.images.raster import decode_raster, is_raster
+from panelscale.images.sources import read_file
+
+
+def decode(content: bytes) -> tuple[Picture, tuple[str, ...]]:
+    """Return the picture and notes for the organiser, or raise InputError with the reason."""
+    if not content:
+        raise InputError("it is empty")
+    # DICOM comes first because its preamble may be a TIFF header.
+    if not (is_dicom(content) or is_raster(content)):
+        raise InputError("it is not a DICOM, PNG, JPEG or TIFF file")
+    try:
+        picture, notes = (decode_dicom if is_dicom(content) else decode_raster)(content)
+    except InputError:
+        raise
+    except Exception as error:  # the codecs raise anything, and their words may quote a tag
+        raise InputError("it is damaged or cut short; copy or export it again") from error
+    if picture.levels.min() == picture.levels.max():
+        raise InputError("it is blank: every pixel is the same")
+    return picture, tuple(notes)
+
+
+def read_picture(path: Path) -> Picture:
+    try:
+        return decode(read_file(path))[0]
+    except InputError as error:
+        raise InputError(f"{path} cannot be used: {error}.") from error

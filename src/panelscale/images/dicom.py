@@ -1,0 +1,113 @@
+"""The first frame of a DICOM file, as a viewer would show it."""
+
+import io
+import warnings
+import zlib
+
+import numpy as np
+import pydicom
+from PIL import Image
+from pydicom import Dataset, uid
+from pydicom.pixels import apply_color_lut, as_pixel_options
+
+from panelscale.errors import InputError
+from panelscale.images.codecs import decoder_for
+from panelscale.images.greys import element, grey_picture
+from panelscale.images.picture import MOST_BYTES, Picture, check_bytes, check_pixels, from_levels
+
+# pydicom quotes every irregular tag in a warning, and tags name patients.
+warnings.filterwarnings("ignore", module=r"pydicom\.")
+
+_PIXEL_ELEMENTS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
+_SYNTAX_BY_ENCODING = {
+    (True, True): uid.ImplicitVRLittleEndian,
+    (False, True): uid.ExplicitVRLittleEndian,
+    (False, False): uid.ExplicitVRBigEndian,
+}
+
+
+def is_dicom(content: bytes) -> bool:
+    """Without the preamble, a file starts with its marker or with a tag of group 2 or 8."""
+    starts = (b"DICM", b"\x02\x00", b"\x08\x00", b"\x00\x08")
+    return content[128:132] == b"DICM" or content.startswith(starts)
+
+
+def decode_dicom(content: bytes) -> tuple[Picture, list[str]]:
+    dataset = _read(content)
+    check_pixels(dataset.Columns, dataset.Rows)
+    stored, kind = first_frame(dataset)
+    if kind in ("MONOCHROME1", "MONOCHROME2") and stored.ndim == 2:
+        picture, notes = grey_picture(stored, dataset)
+    elif kind == "PALETTE COLOR":
+        colours = apply_color_lut(stored, dataset)[..., :3]
+        picture, notes = from_levels(colours, 255 if colours.max() < 256 else 65535), []
+    elif kind == "RGB" and stored.ndim == 3 and dataset.BitsStored <= 16:
+        picture, notes = from_levels(stored, 2 ** max(dataset.BitsStored, 8) - 1), []
+    else:
+        raise InputError("its kind of colour cannot be read; export it as grey or RGB")
+    if (frames := as_pixel_options(dataset)["number_of_frames"]) > 1:
+        notes.append(f"only the first of its {frames} frames is used")
+    if dataset.get("BurnedInAnnotation") == "YES":
+        notes.append("its tags say that it has text burned in")
+    return _square_pixels(picture, _pixel_aspect(dataset)), notes
+
+
+def first_frame(dataset: Dataset) -> tuple[np.ndarray, str]:
+    """The stored values, and their photometric interpretation."""
+    decoder = decoder_for(dataset.file_meta.TransferSyntaxUID)
+    stored, properties = decoder.as_array(dataset, index=0)
+    native = stored.astype(stored.dtype.newbyteorder("="), copy=False)
+    return native, str(properties["photometric_interpretation"])
+
+
+def _read(content: bytes) -> Dataset:
+    if content.startswith(b"DICM") and content[128:132] != b"DICM":
+        content = bytes(128) + content
+    _check_inflated_size(content)
+    dataset = pydicom.dcmread(io.BytesIO(content), force=True)
+    if not dataset.file_meta.get("TransferSyntaxUID"):
+        implicit, little_endian = map(bool, dataset.original_encoding)
+        dataset.file_meta.TransferSyntaxUID = _SYNTAX_BY_ENCODING[implicit, little_endian]
+    if any(keyword in dataset for keyword in _PIXEL_ELEMENTS):
+        return dataset
+    if "Rows" in dataset or not dataset:
+        raise ValueError("the file ends before its pixels")
+    raise InputError("it is a DICOM file with no pixel data, such as a report or an index")
+
+
+def _check_inflated_size(content: bytes) -> None:
+    """pydicom inflates a deflated file whole, however large that turns out to be."""
+    start = 144 + int.from_bytes(content[140:144], "little")  # the end of the file meta group
+    if uid.DeflatedExplicitVRLittleEndian.encode() in content[132 : min(start, 4096)]:
+        check_bytes(len(zlib.decompressobj(-15).decompress(content[start:], MOST_BYTES + 1)))
+
+
+def _pixel_aspect(dataset: Dataset) -> float:
+    """A pixel's height over its width. Each of these elements gives the vertical size first."""
+    for keyword in (
+        "PixelSpacing",
+        "ImagerPixelSpacing",
+        "NominalScannedPixelSpacing",
+        "PixelAspectRatio",
+    ):
+        try:
+            height, width = map(float, element(dataset, "PixelMeasuresSequence", keyword))
+        except (TypeError, ValueError):
+            continue
+        if 0 < height < np.inf and 0 < width < np.inf:
+            return height / width
+    return 1
+
+
+def _square_pixels(picture: Picture, aspect: float) -> Picture:
+    """Stretch the coarser direction, so that no detail is lost."""
+    size = round(picture.width / min(aspect, 1)), round(picture.height * max(aspect, 1))
+    if size == (picture.width, picture.height):
+        return picture
+    check_pixels(*size)
+    channels = [
+        Image.fromarray(channel.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
+        for channel in np.moveaxis(np.atleast_3d(picture.levels), 2, 0)
+    ]
+    levels = np.dstack(channels) if len(channels) == 3 else np.asarray(channels[0])
+    return from_levels(np.rint(levels), picture.white)

@@ -1,0 +1,143 @@
+"""From stored values to brightness, by the greyscale pipeline of DICOM PS3.3 section C.11.
+
+pydicom's own functions fail on empty elements, wrap around in a 16-bit index, and scale a
+window's output by the rescale slope, so the three formulas are written out here.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+from pydicom.multival import MultiValue
+
+from panelscale.images.picture import Picture, from_levels
+
+Curve = Callable[[np.ndarray], np.ndarray]
+
+
+def element(dataset: Dataset, group: str, keyword: str) -> Any:
+    """The first frame's value of an element, or None if it is absent or empty.
+
+    Enhanced multi-frame files keep it in a functional group, for each frame or for all.
+    """
+    frames = (dataset.get(f"{kind}FunctionalGroupsSequence") for kind in ("PerFrame", "Shared"))
+    places = [item for frame in frames if frame for item in frame[0].get(group) or []]
+    for place in [*places, dataset]:
+        if keyword in place and not place[keyword].is_empty:
+            return place[keyword].value
+    return None
+
+
+def grey_picture(stored: np.ndarray, dataset: Dataset) -> tuple[Picture, list[str]]:
+    """Apply the modality LUT, the VOI LUT or window, and the inversion; also return notes."""
+    if stored.dtype.kind == "f" or stored.itemsize > 2:
+        values, index = np.unique(np.nan_to_num(stored, posinf=0, neginf=0), return_inverse=True)
+    else:  # work on each possible value once, and look the pixels up afterwards
+        lowest = stored.min()
+        values = np.arange(int(lowest), int(stored.max()) + 1)
+        index = (stored - lowest).view(f"u{stored.itemsize}")
+    modality = _modality(dataset)
+    measured = modality(values.astype(float))
+    window = _voi_lut(dataset) or _window(dataset)
+    brightness, notes = window(measured) if window else None, []
+    if brightness is not None and np.ptp(brightness) < 1 / 255:
+        brightness, notes = None, ["its window hides everything, so its whole range is shown"]
+    if brightness is None:
+        content = measured[_present(index) & ~_is_padding(values, dataset)]
+        brightness = _ramp(measured, content.min(), content.max()) if content.size else 0 * measured
+    # Files that follow the standard state the inversion in both elements, and mean it once.
+    inverse = dataset.get("PresentationLUTShape") == "INVERSE"
+    if inverse or dataset.PhotometricInterpretation == "MONOCHROME1":
+        brightness = 1 - brightness
+    white = _white_for(brightness)
+    table = np.rint(brightness * white).astype(np.min_scalar_type(white))
+    return from_levels(table[index], white), notes
+
+
+def _present(index: np.ndarray) -> np.ndarray:
+    present = np.zeros(int(index.max()) + 1, bool)
+    present[index] = True
+    return present
+
+
+def _is_padding(values: np.ndarray, dataset: Dataset) -> np.ndarray:
+    """Padding fills the corners around the picture proper and must not stretch its range."""
+    start, limit = dataset.get("PixelPaddingValue"), dataset.get("PixelPaddingRangeLimit")
+    ends = [end for end in (start, limit) if isinstance(end, int)]
+    return (min(ends) <= values) & (values <= max(ends)) if ends else np.zeros(len(values), bool)
+
+
+def _white_for(brightness: np.ndarray) -> int:
+    """The fewest bits, from 8 to 16, that keep different stored values apart."""
+    steps = np.abs(np.diff(brightness))
+    steps = steps[steps > 0][1:-1]  # where a window cuts in and out there is only part of a step
+    needed = np.log2(1 / steps.min() + 1) if steps.size else 8
+    return 2 ** int(np.clip(np.ceil(needed - 1e-6), 8, 16)) - 1
+
+
+def _ramp(values: np.ndarray, black: float, white: float) -> np.ndarray:
+    if white == black:
+        return (values > black).astype(float)
+    return np.clip((values - black) / (white - black), 0, 1)
+
+
+def _first_number(value: Any) -> float | None:
+    first = value[0] if isinstance(value, MultiValue) else value
+    return None if first in (None, "") else float(first)
+
+
+def _modality(dataset: Dataset) -> Curve:
+    group = "PixelValueTransformationSequence"
+    sequence = element(dataset, group, "ModalityLUTSequence")
+    if lookup := _lookup(sequence, dataset, signed=dataset.get("PixelRepresentation") == 1):
+        return lookup[0]
+    slope = _first_number(element(dataset, group, "RescaleSlope")) or 1
+    intercept = _first_number(element(dataset, group, "RescaleIntercept")) or 0
+    return lambda values: values * slope + intercept
+
+
+def _voi_lut(dataset: Dataset) -> Curve | None:
+    sequence = element(dataset, "FrameVOILUTSequence", "VOILUTSequence")
+    if not sequence:
+        return None
+    bits, signed = dataset.get("BitsStored") or 16, dataset.get("PixelRepresentation") == 1
+    extremes = np.array([0.0, 2**bits - 1]) - signed * 2 ** (bits - 1)
+    lookup = _lookup(sequence, dataset, signed=_modality(dataset)(extremes).min() < 0)
+    return (lambda values: lookup[0](values) / lookup[1]) if lookup else None
+
+
+def _lookup(sequence: Any, dataset: Dataset, signed: bool) -> tuple[Curve, int] | None:
+    """The first table of a LUT sequence, and its largest possible entry (C.11.1.1, C.11.2.1.1)."""
+    if not sequence or not sequence[0].get("LUTDescriptor") or not sequence[0].get("LUTData"):
+        return None
+    # An implicit VR file does not say whether these are signed; only the second can be.
+    count, first, bits = (number % 2**16 for number in sequence[0].LUTDescriptor)
+    count = count or 2**16
+    if first >= 2**15 and (signed or sequence[0].LUTDescriptor[1] < 0):
+        first -= 2**16
+    entries = sequence[0].LUTData
+    if isinstance(entries, bytes):
+        order = "<" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">"
+        entries = np.frombuffer(entries, f"{order}u2")
+    entries = np.asarray(entries).astype("<u2")
+    if bits == 8 and len(entries) < count:  # two entries to a word
+        entries = entries.view(np.uint8)
+    table = entries[:count].astype(float)
+    largest = 2 ** max(bits, int(table.max()).bit_length()) - 1
+    return lambda values: np.interp(values, first + np.arange(count), table), largest
+
+
+def _window(dataset: Dataset) -> Curve | None:
+    """The first window, unless it is missing or has an impossible width (C.11.2.1.2 and 3)."""
+    group = "FrameVOILUTSequence"
+    centre = _first_number(element(dataset, group, "WindowCenter"))
+    width = _first_number(element(dataset, group, "WindowWidth"))
+    function = element(dataset, group, "VOILUTFunction")
+    if centre is None or width is None or not (width > 0 and np.isfinite(centre + width)):
+        return None
+    if function == "SIGMOID":
+        return lambda values: (1 + np.tanh(2 * (values - centre) / width)) / 2
+    black = centre - width / 2
+    white = black + width - (0 if function == "LINEAR_EXACT" else 1)
+    return (lambda values: _ramp(values, black, white)) if white >= black else None

@@ -1,0 +1,58 @@
+"""A picture that is ready to show, and the limits on its size."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelscale.errors import InputError
+
+MOST_PIXELS = 80_000_000
+MOST_BYTES = 500_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Square pixels from 0 (black) to `white`, and nothing else.
+
+    `levels` is (height, width) for grey and (height, width, 3) for colour. It is uint8 when
+    `white` is 255 and uint16 when it is more.
+    """
+
+    levels: np.ndarray
+    white: int
+
+    @property
+    def height(self) -> int:
+        return self.levels.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.levels.shape[1]
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for two files that show the same pixels, whatever their format and tags."""
+        digest = hashlib.sha256(f"{self.levels.shape} {self.white}".encode())
+        digest.update(np.ascontiguousarray(self.levels).data)
+        return digest.hexdigest()
+
+
+def from_levels(levels: np.ndarray, white: int) -> Picture:
+    """Store whole numbers in the smallest type, and grey that was saved as colour as grey."""
+    if levels.ndim == 3 and all(np.array_equal(levels[..., 0], levels[..., c]) for c in (1, 2)):
+        levels = levels[..., 0]
+    return Picture(np.ascontiguousarray(levels, np.min_scalar_type(white)), white)
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise InputError(
+            f"it has {width:,} × {height:,} pixels and the limit is {MOST_PIXELS:,} in all; "
+            "save a smaller copy"
+        )
+
+
+def check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"it is over the limit of {MOST_BYTES // 10**6} MB; save a smaller copy")

@@ -1,0 +1,140 @@
+"""The files in a folder or zip. Nothing is unpacked to disk, and nothing outside is read."""
+
+import os
+import stat
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import NoReturn
+
+from panelscale.errors import InputError
+from panelscale.images.picture import check_bytes
+
+# A name, and a function that returns the content or raises InputError with the reason.
+Entry = tuple[str, Callable[[], bytes]]
+
+_SUFFIXES = {".dcm", ".dicom", ".dic", ".ima", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError)
+
+
+def walk(source: Path, leave_out: Path | None = None) -> Iterator[Entry]:
+    """Every file once, in name order. Read each before taking the next: zips close on the way."""
+    if not source.exists():
+        raise InputError(f"{source} does not exist. Give a folder or zip of pictures.")
+    entries: Iterable[Entry]
+    if source.is_dir():
+        entries = _walk_folder(source.resolve(), "", leave_out and leave_out.resolve())
+    elif _is_zip(source):
+        entries = _walk_zip(source, "")
+    else:
+        entries = [(source.name, partial(read_file, source))]
+    seen: Counter[str] = Counter()
+    try:
+        for raw_name, read in entries:
+            name = raw_name.encode(errors="replace").decode()  # a name need not be valid text
+            seen[name] += 1
+            yield (name if seen[name] == 1 else f"{name} ({seen[name]})"), read
+    except InputError as error:
+        raise InputError(f"{source} cannot be used: {error}.") from error
+
+
+def list_files(source: Path, leave_out: Path | None = None) -> list[str]:
+    return [name for name, _ in walk(source, leave_out)]
+
+
+def case_ids(names: Iterable[str]) -> dict[str, str]:
+    """Each file's stem, or its whole path where stems clash."""
+    stems = {name: _stem(PurePosixPath(name)) for name in names}
+    uses = Counter(stems.values())
+    return {
+        name: stem if uses[stem] == 1 and stem not in stems else name
+        for name, stem in stems.items()
+    }
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError("it is not an ordinary file")
+        check_bytes(status.st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(_unreadable(error)) from error
+
+
+def _stem(path: PurePosixPath) -> str:
+    """In a name such as 1.2.840.17 the last number is no extension."""
+    return path.stem if path.suffix.lower() in _SUFFIXES else path.name
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def _unreadable(error: OSError) -> str:
+    return f"it cannot be read ({error.strerror})"
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise InputError(reason)
+
+
+def _walk_folder(folder: Path, prefix: str, leave_out: Path | None) -> Iterator[Entry]:
+    try:
+        paths = sorted(folder.iterdir(), key=lambda path: path.name)
+    except OSError as error:
+        raise InputError(_unreadable(error)) from error
+    for path in paths:
+        name = prefix + path.name
+        try:
+            if os.path.realpath(path) != str(path):
+                raise InputError("it is a link; put the file or folder itself here")
+            if path == leave_out:
+                continue
+            if path.is_dir():
+                yield from _walk_folder(path, f"{name}/", leave_out)
+            elif _is_zip(path):
+                yield from _walk_zip(path, f"{name}/")
+            else:
+                yield name, partial(read_file, path)
+        except InputError as error:
+            yield name, partial(_refuse, str(error))
+        except OSError as error:
+            yield name, partial(_refuse, _unreadable(error))
+
+
+def _walk_zip(path: Path, prefix: str) -> Iterator[Entry]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except _ZIP_ERRORS as error:
+        raise InputError("it is damaged or not a zip; copy or export it again") from error
+    with archive:
+        for member in sorted(archive.infolist(), key=lambda member: member.filename):
+            name = member.filename.replace("\\", "/")
+            if not name.endswith("/"):
+                yield prefix + name, partial(_read_member, archive, member)
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    path = PureWindowsPath(member.filename)  # knows both separators, and drives
+    if path.anchor or ".." in path.parts:
+        raise InputError("its path leads outside the zip")
+    if stat.S_ISLNK(member.external_attr >> 16):
+        raise InputError("it is a link; put the file itself in the zip")
+    if path.suffix.lower() == ".zip":
+        raise InputError("it is a zip inside a zip; unpack the outer one and import the folder")
+    if member.flag_bits & 1:
+        raise InputError("it has a password; unpack the zip and import the folder")
+    # Only these two can be read a bounded piece at a time.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("its compression cannot be read; unpack the zip and import the folder")
+    check_bytes(member.file_size)
+    try:
+        with archive.open(member) as file:
+            return file.read(member.file_size + 1)
+    except _ZIP_ERRORS as error:
+        raise InputError("it is damaged inside the zip; copy or export the zip again") from error
