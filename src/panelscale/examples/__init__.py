@@ -1,1 +1,45 @@
-"""The built-in examples."""
+"""The built-in studies: `hip`, which is real, and `knee`, which is simulated."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from panelscale.data import Dataset
+from panelscale.errors import InputError
+from panelscale.examples import hip, knee
+from panelscale.examples.files import write_new
+from panelscale.tables import read_tables
+
+
+@dataclass(frozen=True)
+class Example:
+    summary: str
+    credit: str
+    # Each file's content, by its path within the folder that it is written to.
+    files: Callable[[], dict[str, bytes]]
+
+
+EXAMPLES = {
+    "hip": Example("Real: 12 surgeons grade 15 hip fractures.", hip.CREDIT, hip.hip_files),
+    "knee": Example(
+        "Simulated: 13 surgeons compare 1,087 knees, with 17 features and two grading systems.",
+        knee.CREDIT,
+        knee.knee_files,
+    ),
+}
+
+
+def write_example(name: str, folder: str | Path = ".") -> list[Path]:
+    """Write an example's files into `folder`, and return their paths. No file is replaced."""
+    if name not in EXAMPLES:
+        raise InputError(f"There is no example '{name}'. Choose {' or '.join(EXAMPLES)}.")
+    return write_new(EXAMPLES[name].files(), Path(folder))
+
+
+def load_example(name: str, **options: Any) -> Dataset:
+    """An example, just as `read_tables` would read its files with these options."""
+    with TemporaryDirectory() as folder:
+        dataset = read_tables(*sorted(write_example(name, folder)), **options)
+    return replace(dataset, name=name, notes=(EXAMPLES[name].credit, *dataset.notes))

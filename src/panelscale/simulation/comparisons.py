@@ -6,7 +6,15 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from panelscale.data import Comparisons, Floats, Indices
-from panelscale.simulation.truth import Seed, Shape, Truth, name_raters, require, true_severity
+from panelscale.simulation.truth import (
+    MOST_JUDGEMENTS,
+    Seed,
+    Shape,
+    Truth,
+    name_raters,
+    require,
+    true_severity,
+)
 
 
 def random_rounds(cases: int, rounds: int, rng: np.random.Generator) -> Indices:
@@ -59,7 +67,7 @@ def simulate_comparisons(
     per_round = len(severity) // 2
     require("per_case", per_case, 1)
     pairs = per_case * per_round if pairs is None else pairs
-    require("pairs", pairs, raters)
+    require("pairs", pairs, raters, MOST_JUDGEMENTS)
     shown = random_rounds(len(severity), -(-pairs // per_round), rng).reshape(-1, 2)[:pairs]
     rater = np.arange(pairs) * raters // pairs
     again = rng.choice(pairs, round(repeats * pairs), replace=False)

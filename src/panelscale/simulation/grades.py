@@ -9,7 +9,15 @@ from scipy.special import ndtri
 
 from panelscale.data import Floats, Grades, Indices, Scale
 from panelscale.errors import InputError
-from panelscale.simulation.truth import Seed, Shape, Truth, name_raters, require, true_severity
+from panelscale.simulation.truth import (
+    MOST_JUDGEMENTS,
+    Seed,
+    Shape,
+    Truth,
+    name_raters,
+    require,
+    true_severity,
+)
 
 
 def simulate_grades(
@@ -39,8 +47,9 @@ def simulate_grades(
     """
     rng = np.random.default_rng(seed)
     severity = true_severity(cases, shape, 1.0, rng)
-    scale = Scale(tuple(map(str, grades if isinstance(grades, Sequence) else range(1, grades + 1))))
-    require("grades", len(scale), 2)
+    labels = grades if isinstance(grades, Sequence) else range(1, grades + 1)
+    require("grades", len(labels), 2, 101)
+    scale = Scale(tuple(map(str, labels)))
     require("lapses", lapses, 0, 1)
     require("disparity", disparity, 0)
     require("repeats", repeats, 0, 1)
@@ -86,5 +95,6 @@ def _assign_raters(
     """The case and the rater of every first reading."""
     per_case = raters if per_case is None else per_case
     require("per_case", per_case, 1, raters)
+    require("cases × per_case", cases * per_case, 1, MOST_JUDGEMENTS)
     chosen = [rng.choice(raters, per_case, replace=False) for _ in range(cases)]
     return np.repeat(np.arange(cases), per_case), np.concatenate(chosen)

@@ -14,6 +14,7 @@ from panelscale.errors import InputError
 
 Shape = Literal["normal", "skewed", "bimodal"]
 Seed = int | np.random.Generator
+MOST_JUDGEMENTS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ def draw_severity(count: int, shape: Shape, rng: np.random.Generator) -> Floats:
 
     `skewed` has a long tail of mild cases (skewness −1), as on a waiting list for surgery.
     """
+    require("cases", count, 2, MOST_JUDGEMENTS)
     match shape:
         case "normal":
             return rng.standard_normal(count)
@@ -50,7 +52,6 @@ def true_severity(
 ) -> pd.Series:
     """By case, in the records' order: drawn for a number of cases, else as given."""
     if isinstance(cases, int | np.integer):
-        require("cases", int(cases), 2)
         require("spread", spread, 0)
         cases = spread * draw_severity(int(cases), shape, rng)
     severity = pd.Series(cases, dtype=float, name="severity")
@@ -63,7 +64,7 @@ def true_severity(
 
 
 def name_raters(count: int) -> pd.Index:
-    require("raters", count, 1)
+    require("raters", count, 1, 100_000)
     if count <= len(ascii_uppercase):
         return pd.Index(list(ascii_uppercase[:count]), name="rater")
     return pd.Index([f"r{number}" for number in range(1, count + 1)], name="rater")

@@ -1,0 +1,115 @@
+"""A simulated study with the design of the knee paper, whose own data are not public.
+
+The numbers below are ours. They were set so that ranges, agreement, r² and AUC come out near
+those that the paper prints; they say nothing about real knees.
+"""
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Comparisons, Floats, Grades, Indices, Scale
+from panelscale.examples.files import format_judgements, format_simulated
+from panelscale.simulation import simulate_comparisons
+
+CREDIT = (
+    "These data are simulated and say nothing about real knees. They follow the design of "
+    "Pedersen et al. (2021), BMJ Open 11:e041793, whose own data are not public."
+)
+SEED = 2021
+CASES, SURGEONS, PAIRS = 1087, 13, 17_207
+
+# Judged in pairs. SD in logits, correlation with the underlying wear, coefficient for severity.
+FEATURES = {
+    "JSW": (2.6, 0.90, 0.45),  # narrowing of the medial joint space
+    "LJS": (1.9, -0.25, -0.10),  # narrowing of the lateral joint space
+    "MLS": (0.9, 0.40, 0.20),  # mediolateral subluxation
+    "PAC": (0.9, 0.20, 0.15),  # periarticular calcification
+    "OPM": (2.2, 0.72, 0.22),  # medial osteophytes
+    "PTS": (2.0, 0.35, 0.0),  # pointing of the tibial spines
+    "OPL": (2.1, 0.45, 0.10),  # lateral osteophytes
+    "ALG": (2.0, 0.70, 0.15),  # deviation from normal alignment
+    "FFL": (2.4, 0.82, 0.28),  # flattening of the femur
+    "TFL": (2.4, 0.80, 0.25),  # flattening of the tibia
+    "CYS": (0.9, 0.30, 0.15),  # cysts
+    "SST": (1.4, 0.45, 0.12),  # subchondral sclerosis of the tibia
+}
+# Present or absent. Share of cases, correlation with the underlying wear, coefficient.
+SIGNS = {
+    "CCN": (0.10, 0.0, 0.0),  # chondrocalcinosis
+    "WGR": (0.25, 0.65, 0.6),  # wear grooves
+    "AVN": (0.04, 0.15, 0.9),  # avascular necrosis
+    "MET": (0.03, 0.0, 0.7),  # metal implant
+    "POP": (0.05, 0.0, 0.0),  # signs of a previous operation
+}
+UNEXPLAINED_SD = 0.7
+# Cases in each consensus grade, as in the paper's table 2; then the SD, in logits, of what the
+# system gets wrong about a case, and of each radiologist's own error.
+SYSTEMS = {
+    "KL": ((7, 62, 145, 807, 66), 0.9, 1.5),
+    "Ahlback": ((60, 303, 413, 296, 12, 3), 1.1, 1.2),
+}
+
+
+def knee_truth() -> pd.DataFrame:
+    """By case: every feature, and the severity that they add up to."""
+    rng = np.random.default_rng([SEED, 0])
+    # Most knees on a waiting list are badly worn, and a few are close to normal.
+    wear = (2 - rng.gamma(2, size=CASES)) / np.sqrt(2)
+
+    def follow_wear(correlation: float) -> Floats:
+        return correlation * wear + np.sqrt(1 - correlation**2) * rng.standard_normal(CASES)
+
+    truth = pd.DataFrame(index=pd.Index([f"k{n:04}" for n in range(1, CASES + 1)], name="case"))
+    for name, (spread, correlation, _) in FEATURES.items():
+        truth[name] = spread * follow_wear(correlation)
+    for name, (share, correlation, _) in SIGNS.items():
+        tendency = follow_wear(correlation)
+        truth[name] = tendency > np.quantile(tendency, 1 - share)
+    coefficients = [coefficient for *_, coefficient in (FEATURES | SIGNS).values()]
+    truth["severity"] = truth.to_numpy(float) @ coefficients + rng.normal(0, UNEXPLAINED_SD, CASES)
+    return truth
+
+
+def knee_files() -> dict[str, bytes]:
+    truth = knee_truth()
+    rng = np.random.default_rng([SEED, 1])
+    severity = truth["severity"]
+    overall, _ = simulate_comparisons(severity, SURGEONS, pairs=PAIRS, lapses=0.01, seed=rng)
+    features = [_compare_feature(truth[name], rng) for name in FEATURES]
+    signs = [_spot_sign(truth[name], rng) for name in SIGNS]
+    graded = {name: _grade(name, severity, rng) for name in SYSTEMS}
+    consensus = pd.DataFrame({name: agreed for name, (_, agreed) in graded.items()}, truth.index)
+    return {
+        "knee/cases.csv": format_simulated(consensus.reset_index()),
+        "knee/features.csv": format_judgements(*features),
+        "knee/grades.csv": format_judgements(*(grades for grades, _ in graded.values())),
+        "knee/severity.csv": format_judgements(overall),
+        "knee/signs.csv": format_judgements(*signs),
+    }
+
+
+def _compare_feature(feature: pd.Series, rng: np.random.Generator) -> Comparisons:
+    return simulate_comparisons(feature, 2, 6, lapses=0.02, question=feature.name, seed=rng)[0]
+
+
+def _spot_sign(present: pd.Series, rng: np.random.Generator) -> Grades:
+    """Each assessor misses a sign one time in five, and hardly ever imagines one."""
+    seen = rng.random((2, CASES)) < np.where(present, 0.8, 0.002)
+    return _two_raters(present.name, Scale(("no", "yes")), present.index, seen.astype(np.int64))
+
+
+def _grade(system: str, severity: pd.Series, rng: np.random.Generator) -> tuple[Grades, Indices]:
+    """Two radiologists' grades, and their consensus, which lies between the two."""
+    counts, system_sd, rater_sd = SYSTEMS[system]
+    looks = severity.to_numpy() + rng.normal(0, system_sd, CASES)
+    seen = looks + rng.normal(0, rater_sd, (2, CASES))
+    agreed = seen.mean(axis=0)
+    cuts = np.sort(agreed)[np.cumsum(counts)[:-1]]
+    scale = Scale(tuple(str(grade) for grade in range(len(counts))))
+    grades = _two_raters(system, scale, severity.index, np.digitize(seen, cuts))
+    return grades, np.digitize(agreed, cuts)
+
+
+def _two_raters(question: str, scale: Scale, cases: pd.Index, grades: Indices) -> Grades:
+    raters = np.repeat(["A", "B"], CASES)
+    return Grades.build(question, scale, np.tile(cases, 2), raters, grades.ravel())
