@@ -9,17 +9,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from panelscale.data.arrays import Flags, Floats, Indices
-from panelscale.data.names import encode
+from panelscale.data.column import Column
+from panelscale.data.names import Names, as_column, encode, sort_order
+from panelscale.data.wording import count_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparisons:
     """One entry per row of comparisons, in an order that does not depend on the input's.
 
     `left`, `right` and `rater` are places in `cases` and `raters`. `score` is 1 where the left
     case was chosen, 0 for the right and 0.5 for a tie; `count` says how often. Where raters are
     not known, `raters` is empty and `rater` is 0. `sided` is false where left and right are not
-    what the rater saw, as in a table of winners and losers.
+    what the rater saw, as in a table of winners and losers. `notes` say how a table was read.
     """
 
     question: str
@@ -33,30 +35,33 @@ class Comparisons:
     adaptive: Flags
     seconds: Floats | None = None
     sided: bool = True
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def build(
         cls,
         question: str,
-        left: ArrayLike,
-        right: ArrayLike,
+        left: Names,
+        right: Names,
         score: ArrayLike,
         count: ArrayLike = 1.0,
-        rater: ArrayLike | None = None,
+        rater: Names | None = None,
         adaptive: ArrayLike = False,
         seconds: ArrayLike | None = None,
         sided: bool = True,
         uncompared: Iterable[str] = (),
     ) -> Self:
         """From the names of cases and raters, in any order."""
-        cases, both = encode(pd.concat([pd.Series(left), pd.Series(right)]), uncompared)
+        cases, both = encode(Column.stack([as_column(left), as_column(right)]), uncompared)
         lefts, rights = np.split(both, 2)
         raters, rater_index = ((), np.zeros_like(lefts)) if rater is None else encode(rater)
         scores = np.broadcast_to(np.asarray(score, np.float64), lefts.shape)
         counts = np.broadcast_to(np.asarray(count, np.float64), lefts.shape)
         chosen = np.broadcast_to(np.asarray(adaptive, np.bool_), lefts.shape)
         times = None if seconds is None else np.asarray(seconds, np.float64)
-        order = np.lexsort((chosen, counts, scores, rater_index, rights, lefts))
+        count_rank = np.searchsorted(np.unique(np.asarray(count, np.float64)), counts)
+        outcome = (2 * scores).astype(np.int64)
+        order = sort_order(lefts, rights, rater_index, outcome, count_rank, chosen.astype(np.int64))
         unsorted = cls(
             question, cases, raters, lefts, rights, scores, counts, rater_index, chosen, times
         )
@@ -64,6 +69,17 @@ class Comparisons:
 
     def __len__(self) -> int:
         return len(self.score)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Comparisons for '{self.question}': {self.describe()}", *self.notes])
+
+    def describe(self) -> str:
+        """As in "13 raters, 1,087 cases, 17,207 comparisons, 12 ties"."""
+        parts = [count_of(len(self.raters), "rater")] if self.raters else []
+        parts += [count_of(len(self.cases), "case"), count_of(self.count.sum(), "comparison")]
+        if ties := self.count[self.score == 0.5].sum():
+            parts.append(count_of(ties, "tie"))
+        return ", ".join(parts)
 
     def select(self, keep: Flags | Indices) -> Self:
         """Only the rows in `keep`. Cases and raters keep their places."""

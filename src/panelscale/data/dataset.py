@@ -10,7 +10,7 @@ from panelscale.data.comparisons import Comparisons
 from panelscale.data.grades import Grades
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Judgements by question, and what else is known of the cases."""
 
@@ -30,3 +30,8 @@ class Dataset:
     # Questions whose raters' answers are combined by a rule: "any" or "consensus".
     resolve: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
+
+    def __repr__(self) -> str:
+        records: list[Grades | Comparisons] = [*self.grades.values(), *self.comparisons.values()]
+        lines = self.notes or [f"{record.question}: {record.describe()}" for record in records]
+        return "\n".join([f"Dataset '{self.name}'{' (simulated)' * self.simulated}", *lines])

@@ -9,16 +9,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from panelscale.data.arrays import Flags, Floats, Indices
-from panelscale.data.names import encode
+from panelscale.data.names import Names, encode, sort_order
 from panelscale.data.scale import Scale
+from panelscale.data.wording import count_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Grades:
     """One entry per grade given, sorted by case, rater and reading.
 
     `case`, `rater` and `grade` are places in `cases`, `raters` and `scale`, counted from 0.
-    `reading` counts from 1. `cases` may hold cases that nobody graded.
+    `reading` counts from 1. `cases` may hold cases that nobody graded. `notes` say how a table
+    was read.
     """
 
     question: str
@@ -30,14 +32,15 @@ class Grades:
     grade: Indices
     reading: Indices
     seconds: Floats | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def build(
         cls,
         question: str,
         scale: Scale,
-        case: ArrayLike,
-        rater: ArrayLike,
+        case: Names,
+        rater: Names,
         grade: ArrayLike,
         reading: ArrayLike = 1,
         seconds: ArrayLike | None = None,
@@ -47,7 +50,7 @@ class Grades:
         cases, case_index = encode(case, ungraded)
         raters, rater_index = encode(rater)
         readings = np.broadcast_to(np.asarray(reading, np.int64), case_index.shape)
-        order = np.lexsort((readings, rater_index, case_index))
+        order = sort_order(case_index, rater_index, readings)
         return cls(
             question,
             scale,
@@ -62,6 +65,17 @@ class Grades:
 
     def __len__(self) -> int:
         return len(self.grade)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Grades for '{self.question}': {self.describe()}", *self.notes])
+
+    def describe(self) -> str:
+        """As in "12 raters, 15 cases, 5 repeated, scale I < II < III < IV, 240 grades"."""
+        parts = [count_of(len(self.raters), "rater"), count_of(len(self.cases), "case")]
+        if repeated := len(np.unique(self.case[self.reading > 1])):
+            parts.append(f"{repeated:,} repeated")
+        parts.append(f"{'scale' if self.scale.ordered else 'unordered categories'} {self.scale}")
+        return ", ".join([*parts, count_of(len(self), "grade")])
 
     def select(self, keep: Flags) -> Self:
         """Only the grades marked in `keep`. Cases and raters keep their places."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from panelscale.data.spelling import fold, grade_key
 from panelscale.errors import InputError
 
 
@@ -18,8 +19,19 @@ class Scale:
     def __str__(self) -> str:
         return (" < " if self.ordered else ", ").join(self.labels)
 
+    def find(self, grade: object) -> int | None:
+        """The place of a grade however it is spelled, or None if it is not in the scale."""
+        for spell in (str, fold, grade_key):
+            labels = [spell(label) for label in self.labels]
+            if labels.count(spell(str(grade))) == 1:
+                return labels.index(spell(str(grade)))
+        if labels == ["no", "yes"]:
+            return {"0": 0, "1": 1}.get(grade_key(str(grade)))
+        return None
+
     def index(self, grade: object) -> int:
-        """The place of a grade, given by its label, counted from 0."""
-        if str(grade) not in self.labels:
+        """The place of a grade, counted from 0. 3, "iii" and "Grade 3" all find "III"."""
+        place = self.find(grade)
+        if place is None:
             raise InputError(f"'{grade}' is not a grade of the scale {self}.")
-        return self.labels.index(str(grade))
+        return place

@@ -1,0 +1,83 @@
+"""Many cells of text, few of them different."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike, NDArray
+
+from panelscale.data.arrays import Flags, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Cell `i` is `texts[codes[i]]`. The texts are distinct and all in use.
+
+    Work on text is done once for each distinct text, which is what makes long tables quick.
+    """
+
+    codes: Indices
+    texts: list[str]
+
+    @classmethod
+    def of(cls, cells: Any, spell: Callable[[Any], str] = str) -> Self:
+        """From any values, each written out by `spell`."""
+        codes, values = pd.factorize(pd.Series(cells), use_na_sentinel=False)
+        return cls.merged(codes, [spell(value) for value in values.tolist()])
+
+    @classmethod
+    def merged(cls, codes: Indices, texts: list[str]) -> Self:
+        """From texts of which some may be equal."""
+        if len(set(texts)) == len(texts):
+            return cls(codes, texts)
+        place = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        return cls(np.array([place[text] for text in texts])[codes], list(place))
+
+    @classmethod
+    def repeat(cls, text: str, length: int) -> Self:
+        return cls(np.broadcast_to(np.int64(0), length), [text] if length else [])
+
+    @classmethod
+    def stack(cls, columns: Sequence[Self]) -> Self:
+        """One column after another."""
+        starts = np.cumsum([0, *(len(column.texts) for column in columns)])
+        codes = [column.codes + start for column, start in zip(columns, starts, strict=False)]
+        return cls.merged(np.concatenate(codes), [t for column in columns for t in column.texts])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, cell: int) -> str:
+        return self.texts[self.codes[cell]]
+
+    @property
+    def distinct(self) -> bool:
+        return len(self.texts) == len(self.codes)
+
+    def counts(self) -> dict[str, int]:
+        """How many cells hold each text."""
+        return dict(zip(self.texts, np.bincount(self.codes).tolist(), strict=True))
+
+    def map(self, value: Callable[[str], object], dtype: DTypeLike = object) -> NDArray[Any]:
+        """The `value` of each cell's text."""
+        return np.array([value(text) for text in self.texts], dtype)[self.codes]
+
+    def respell(self, spell: Callable[[str], str]) -> Self:
+        return self.merged(self.codes, [spell(text) for text in self.texts])
+
+    def among(self, texts: Iterable[str]) -> Flags:
+        """Which cells hold one of `texts`."""
+        wanted = set(texts)
+        if not wanted or wanted.isdisjoint(self.texts):
+            return np.zeros(len(self), np.bool_)
+        return self.map(wanted.__contains__, np.bool_)
+
+    def select(self, keep: Flags | Indices) -> Self:
+        codes = self.codes[keep]
+        used = np.bincount(codes, minlength=len(self.texts)) > 0
+        if used.all():
+            return type(self)(codes, self.texts)
+        texts = [self.texts[place] for place in np.flatnonzero(used).tolist()]
+        return type(self)((np.cumsum(used) - 1)[codes], texts)

@@ -1,0 +1,51 @@
+"""The many ways to write one grade."""
+
+import re
+import unicodedata
+
+_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+ROMAN = tuple("X" * tens + units for tens in range(3) for units in _UNITS)
+_FROM_ROMAN = {numeral.lower(): value for value, numeral in enumerate(ROMAN) if numeral}
+
+_ANSWERS = {
+    **dict.fromkeys(["no", "n", "false", "f", "nej", "nei", "nein", "nee", "non", "não"], "no"),
+    **dict.fromkeys(["falsk", "falsch", "faux", "falso"], "no"),
+    **dict.fromkeys(["yes", "y", "true", "t", "ja", "j", "oui", "si", "sí", "sì", "sim"], "yes"),
+    **dict.fromkeys(["sand", "sant", "wahr", "vrai", "verdadero", "vero"], "yes"),
+}
+_NUMBER = re.compile(r"[+-]?([0-9]{1,15}([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
+_TITLE = re.compile(r"^(grade|grado|grad|gr|stage|stadium|type|class|level|score)[ .:_]*(?=\w)")
+_NUMERAL = re.compile(r"([0-9]{1,3}|[ivx]+) ?([a-e+-]?)")
+
+
+def fold(text: str) -> str:
+    """Text without its letter case, its spacing and the way its accents were typed."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def parse_number(text: str) -> float | None:
+    """The value of a number with either decimal mark."""
+    text = text.lower().replace("−", "-")
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def parse_grade(text: str) -> tuple[float, str] | None:
+    """The number and subdivision of "2", "2,0", "II", "Grade 2" or "2b"."""
+    text = _TITLE.sub("", fold(text))
+    if (number := parse_number(text)) is not None:
+        return number, ""
+    parts = _NUMERAL.fullmatch(text)
+    if parts and (parts[1].isdigit() or parts[1] in _FROM_ROMAN):
+        return float(_FROM_ROMAN.get(parts[1], parts[1])), parts[2]
+    return None
+
+
+def spell_number(number: float) -> str:
+    return f"{number + 0.0:.15g}"
+
+
+def grade_key(text: str) -> str:
+    """The same for every spelling of a grade: "3" for "III" and "Grade 3", "yes" for "Y"."""
+    if grade := parse_grade(text):
+        return spell_number(grade[0]) + grade[1]
+    return _ANSWERS.get(fold(text), fold(text))
