@@ -1,0 +1,85 @@
+"""Chains that run side by side on threads and share their tuning."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor, wait
+from itertools import pairwise
+
+import numpy as np
+
+from panelscale.data import Floats
+from panelscale.inference.hamiltonian import advance
+from panelscale.inference.model import Model
+from panelscale.inference.tuning import first_tuning, learn_tuning
+
+# Where, as shares of warm-up, the tuning is renewed. The last stretch settles the step size.
+_WINDOWS = (0.0, 0.04, 0.1, 0.2, 0.4, 0.8, 1.0)
+_LEAST_WINDOW = 8
+# Judgements × transitions between two looks at the progress bar and at Ctrl-C.
+_CHUNK_COST = 500_000
+
+
+class Chains:
+    """Each chain has its own random stream, so draws do not depend on the number of cores."""
+
+    def __init__(self, model: Model, count: int, seed: int, threads: Executor) -> None:
+        self.model, self.threads = model, threads
+        self.streams = np.random.default_rng(seed).spawn(count)
+        self.arrays = [model.make_arrays() for _ in range(count)]
+        self.positions = [
+            model.start + model.spread * stream.uniform(-2, 2, len(model.start))
+            for stream in self.streams
+        ]
+        self.tuning = first_tuning(model, 0.8)
+        self.step_size = 0.1
+
+    def warm_up(self, length: int, acceptance: float, report: Callable[[int], None]) -> None:
+        """Tune for `length` transitions, aiming at this share of accepted proposals."""
+        self.tuning = self.tuning._replace(target_acceptance=acceptance)
+        for start, end in pairwise(round(share * length) for share in _WINDOWS):
+            kept = np.empty((len(self.streams), end - start, 2 * len(self.model.start)))
+            self._run(kept, True, report)
+            if end < length and end - start >= _LEAST_WINDOW:
+                positions, gradients = np.split(kept[:, (end - start) // 4 :], 2, axis=2)
+                self.tuning = learn_tuning(self.model, positions, gradients, self.tuning)
+
+    def draw(self, length: int, report: Callable[[int], None]) -> tuple[Floats, int]:
+        """The model's outputs as (chain, draw, output), and the number of divergences."""
+        kept = np.empty((len(self.streams), length, self.model.outputs))
+        return kept, self._run(kept, False, report)
+
+    def _run(self, kept: Floats, adapting: bool, report: Callable[[int], None]) -> int:
+        chunk = max(1, _CHUNK_COST // self.model.cost)
+        stop = threading.Event()
+
+        def run_chain(chain: int) -> tuple[float, int]:
+            step_size, divergences = self.step_size, 0
+            work = np.empty((5, len(self.model.start)))
+            for first in range(0, kept.shape[1], chunk):
+                if stop.is_set():
+                    break
+                rows = kept[chain, first : first + chunk]
+                step_size, diverged = advance(
+                    self.arrays[chain],
+                    self.positions[chain],
+                    step_size,
+                    self.tuning,
+                    self.streams[chain],
+                    first if adapting else -1,
+                    rows,
+                    work,
+                )
+                divergences += diverged
+                report(len(rows))
+            return step_size, divergences
+
+        try:
+            running = [self.threads.submit(run_chain, chain) for chain in range(len(kept))]
+            # Windows delivers Ctrl-C only between waits.
+            while wait(running, timeout=0.1).not_done:
+                pass
+        finally:
+            stop.set()
+        step_sizes, divergences = zip(*(chain.result() for chain in running), strict=True)
+        self.step_size = float(np.median(step_sizes))
+        return sum(divergences)
