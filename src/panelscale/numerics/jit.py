@@ -20,6 +20,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A kernel that is copied into its callers, so that their loops can vectorise."""
+    return cast(Function, numba.njit(cache=True, forceinline=True, **OPTIONS)(function))
+
+
 class _FirstCompilation(event.Listener):
     announced = False
 

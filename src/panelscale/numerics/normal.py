@@ -2,7 +2,7 @@
 
 import math
 
-from panelscale.numerics.jit import kernel
+from panelscale.numerics.jit import inlined
 
 PDF_AT_ZERO = 1 / math.sqrt(2 * math.pi)
 
@@ -26,17 +26,18 @@ _DENOMINATOR = (
 )
 
 
-@kernel
+@inlined
 def exp_negative(x: float) -> float:
-    """exp(−x) for x ≥ 0, as exp(−x/1024)^1024. Relative error below 1e-10 up to 40; flat past 300."""
+    """exp(−x) as exp(−x/1024)^1024. Relative error below 1e-10 for |x| < 40; flat past 300."""
     t = min(x, 300.0) * (-1 / 1024)
-    power = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720))))))
+    square = t * t
+    power = 1 + t + square * (1 / 2 + t / 6 + square * (1 / 24 + t / 120 + square / 720))
     for _ in range(10):
         power *= power
     return power
 
 
-@kernel
+@inlined
 def mills_fraction(x: float) -> tuple[float, float]:
     """Mills' ratio Φ(−x)/φ(x) for x ≥ 0, as numerator and denominator. Relative error 1.2e-9."""
     n, d = _NUMERATOR, _DENOMINATOR
@@ -46,12 +47,12 @@ def mills_fraction(x: float) -> tuple[float, float]:
     )
 
 
-@kernel
+@inlined
 def normal_pdf(x: float) -> float:
     return PDF_AT_ZERO * exp_negative(0.5 * x * x)
 
 
-@kernel
+@inlined
 def normal_cdf(x: float) -> float:
     """Φ(x), within 1e-9."""
     numerator, denominator = mills_fraction(min(abs(x), 40.0))
@@ -59,7 +60,7 @@ def normal_cdf(x: float) -> float:
     return tail if x < 0 else 1 - tail
 
 
-@kernel
+@inlined
 def normal_interval(low: float, high: float) -> tuple[float, float, float, float]:
     """P = Φ(high) − Φ(low), right however far out the interval lies.
 
