@@ -173,8 +173,8 @@ def _practice_pairs(
 
 def _with_repeats(main: list[Shown], count: int, rng: np.random.Generator) -> list[Item]:
     """Show `count` items again after the wash-out, with the sides of a pair swapped."""
-    count = min(count, len(main))
-    wash_out = min(WASH_OUT, len(main) // 2, len(main) - count)
+    wash_out = min(WASH_OUT, len(main) // 2)
+    count = min(count, len(main) - wash_out)
     after: dict[int, list[Shown]] = {}
     for first in np.sort(rng.choice(len(main) - wash_out, count, replace=False)).tolist():
         shown = main[first]

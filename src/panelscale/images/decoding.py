@@ -23,7 +23,7 @@ def decode(content: bytes) -> tuple[Picture, tuple[str, ...]]:
     except Exception as error:  # the codecs raise anything, and their words may quote a tag
         raise InputError("it is damaged or cut short; copy or export it again") from error
     if picture.levels.min() == picture.levels.max():
-        raise InputError("it is blank: every pixel is the same")
+        notes.append("it is blank: every pixel is the same")
     return picture, tuple(notes)
 
 

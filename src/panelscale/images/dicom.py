@@ -70,7 +70,8 @@ def _read(content: bytes) -> Dataset:
         dataset.file_meta.TransferSyntaxUID = _SYNTAX_BY_ENCODING[implicit, little_endian]
     if any(keyword in dataset for keyword in _PIXEL_ELEMENTS):
         return dataset
-    if "Rows" in dataset or not dataset:
+    kind = uid.UID(dataset.file_meta.get("MediaStorageSOPClassUID") or "").name
+    if "Image Storage" in kind or "Rows" in dataset or not dataset:
         raise ValueError("the file ends before its pixels")
     raise InputError("it is a DICOM file with no pixel data, such as a report or an index")
 

@@ -41,7 +41,7 @@ def grey_picture(stored: np.ndarray, dataset: Dataset) -> tuple[Picture, list[st
     measured = modality(values.astype(float))
     window = _voi_lut(dataset) or _window(dataset)
     brightness, notes = window(measured) if window else None, []
-    if brightness is not None and np.ptp(brightness) < 1 / 255:
+    if brightness is not None and len(values) > 1 and np.ptp(brightness) < 1 / 255:
         brightness, notes = None, ["its window hides everything, so its whole range is shown"]
     if brightness is None:
         content = measured[_present(index) & ~_is_padding(values, dataset)]
@@ -69,10 +69,10 @@ def _is_padding(values: np.ndarray, dataset: Dataset) -> np.ndarray:
 
 
 def _white_for(brightness: np.ndarray) -> int:
-    """The fewest bits, from 8 to 16, that keep different stored values apart."""
+    """The fewest bits, from 8 to 16, that lose no depth and keep stored values apart."""
     steps = np.abs(np.diff(brightness))
     steps = steps[steps > 0][1:-1]  # where a window cuts in and out there is only part of a step
-    needed = np.log2(1 / steps.min() + 1) if steps.size else 8
+    needed = np.log2(max(1 / steps.min(initial=1) + 1, len(brightness)))
     return 2 ** int(np.clip(np.ceil(needed - 1e-6), 8, 16)) - 1
 
 
