@@ -5,6 +5,7 @@ pydicom's own plugins either refuse 12-bit JPEG, which is common in radiographs,
 
 import io
 from functools import cache
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -44,7 +45,7 @@ def decode_frame(frame: bytes, runner: DecodeRunner) -> bytes:
     if _END_OF_PICTURE not in frame[-256:]:
         raise ValueError("the compressed pixels are cut short")
     # A stream that claims more pixels than the header does must not get the memory for them.
-    room = bytearray(2 * runner.rows * runner.columns * runner.samples_per_pixel)
+    room: Any = bytearray(2 * runner.rows * runner.columns * runner.samples_per_pixel)
     if runner.transfer_syntax in uid.JPEG2000TransferSyntaxes:
         if Image.open(io.BytesIO(frame), formats=["JPEG2000"]).size != shape[::-1]:
             raise ValueError("the compressed pixels are not of the stated size")

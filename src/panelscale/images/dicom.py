@@ -110,5 +110,7 @@ def _square_pixels(picture: Picture, aspect: float) -> Picture:
         Image.fromarray(channel.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
         for channel in np.moveaxis(np.atleast_3d(picture.levels), 2, 0)
     ]
-    levels = np.dstack(channels) if len(channels) == 3 else np.asarray(channels[0])
+    levels = (
+        np.dstack([*map(np.asarray, channels)]) if len(channels) == 3 else np.asarray(channels[0])
+    )
     return from_levels(np.rint(levels), picture.white)
