@@ -1,0 +1,90 @@
+"""Figures with a mark for each case."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from panelscale.figures.grades.parts import (
+    MOST_NAMES,
+    dots_with_intervals,
+    grade_legend,
+    name_places,
+    new_axes,
+    reference_lines,
+)
+from panelscale.figures.style import BLUE, GREY, VERMILION, grade_colours, label, styled
+from panelscale.grades.flags import SURE
+
+if TYPE_CHECKING:
+    from panelscale.grades.decision import Decision
+
+_ORDER = "Cases, from mildest to most severe"
+
+
+@styled
+def plot_severity(
+    severity: pd.DataFrame, cutpoints: pd.DataFrame, labels: tuple[str, ...]
+) -> Figure:
+    cases = _in_order(severity)
+    axes = new_axes(xlabel=_ORDER, ylabel="Severity")
+    dots_with_intervals(axes, cases["severity"], cases["low"], cases["high"])
+    low, high = axes.get_ylim()
+    edges = np.clip([low, *cutpoints["cutpoint"], high], low, high)
+    reference_lines(axes, y=edges[(low < edges) & (edges < high)])
+    # A grade's name goes beside its band, where the band is tall enough to hold it.
+    for name, bottom, top in zip(labels, edges[:-1], edges[1:], strict=True):
+        if top - bottom > (high - low) / 22:
+            text = f"Grade {name}" if len(name) < 4 else label(name, 16)
+            beside = axes.get_yaxis_transform()
+            axes.text(1.01, (bottom + top) / 2, text, va="center", transform=beside)
+    return axes.figure
+
+
+@styled
+def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
+    ordered = chances.loc[_in_order(severity).index]
+    axes = new_axes(xlabel=_ORDER, ylabel="Chance of each grade")
+    edges = np.arange(len(ordered) + 1) - 0.5
+    axes.stackplot(
+        edges,
+        pd.concat([ordered, ordered.tail(1)]).to_numpy().T,
+        colors=grade_colours(chances.shape[1]),
+        step="post",
+        linewidth=0,
+        rasterized=len(ordered) > 300,
+    )
+    if len(ordered) <= MOST_NAMES:
+        axes.vlines(edges, 0, 1, "white", linewidth=1.5)
+    axes.set(xlim=edges[[0, -1]], ylim=(0, 1))
+    name_places(axes.xaxis, ordered.index)
+    grade_legend(axes, chances.columns)
+    return axes.figure
+
+
+@styled
+def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
+    cases = decision.cases.loc[_in_order(severity).index]
+    axes = new_axes(xlabel=_ORDER, ylabel=f"Chance of grade {label(decision.at, 12)} or above")
+    axes.axhspan(1 - SURE, SURE, color=GREY, alpha=0.15, linewidth=0)
+    places, over = np.arange(len(cases)), cases["p_over_line"].to_numpy()
+    doubtful = cases["another_opinion"].to_numpy()
+    size = {"markersize": 5 if len(cases) <= MOST_NAMES else 2, "rasterized": len(cases) > 1000}
+    axes.plot(places[~doubtful], over[~doubtful], "o", color=BLUE, label="Settled", **size)
+    axes.plot(
+        places[doubtful],
+        over[doubtful],
+        "D",
+        color=VERMILION,
+        label="Needs another opinion",
+        **size,
+    )
+    axes.set_ylim(-0.04, 1.04)
+    name_places(axes.xaxis, cases.index)
+    axes.figure.legend(loc="outside upper left", ncols=2)
+    return axes.figure
+
+
+def _in_order(severity: pd.DataFrame) -> pd.DataFrame:
+    return severity[severity["n"] > 0].sort_values("severity", kind="stable")

@@ -1,0 +1,68 @@
+"""Pieces that the figures of grades share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.patches import Patch
+
+from panelscale.figures.style import BLUE, GREY, PAGE, grade_colours, label, new_figure
+
+# More names than this along an axis cannot be read.
+MOST_NAMES = 50
+_LETTER_INCHES = 0.075
+
+
+def new_axes(width: float = PAGE, height: float = 2.6, **labels: str) -> Axes:
+    """The one Axes of a new figure, with few ticks: they are most of the cost of drawing."""
+    axes = new_figure(width, height).add_subplot(**labels)
+    axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    return axes
+
+
+def name_places(axis: Axis, names: Sequence[str]) -> None:
+    """Put a name at 0, 1, 2…, upright if they would collide; or none, if there are too many."""
+    if len(names) > MOST_NAMES:
+        axis.set_ticks([])
+        return
+    shown = [label(name, 16) for name in names]
+    room = (axis.figure.bbox_inches.width - 1) / len(shown)
+    crowded = axis.axis_name == "x" and max(map(len, shown)) * _LETTER_INCHES > room
+    axis.set_tick_params(length=0, rotation=90 * crowded, labelsize=7 if len(shown) > 25 else 8)
+    axis.set_ticks(range(len(shown)), shown)
+
+
+def dots_with_intervals(axes: Axes, value: pd.Series, low: pd.Series, high: pd.Series) -> None:
+    """A dot and a bar for each name in the index, along the x axis."""
+    places, few = np.arange(len(value)), len(value) <= MOST_NAMES
+    crowd = len(value) > 1000
+    width, alpha = (1.2, 1.0) if few else (min(0.8, 300 / len(value)), 0.45)
+    axes.vlines(places, low, high, BLUE, linewidth=width, alpha=alpha, rasterized=crowd)
+    axes.plot(places, value, "o", color=BLUE, markersize=4 if few else 1.2, rasterized=crowd)
+    axes.set_xlim(-0.5 - len(value) / 100, len(value) * 1.01 - 0.5)
+    name_places(axes.xaxis, value.index)
+
+
+def grade_legend(axes: Axes, labels: Sequence[str]) -> None:
+    """The colour of each grade, beside the axes, with the highest on top."""
+    patches = [Patch(color=colour) for colour in grade_colours(len(labels))]
+    axes.figure.legend(
+        patches[::-1],
+        [label(name, 16) for name in labels[::-1]],
+        title="Grade",
+        loc="outside right center",
+        ncols=-(-len(labels) // 11),
+        handlelength=1,
+        columnspacing=1,
+    )
+
+
+def reference_lines(axes: Axes, x: Sequence[float] = (), y: Sequence[float] = ()) -> None:
+    """Thin dashed lines right across the axes, which leave its limits alone."""
+    style = {"color": GREY, "linewidth": 0.7, "linestyle": "--", "zorder": 1}
+    for value in x:
+        axes.axvline(value, **style)
+    for value in y:
+        axes.axhline(value, **style)

@@ -1,0 +1,106 @@
+"""Figures of the grades as they were given."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
+
+from panelscale.data import Floats, Indices
+from panelscale.figures.grades.parts import (
+    MOST_NAMES,
+    dots_with_intervals,
+    grade_legend,
+    name_places,
+    new_axes,
+    reference_lines,
+)
+from panelscale.figures.style import BLUE, COLUMN, INK, PAGE, grade_colours, label, styled
+
+if TYPE_CHECKING:
+    from panelscale.grades.reordered import ReorderedTable
+
+_MOST_COLUMNS = 400
+_CELL = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+
+
+@styled
+def plot_counts(counts: pd.Series) -> Figure:
+    axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Times given")
+    axes.bar(range(len(counts)), counts, color=grade_colours(len(counts)))
+    name_places(axes.xaxis, counts.index)
+    axes.locator_params(axis="y", integer=True)
+    return axes.figure
+
+
+@styled
+def plot_predictive_check(check: pd.DataFrame) -> Figure:
+    axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Simulated minus observed count")
+    excess = check.sub(check["observed"], axis=0)
+    axes.vlines(range(len(check)), excess["low_50"], excess["high_50"], BLUE, lw=6, alpha=0.45)
+    dots_with_intervals(axes, excess["predicted"], excess["low"], excess["high"])
+    reference_lines(axes, y=[0])
+    return axes.figure
+
+
+@styled
+def plot_table(table: "ReorderedTable") -> Figure:
+    step = -(-len(table.cases) // _MOST_COLUMNS)
+    cases, shown = table.cases[::step], table.case % step == 0
+    centres = np.column_stack([table.case // step, table.rater])[shown]
+    grade, unusual = table.grade[shown], table.unusual[shown]
+    axes = new_axes(
+        PAGE,
+        np.clip(1.0 + 0.17 * len(table.raters), 1.8, 7.0 if len(table.raters) <= MOST_NAMES else 5),
+        xlabel="Cases, from mildest to most severe" + (f" (one in {step})" if step > 1 else ""),
+        ylabel="Raters, harshest on top" if len(table.raters) > 4 else "Raters",
+    )
+    small = max(len(cases), len(table.raters)) <= MOST_NAMES
+    cells = PolyCollection(
+        centres[:, None] + _CELL,
+        facecolors=grade_colours(len(table.scale))[grade],
+        edgecolors="white" if small else "none",
+        linewidths=0.5,
+        antialiaseds=small,
+        rasterized=not small,
+    )
+    axes.add_collection(cells, autolim=False)
+    axes.set(xlim=(-0.5, len(cases) - 0.5), ylim=(-0.5, len(table.raters) - 0.5))
+    axes.spines[:].set_visible(False)
+    name_places(axes.xaxis, cases)
+    name_places(axes.yaxis, table.raters)
+
+    size = 9.5 if small else np.clip(350 / max(len(cases), len(table.raters)), 1.8, 5)
+    axes.plot(*centres[unusual].T, "o", color="white", mec=INK, mew=size / 10, markersize=size)
+    if small and max(map(len, table.scale.labels)) * len(cases) <= 70:
+        _write_grades(axes, centres, grade, table.scale.labels, unusual)
+    else:
+        grade_legend(axes, table.scale.labels)
+    return axes.figure
+
+
+def _write_grades(
+    axes: Axes, centres: Floats, grade: Indices, labels: tuple[str, ...], on_white: np.ndarray
+) -> None:
+    """As one collection of outlines, which draws far faster than a Text for each cell."""
+    outlines = [TextPath((0, 0), label(name), size=7) for name in labels]
+    centred = [
+        path.transformed(Affine2D().translate(*-path.get_extents().get_points().mean(axis=0)))
+        for path in outlines
+    ]
+    on_dark = (grade < 0.62 * (len(labels) - 1)) & ~on_white
+    letters = PathCollection(
+        [centred[place] for place in grade],
+        sizes=[1],
+        offsets=centres,
+        offset_transform=axes.transData,
+        transform=Affine2D(),
+        facecolors=np.where(on_dark, "white", INK),
+        edgecolors="none",
+        zorder=3,
+    )
+    axes.add_collection(letters, autolim=False)

@@ -1,0 +1,58 @@
+"""Tables with a row for each case."""
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Flags, Floats, Grades
+from panelscale.errors import InputError, list_some
+from panelscale.grades.flags import ANOMALOUS, IN_DOUBT, NOT_GRADED, SURE, Checks, join_flags
+
+_CASES_AT_ONCE = 256
+
+
+def case_table(
+    grades: Grades, severity: Floats, chances: pd.DataFrame, anomalous: Flags
+) -> pd.DataFrame:
+    """Summarise draws (draw, case). A case that nobody graded has only the prior: leave it blank."""
+    blocks = np.split(severity, range(_CASES_AT_ONCE, len(grades.cases), _CASES_AT_ONCE), axis=1)
+    table = pd.DataFrame(
+        np.hstack([_describe(block) for block in blocks]).T,
+        chances.index,
+        ["severity", "sd", "low", "high"],
+    )
+    count = np.bincount(grades.case, minlength=len(grades.cases))
+    table.loc[count == 0] = np.nan
+    table["rank"] = table["severity"].rank(ascending=False, method="min").astype("Int64")
+    table["n"] = count
+    table["flags"] = case_flags(count > 0, anomalous, chances.max(axis=1).to_numpy() < SURE)
+    table["grade"] = chances.dropna().idxmax(axis=1)
+    return table.join(chances.add_prefix("p_"))
+
+
+def case_flags(graded: Flags, anomalous: Flags, in_doubt: Flags) -> list[str]:
+    return join_flags({ANOMALOUS: anomalous, IN_DOUBT: in_doubt & graded, NOT_GRADED: ~graded})
+
+
+def checked_grades(grades: Grades, checks: Checks) -> pd.DataFrame:
+    """The tidy table, with what the other raters' grades would lead one to expect of each row."""
+    return grades.to_frame().assign(
+        expected=np.array(grades.scale.labels, object)[checks.expected],
+        p=checks.tail,
+    )
+
+
+def showings_of(grades: Grades, case: object, separated: bool) -> tuple[Flags, Flags]:
+    """Which grades are of this case; and which are of it or, if `separated`, of its repeats."""
+    name = str(case)
+    if name not in grades.cases:
+        raise InputError(f"'{name}' is not one of the cases: {list_some(grades.cases)}.")
+    own = grades.case == grades.cases.index(name)
+    if not own.any():
+        raise InputError(f"Nobody graded case '{name}', so there is nothing to rescore it from.")
+    alike = np.array([other.rstrip("*") == name.rstrip("*") for other in grades.cases])
+    return own, alike[grades.case] if separated else own
+
+
+def _describe(draws: Floats) -> Floats:
+    interval = np.quantile(draws, [0.025, 0.975], axis=0)
+    return np.vstack([draws.mean(axis=0), draws.std(axis=0, ddof=1), interval])

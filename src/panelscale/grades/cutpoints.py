@@ -1,0 +1,47 @@
+"""The severities at which the panel's grade changes."""
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Floats, Indices, Scale
+from panelscale.grades.curves import mean_tracelines
+
+_GRID = np.linspace(-5.0, 5.0, 101)
+
+
+def weighted_cutpoints(slope: Floats, threshold: Floats, counts: Indices) -> Floats:
+    """The raters' thresholds averaged with weights count × slope², so poor raters count little."""
+    weights = counts * slope**2
+    return np.einsum("...j,...jk->...k", weights, threshold) / weights.sum(axis=-1, keepdims=True)
+
+
+def crossing_cutpoints(slope: Floats, threshold: Floats) -> Floats | None:
+    """Where neighbouring grades' mean tracelines cross, as in Baldwin et al. (2009).
+
+    The mean is over draws and raters. None if some pair does not cross, or not in order.
+    """
+    lines = mean_tracelines(slope, threshold, _GRID).mean(axis=0)
+    crossings = []
+    for lower, upper in zip(lines.T[:-1], lines.T[1:], strict=True):
+        lead = upper - lower
+        rising = np.flatnonzero((lead[:-1] < 0) & (lead[1:] >= 0))
+        if not rising.size:
+            return None
+        # Tails may cross again where both grades have next to no chance.
+        step = rising[lower[rising].argmax()]
+        crossings.append(np.interp(0.0, lead[step : step + 2], _GRID[step : step + 2]))
+    return np.array(crossings) if (np.diff(crossings) > 0).all() else None
+
+
+def cutpoint_table(scale: Scale, cutpoints: Floats) -> pd.DataFrame:
+    """By the grade that begins there. Cut-points that are fixed values have no interval."""
+    interval = np.quantile(cutpoints, [0.025, 0.975], axis=0)
+    low, high = interval if np.ptp(cutpoints, axis=0).any() else (np.nan, np.nan)
+    table = {"cutpoint": cutpoints.mean(axis=0), "low": low, "high": high}
+    return pd.DataFrame(table, pd.Index(scale.labels[1:], name="grade"))
+
+
+def grade_chances(severity: Floats, cutpoints: Floats) -> Floats:
+    """Each case's chance of each panel grade (case, R), from matching draws of both."""
+    below = [(severity <= cut[:, None]).mean(axis=0) for cut in cutpoints.T]
+    return np.diff(np.transpose(below), prepend=0.0, append=1.0)

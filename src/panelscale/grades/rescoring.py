@@ -1,0 +1,133 @@
+"""Scoring one case from the grades of any of a panel's raters."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+from math import comb
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Floats
+from panelscale.errors import InputError, list_some
+from panelscale.grades.curves import log_likelihood
+from panelscale.grades.panel import Panel
+
+MOST_PANELS = 2000
+
+# Severity is integrated out over narrow cells, each stood for by its middle.
+_EDGES = np.linspace(-6.0, 6.0, 301)
+_MIDDLES = (_EDGES[:-1] + _EDGES[1:]) / 2
+_LOG_PRIOR = -(_MIDDLES**2) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """One case's severity with its 95% interval, and its chance of each panel grade."""
+
+    severity: float
+    sd: float
+    low: float
+    high: float
+    chances: pd.Series
+
+
+@dataclass(frozen=True, eq=False)
+class LeftOut:
+    """A case's first readings by rater, and the raters as calibrated without that case."""
+
+    panel: Panel = field(repr=False)
+    given: Mapping[str, str]
+
+    def rescore(self, raters: Iterable[object] | None = None) -> pd.Series:
+        """The case's chance of each grade, had only these raters seen it."""
+        names = [raters] if isinstance(raters, str) else raters
+        chosen = list(self.given if names is None else map(str, names))
+        if strangers := [name for name in chosen if name not in self.given]:
+            raise InputError(
+                f"{list_some(strangers)} did not grade this case. Choose from "
+                f"{list_some(self.given, 20)}."
+            )
+        return place(self.panel, {name: self.given[name] for name in chosen}).chances
+
+    def panels(self, size: int, grade: object = None, most: int = MOST_PANELS) -> pd.DataFrame:
+        """The same for every panel of `size` raters; with `grade`, as if each had given it."""
+        given = self.given if grade is None else dict.fromkeys(self.panel.raters, grade)
+        return rescore_panels(self.panel, given, size, most)
+
+
+def place(panel: Panel, given: Mapping[Any, object]) -> Placement:
+    """Score a case that the raters were not calibrated on, from grades by rater.
+
+    Each draw of the raters gives a posterior for the severity; the result is their average.
+    """
+    mass = _normalised(_LOG_PRIOR + sum(_evidence(panel, given).values()))
+    average = mass.mean(axis=0)
+    severity = average @ _MIDDLES
+    low, high = np.interp([0.025, 0.975], average.cumsum(), _EDGES[1:])
+    chances = pd.Series(
+        _chances(mass, panel.cutpoints), pd.Index(panel.scale.labels, name="grade"), name="chance"
+    )
+    return Placement(severity, np.sqrt(average @ (_MIDDLES - severity) ** 2), low, high, chances)
+
+
+def rescore_panels(
+    panel: Panel, given: Mapping[Any, object], size: int, most: int = MOST_PANELS
+) -> pd.DataFrame:
+    """The chance of each grade from every set of `size` of the raters in `given`.
+
+    Where there are more than `most` such sets, that many are drawn at random, the same each time.
+    """
+    panel = panel.thinned(250)
+    evidence = _evidence(panel, given)
+    if not (isinstance(size, int | np.integer) and 1 <= size <= len(evidence)):
+        raise InputError(f"The size of a panel must be from 1 to {len(evidence)}, not {size}.")
+    raters = list(evidence)
+    panels = [[raters[i] for i in places] for places in _subsets(len(raters), size, most)]
+    chances = [
+        _chances(_normalised(sum(map(evidence.get, members), _LOG_PRIOR)), panel.cutpoints)
+        for members in panels
+    ]
+    return pd.DataFrame(
+        chances,
+        pd.Index([", ".join(members) for members in panels], name="raters"),
+        pd.Index(panel.scale.labels, name="grade"),
+    )
+
+
+def _evidence(panel: Panel, given: Mapping[Any, object]) -> dict[str, Floats]:
+    """Each rater's log likelihood (draw, cell)."""
+    if len(given) == 0:
+        raise InputError("Give at least one rater's grade, such as {'A': 3}.")
+    evidence = {
+        str(rater): log_likelihood(*panel.of(rater), panel.scale.index(grade), _MIDDLES)
+        for rater, grade in given.items()
+    }
+    if len(evidence) < len(given):
+        raise InputError("A rater is named twice. Give one grade for each rater.")
+    return evidence
+
+
+def _normalised(log_mass: Floats) -> Floats:
+    mass = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
+    return mass / mass.sum(axis=1, keepdims=True)
+
+
+def _chances(mass: Floats, cutpoints: Floats) -> Floats:
+    """The mean share of each draw's mass that lies between that draw's cut-points."""
+    position = np.interp(cutpoints, _EDGES, np.arange(len(_EDGES)))
+    cell = np.minimum(position.astype(np.int64), len(_MIDDLES) - 1)
+    draw = np.arange(len(mass))[:, None]
+    below = mass.cumsum(axis=1)[draw, cell] - mass[draw, cell] * (cell + 1 - position)
+    return np.diff(below.mean(axis=0), prepend=0.0, append=1.0).clip(0.0, 1.0)
+
+
+def _subsets(count: int, size: int, most: int) -> list[tuple[int, ...]]:
+    if comb(count, size) <= most:
+        return list(combinations(range(count), size))
+    rng = np.random.default_rng(0)
+    chosen: set[tuple[int, ...]] = set()
+    while len(chosen) < most:
+        chosen.add(tuple(sorted(rng.choice(count, size, replace=False))))
+    return sorted(chosen)

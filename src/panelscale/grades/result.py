@@ -1,0 +1,199 @@
+"""Everything that an analysis reports for one graded question."""
+
+import warnings
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Grades
+from panelscale.errors import ConvergenceWarning, InputError, list_some
+from panelscale.grades.cases import case_flags
+from panelscale.grades.decision import Decision, find_line
+from panelscale.grades.design import linked_groups, obstacle
+from panelscale.grades.fit import GradesFit, fit_grades
+from panelscale.grades.flags import SURE
+from panelscale.grades.panel import pool_chains, thin
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Below this, severities are more noise than signal.
+LEAST_RELIABILITY = 0.5
+# Leaving a case out takes a second fit, which an analysis makes only for a table this small.
+_MOST_GRADES_TO_REFIT = 3000
+_PANEL_SIZES = (1, 2, 3, 5)
+_PANELS_OF_A_SIZE = 220
+
+
+def analyze_grades(
+    grades: Grades,
+    prior: str = "pooled",
+    repeats: str = "shared",
+    decision_at: object = None,
+    seed: int = 0,
+) -> "GradeResults":
+    """Fit one question. A sampler that did not converge shows in the results, with no warning."""
+    if decision_at is not None and not obstacle(grades):
+        find_line(grades.scale, decision_at)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fit = fit_grades(grades, prior, repeats, seed=seed)
+    return GradeResults(fit, None if decision_at is None else fit.decide(decision_at))
+
+
+@dataclass(frozen=True, eq=False)
+class GradeResults:
+    fit: GradesFit
+    decision: Decision | None
+
+    @property
+    def converged(self) -> bool:
+        return self.fit.diagnostics.converged
+
+    @cached_property
+    def severity(self) -> pd.DataFrame:
+        """The fit's table. With a decision line, `in doubt` is about the side, not the grade."""
+        if self.decision is None:
+            return self.fit.severity
+        graded = self.fit.severity["n"].to_numpy() > 0
+        return self.fit.severity.assign(
+            flags=case_flags(graded, self.fit.checks.anomalous, self.in_doubt.to_numpy()),
+            p_over_line=self.decision.cases["p_over_line"],
+        )
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        if self.decision is None:
+            return self.fit.raters
+        table = self.fit.raters.join(self.decision.raters)
+        return table[[*table.columns.drop("flags"), "flags"]]
+
+    @cached_property
+    def certainty(self) -> pd.Series:
+        """For each graded case, the chance of its likeliest grade, or side of the line."""
+        if self.decision is None:
+            return self.fit.chances.max(axis=1).dropna()
+        over = self.decision.cases["p_over_line"].dropna()
+        return np.maximum(over, 1 - over)
+
+    @cached_property
+    def in_doubt(self) -> pd.Series:
+        return (self.certainty < SURE).reindex(self.fit.severity.index, fill_value=False)
+
+    @property
+    def typical_rater(self) -> str:
+        """Of the busier half of the raters, the one of middling consistency."""
+        busy = self.fit.raters.query("n >= n.median()").sort_values("consistency", kind="stable")
+        return busy.index[len(busy) // 2]
+
+    @cached_property
+    def reliability(self) -> float:
+        """The share of the variance between cases that their estimated severities account for."""
+        graded = self.fit.severity["n"].to_numpy() > 0
+        draws = thin(pool_chains(self.fit.draws["severity"]), 200)[:, graded]
+        # Standardising each draw removes the uncertain origin and unit, which all cases share.
+        standard = (draws - draws.mean(axis=1, keepdims=True)) / draws.std(axis=1, keepdims=True)
+        return float(standard.mean(axis=0).var())
+
+    @cached_property
+    def smaller_panels(self) -> tuple[str, pd.DataFrame] | None:
+        """The least certain case, and by size of panel how its rescoring turns out.
+
+        None for a large table, or where the raters cannot be fitted well without that case.
+        """
+        case = self.certainty.idxmin()
+        if len(self.fit.grades) > _MOST_GRADES_TO_REFIT:
+            return None
+        try:
+            with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+                left_out = self.fit.leave_out(case)
+        except (InputError, ConvergenceWarning):
+            return None
+        everyone = len(left_out.given)
+        sizes = [size for size in _PANEL_SIZES if size < everyone] + [everyone]
+        rows = {
+            size: self._describe(left_out.panels(size, most=_PANELS_OF_A_SIZE)) for size in sizes
+        }
+        return case, pd.DataFrame.from_dict(rows, orient="index").rename_axis("raters")
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """Reasons not to take the results at face value."""
+        fit, raters = self.fit, self.fit.raters.index
+        found = list(fit.diagnostics.problems)
+        if self.reliability < LEAST_RELIABILITY:
+            found.append(
+                f"The raters agree so little that the severities are mostly noise (reliability "
+                f"{self.reliability:.2f})."
+            )
+        if fit.checks.reversed.any():
+            found.append(
+                f"The grades of {list_some(raters[fit.checks.reversed])} run against the other "
+                "raters': check whether the scale was used in reverse, mend it and run again."
+            )
+        if fit.checks.random.any():
+            found.append(
+                f"The grades of {list_some(raters[fit.checks.random])} show no sign of following "
+                "the cases, and count for little: check that they are in the right rows."
+            )
+        if groups := linked_groups(fit.grades).max():
+            found.append(
+                f"The raters form {groups + 1} groups with no case in common, so severities and "
+                "harshness compare across groups only if cases were shared out at random."
+            )
+        if misfits := list(fit.predictive_check.query("p < 0.05 / p.size").index):
+            found.append(f"The model does not reproduce the count of grade {list_some(misfits)}.")
+        return tuple(found)
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"cutpoints": self.fit.cutpoints.reset_index(), "unusual-grades": self.fit.unusual}
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        fit, grades = self.fit, self.fit.grades
+        correlation = fit.draws.get("repeat_correlation")
+        return {
+            "kind": "grades",
+            "cases": len(grades.cases),
+            "raters": len(grades.raters),
+            "judgements": len(grades),
+            "scale": list(grades.scale.labels),
+            "fit": {
+                "prior": fit.prior,
+                "repeats": fit.repeats,
+                "reliability": self.reliability,
+                "cutpoints": fit.cutpoints["cutpoint"].to_dict(),
+                "repeat_correlation": None if correlation is None else float(correlation.mean()),
+                "repeated_readings": int(fit.raters["repeats"].sum()),
+                "repeats_unchanged": int(fit.raters["repeats_unchanged"].sum()),
+                "cases_in_doubt": int(self.in_doubt.sum()),
+                "cases_anomalous": int(fit.checks.anomalous.sum()),
+            },
+            "diagnostics": {"converged": self.converged, **asdict(fit.diagnostics)},
+            "decision": self.decision
+            and {
+                "at": self.decision.at,
+                "changed_by_one_rater": self.decision.changed.to_dict(),
+                "merging": self.decision.merging.reset_index().to_dict("records"),
+            },
+            "warnings": list(self.warnings),
+        }
+
+    def plot_decision(self) -> "Figure":
+        """Each case's chance of being over the decision line."""
+        from panelscale.figures.grades import plot_decision
+
+        if self.decision is None:
+            raise InputError("There is no decision line. Give one as decision_at.")
+        return plot_decision(self.severity, self.decision)
+
+    def _describe(self, chances: pd.DataFrame) -> dict[str, float]:
+        """Of several panels: their number and mean chances, and the range of p_over_line."""
+        row = {"panels": len(chances), **chances.mean().add_prefix("p_")}
+        if self.decision is not None:
+            over = chances.iloc[:, find_line(self.fit.grades.scale, self.decision.at) :].sum(axis=1)
+            row |= {"least_over_line": over.min(), "most_over_line": over.max()}
+        return row

@@ -1,0 +1,133 @@
+"""The tables of the chapter on grades, in a reader's words."""
+
+import numpy as np
+import pandas as pd
+
+from panelscale.grades.decision import Decision
+from panelscale.grades.flags import ANOMALOUS
+from panelscale.grades.reordered import ReorderedTable
+from panelscale.grades.result import GradeResults
+from panelscale.report.blocks import Table
+from panelscale.report.grade_findings import percent
+
+
+def cases_table(results: GradeResults, rows: int) -> Table:
+    cases = results.severity.assign(
+        order=results.certainty.where(results.in_doubt).mask(
+            results.severity["flags"].str.contains(ANOMALOUS), 0.0
+        )
+    ).sort_values(["order", "rank"], kind="stable")
+    shown = {
+        "Case": cases.index,
+        "Grades given": cases["n"],
+        "Severity": cases["severity"],
+        "95% interval": _interval(cases["low"], cases["high"]),
+        "Panel's grade": cases["grade"],
+        "Chance of it": results.fit.chances.max(axis=1)[cases.index].map(percent),
+    }
+    if results.decision:
+        shown[f"Chance of {results.decision.at} or above"] = cases["p_over_line"].map(percent)
+    caption = "Flagged cases first, then from the most severe. severity.csv has every case."
+    return Table(pd.DataFrame({**shown, "Flags": cases["flags"]}), caption, rows=rows)
+
+
+def raters_table(results: GradeResults, rows: int) -> Table:
+    raters = results.raters.sort_values("harshness_rank")
+    raters = raters.iloc[np.argsort(raters["flags"] == "", kind="stable")]
+    shown = {
+        "Rater": raters.index,
+        "Grades given": raters["n"],
+        "Same grade twice": raters["consistency"].map(percent),
+        "Its 95% interval": _interval(raters["consistency_low"], raters["consistency_high"], ".0%"),
+    }
+    if raters["repeats"].any():
+        counts = zip(raters["repeats_unchanged"], raters["repeats"], strict=True)
+        shown["Repeats unchanged"] = [f"{same} of {of}" if of else "–" for same, of in counts]
+    shown["Harshness"] = raters["harshness"]
+    shown["95% interval"] = _interval(raters["harshness_low"], raters["harshness_high"])
+    if results.decision:
+        shown["Changes the treatment"] = (raters["overtreats"] + raters["undertreats"]).map(percent)
+    if raters["flags"].any():
+        shown["Flags"] = raters["flags"]
+    caption = (
+        "Raters from harshest to most lenient, any flagged ones first. Harshness is how many "
+        "grades above the average rater they put a case. raters.csv has every rater."
+    )
+    return Table(pd.DataFrame(shown), caption, rows=rows)
+
+
+def reordered_table(table: ReorderedTable) -> Table:
+    cells, margins = table.to_frame(), table.case_margins()
+    means = table.rater_margins()["mean"].map("{:.1f}".format)
+    frame = pd.DataFrame(
+        [
+            *([case, *cells.iloc[row], *margins.iloc[row]] for row, case in enumerate(cells.index)),
+            ["Mean", *means, np.nan, np.nan],
+        ],
+        columns=["Case", *cells.columns, "Mean", "Variance"],
+    )
+    marked = pd.DataFrame(np.pad(table.marked(), ((0, 1), (1, 2))), columns=frame.columns)
+    caption = "The same table with its means and variances. Unusual grades are emphasised."
+    return Table(frame, caption, marked, rows=len(frame))
+
+
+def unusual_table(unusual: pd.DataFrame) -> Table:
+    names = ["case", "rater", *(["reading"] if unusual["reading"].max() > 1 else []), "grade"]
+    frame = unusual[names].rename(columns=str.capitalize)
+    frame["Expected from the others"] = unusual["expected"]
+    caption = "The most unusual grades, oddest first. A few arise by chance in any table."
+    return Table(frame, caption, rows=10)
+
+
+def cutpoints_table(cutpoints: pd.DataFrame) -> Table:
+    shown = {"Grade": cutpoints.index, "Begins at severity": cutpoints["cutpoint"]}
+    if cutpoints["low"].isna().all():
+        caption = "Cut-points: where the panel's mean tracelines cross, taken as exact."
+    else:
+        shown["95% interval"] = _interval(cutpoints["low"], cutpoints["high"])
+        caption = (
+            "Cut-points: the raters' thresholds, averaged so that busier and more precise raters "
+            "count for more."
+        )
+    return Table(pd.DataFrame(shown), caption)
+
+
+def merging_table(decision: Decision) -> Table:
+    merging = decision.merging
+    shown = {
+        "Raters": merging.index,
+        "Wrong side, full scale": merging["wrong_side"].map("{:.1%}".format),
+        "Wrong side, merged": merging["wrong_side_merged"].map("{:.1%}".format),
+        "Error of severity, full scale": merging["error"],
+        "Error of severity, merged": merging["error_merged"],
+    }
+    caption = (
+        f"What is lost by merging the grades into two, below {decision.at} and from {decision.at} "
+        "up: simulated cases, scored by the model from raters drawn from this panel."
+    )
+    return Table(pd.DataFrame(shown), caption)
+
+
+def panels_table(case: str, panels: pd.DataFrame) -> Table:
+    shown = {"Raters": panels.index, "Panels tried": panels["panels"]}
+    for column in panels.filter(regex="^p_"):
+        shown[f"Grade {column.removeprefix('p_')}"] = panels[column].map(percent)
+    if "least_over_line" in panels:
+        ends = panels["least_over_line"].map(percent), panels["most_over_line"].map(percent)
+        spans = [
+            low if low == high else f"{low} to {high}" for low, high in zip(*ends, strict=True)
+        ]
+        shown["Chance over the line, by panel"] = spans
+    caption = (
+        f"Would fewer raters have said the same? Case {case}, the least certain, was left out of "
+        "the fit and rescored from the first readings of panels of each size. Chances of each "
+        "grade are means over the panels."
+    )
+    return Table(pd.DataFrame(shown), caption)
+
+
+def _interval(low: pd.Series, high: pd.Series, form: str = "z.2f") -> list[str]:
+    return [
+        "–" if np.isnan(start) else f"{start:{form}} to {end:{form}}".replace("-", "−")
+        for start, end in zip(low, high, strict=True)
+    ]

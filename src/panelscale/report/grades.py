@@ -1,0 +1,207 @@
+"""The report's chapter on one graded question."""
+
+from functools import partial
+
+from panelscale.grades.flags import SURE, UNUSUAL
+from panelscale.grades.result import GradeResults
+from panelscale.report import grade_tables as tables
+from panelscale.report.blocks import Block, Chapter, Plot, Section, Text
+from panelscale.report.grade_findings import findings
+
+CITATIONS = (
+    "Baldwin P, Bernstein J, Wainer H. Hip psychometrics. Statistics in Medicine "
+    "2009;28:2277–2292.",
+    "Samejima F. Estimation of latent ability using a response pattern of graded scores. "
+    "Psychometrika Monograph Supplement 17, 1969.",
+)
+_PRIORS = {
+    "pooled": "Raters' slopes and thresholds were partly pooled by a hierarchical prior, and "
+    "cut-points were their thresholds averaged with weights of count times squared slope.",
+    "paper": "The prior was that of Baldwin et al., with cutoffs bounded at 10 to make the "
+    "posterior proper. Cut-points were the crossings of the mean tracelines, or the weighted mean "
+    "thresholds where those did not cross in order.",
+}
+_REPEATS = {
+    "shared": " Repeated showings of a case shared one severity, with correlated errors within a "
+    "rater.",
+    "separate": " Each showing of a repeated case was treated as a case of its own.",
+}
+# The largest table of grades that fits on a page, as cases by raters.
+_MOST_ROWS, _MOST_COLUMNS = 45, 15
+
+
+def chapter(results: GradeResults, brief: bool = False) -> Chapter:
+    """`brief` keeps to the findings, one figure and two short tables."""
+    if brief:
+        tops = tables.cases_table(results, 8), tables.raters_table(results, 8)
+        sections = [Section("Cases and raters", [_severity_plot(results), *tops])]
+    else:
+        parts = _cases, _decision, _consistency, _likeness, _as_given, _checks
+        sections = [section for part in parts if (section := part(results))]
+    return Chapter("Grades", findings(results), sections, _methods(results), CITATIONS)
+
+
+def _cases(results: GradeResults) -> Section:
+    fit = results.fit
+    blocks: list[Block] = [
+        Text(
+            "Severity puts every case on one continuous scale, allowing for who graded it. The "
+            "average case is at 0, and about 19 in 20 lie between −2 and 2. Cut-points divide "
+            "the scale into the panel's grades."
+        ),
+        _severity_plot(results),
+        tables.cases_table(results, 20),
+        Plot(
+            "grade-chances", fit.plot_chances, "Each case's chance of each of the panel's grades."
+        ),
+        tables.cutpoints_table(fit.cutpoints),
+    ]
+    if results.smaller_panels:
+        blocks.append(tables.panels_table(*results.smaller_panels))
+    return Section("How severe is each case?", blocks)
+
+
+def _severity_plot(results: GradeResults) -> Plot:
+    caption = "Each case's severity, with its 95% interval. Dashed lines are the cut-points."
+    return Plot("grade-severity", results.fit.plot_severity, caption)
+
+
+def _decision(results: GradeResults) -> Section | None:
+    decision = results.decision
+    if decision is None:
+        return None
+    caption = (
+        f"Each case's chance of being at grade {decision.at} or above. In the grey band neither "
+        f"side is {SURE:.0%} certain."
+    )
+    blocks: list[Block] = [Plot("grade-decision", results.plot_decision, caption)]
+    if len(results.fit.grades.scale) > 2:
+        blocks.append(tables.merging_table(decision))
+    return Section(f"The treatment line at grade {decision.at}", blocks)
+
+
+def _consistency(results: GradeResults) -> Section:
+    fit, rater = results.fit, results.typical_rater
+    case = results.certainty.idxmin()
+    return Section(
+        "How consistent is each rater?",
+        [
+            tables.raters_table(results, 20),
+            Plot(
+                "grade-consistency",
+                fit.plot_consistency,
+                "Each rater's chance of giving a case the same grade twice, with its 95% interval."
+                + (
+                    " The observed share covers only the repeated cases."
+                    if results.raters["repeats"].any()
+                    else ""
+                ),
+            ),
+            Plot(
+                "grade-consistency-curve",
+                partial(fit.plot_consistency, rater),
+                f"The same for a typical rater, {rater}, at each severity, with its 95% band.",
+            ),
+            Plot(
+                "grade-latent-response",
+                partial(fit.plot_latent_response, rater, fit.severity.loc[case, "severity"]),
+                f"Why grades vary. Rater {rater} sees a case as severe as case {case} (triangle) "
+                "with some error, and the rater's thresholds (dashed) turn what is seen into a "
+                "grade.",
+            ),
+        ],
+    )
+
+
+def _likeness(results: GradeResults) -> Section:
+    fit, harshness = results.fit, results.raters["harshness"]
+    harshest, mildest = harshness.idxmax(), harshness.idxmin()
+    return Section(
+        "Do the raters use the scale alike?",
+        [
+            Plot(
+                "grade-harshness",
+                fit.plot_harshness,
+                "How far above the average rater each rater grades a case, with 95% intervals.",
+            ),
+            Plot(
+                "grade-expected-scores",
+                fit.plot_expected_scores,
+                "Each rater's average grade at each severity. Raters who used the scale alike "
+                "would share one curve. Upright dashed lines are the cut-points.",
+            ),
+            Plot(
+                "grade-difference",
+                partial(fit.plot_difference, harshest, mildest),
+                f"The difference between the harshest rater, {harshest}, and the most lenient, "
+                f"{mildest}. They clearly differ where the 95% band leaves out zero.",
+            ),
+            Plot(
+                "grade-tracelines",
+                fit.plot_tracelines,
+                "The panel's tracelines: the chance of each grade at each severity, averaged over "
+                "the raters. Ticks below the curves are the cases.",
+            ),
+            Plot(
+                "grade-rater-tracelines",
+                fit.plot_all_tracelines,
+                "Tracelines rater by rater, from most lenient to harshest. A large panel is "
+                "shown by its busiest raters.",
+            ),
+        ],
+    )
+
+
+def _as_given(results: GradeResults) -> Section:
+    fit, table = results.fit, results.fit.table
+    repeats = " A star marks a repeated showing." if results.raters["repeats"].any() else ""
+    blocks: list[Block] = [
+        Plot("grade-counts", fit.plot_counts, "How often each grade was given at a first reading."),
+        Plot(
+            "grade-table",
+            fit.plot_table,
+            "The grades, with cases and raters put in order. A white disc marks an unusual grade: "
+            f"given the other raters' grades, one so high or so low had less than a {UNUSUAL:.1%} "
+            f"chance.{repeats}",
+        ),
+    ]
+    if len(table.cases) <= _MOST_ROWS and len(table.raters) <= _MOST_COLUMNS:
+        blocks.append(tables.reordered_table(table))
+    elif len(fit.unusual):
+        blocks.append(tables.unusual_table(fit.unusual))
+    return Section("The grades as given", blocks)
+
+
+def _checks(results: GradeResults) -> Section:
+    checks = results.fit.diagnostics
+    return Section(
+        "Can this fit be trusted?",
+        [
+            Text(
+                f"The sampler {'converged' if checks.converged else 'did not converge'}: "
+                f"{checks.chains} chains of {checks.draws:,} draws after {checks.warmup:,} of "
+                f"warm-up; largest R-hat {checks.max_rhat:.3f}; least effective sample size "
+                f"{checks.min_bulk_ess:,.0f} in the bulk and {checks.min_tail_ess:,.0f} in the "
+                f"tails; divergent transitions {checks.divergences:,}.",
+                "plain" if checks.converged else "bad",
+            ),
+            Plot(
+                "grade-predictive-check",
+                results.fit.plot_predictive_check,
+                "Counts of each grade in tables simulated from the model, minus the real counts, "
+                "with 50% and 95% intervals. Where the model fits, the intervals reach zero.",
+            ),
+        ],
+    )
+
+
+def _methods(results: GradeResults) -> str:
+    fit = results.fit
+    return (
+        "Grades were analysed with a Bayesian graded response model with a probit link (Samejima "
+        "1969; Baldwin et al. 2009), in which each case has a standard normal severity and each "
+        f"rater a slope and ordered thresholds. {_PRIORS[fit.prior]}"
+        f"{_REPEATS[fit.repeats] if results.raters['repeats'].any() else ''} The posterior was "
+        "sampled by Hamiltonian Monte Carlo and checked by rank-normalised R-hat, effective sample "
+        "sizes and a posterior predictive check. Intervals are central 95% credible intervals."
+    )
