@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -16,7 +16,7 @@ DOTS_PER_INCH = 300
 _STAMP_INCHES = 0.16
 
 # Text stays text, which a journal can edit, and the same figure gives the same bytes.
-_SAVING = {
+_SAVING: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "panelscale",
     "savefig.bbox": None,

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec
+from typing import Any, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
@@ -32,7 +32,7 @@ _OTHER_SCRIPTS = {
     "Yu Gothic",
 }
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.family": ["DejaVu Sans", *sorted(_OTHER_SCRIPTS & {*get_font_names()}), "sans-serif"],
     "font.sans-serif": ["DejaVu Sans", "Arial"],
     "font.size": 8,
@@ -40,7 +40,7 @@ STYLE = {
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "legend.frameon": False,
     "lines.linewidth": 1.3,
     "figure.constrained_layout.use": True,

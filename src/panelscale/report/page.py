@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import count
+from itertools import count, repeat
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
@@ -14,18 +14,18 @@ from panelscale.report.blocks import Chapter, Plot, Table, Text
 from panelscale.report.cells import split_table
 
 
-def render_figures(chapters: Iterable[Chapter], stamp: str = "") -> dict[str, FigureFiles]:
-    """Every figure of `chapters`, by its name."""
+def render_figures(chapters: Sequence[Chapter], stamps: Iterable[str]) -> dict[str, FigureFiles]:
+    """Every figure of `chapters` by its name, bearing its chapter's stamp."""
     plots = [
-        block
-        for chapter in chapters
+        (block, stamp)
+        for chapter, stamp in zip(chapters, stamps, strict=False)
         for section in chapter.sections
         for block in section.blocks
         if isinstance(block, Plot)
     ]
     figures = {}
     with track("Drawing figures", len(plots)) as advance:
-        for plot in plots:
+        for plot, stamp in plots:
             figures[plot.name] = render_figure(plot.draw(), stamp)
             advance(1)
     return figures
@@ -52,7 +52,7 @@ def render_page(
         notices=notices,
         methods=_distinct([" ".join(protocol), *(chapter.methods for chapter in chapters)]),
         citations=sorted(_distinct(c for chapter in chapters for c in chapter.citations)),
-        figures=render_figures(chapters) if figures is None else figures,
+        figures=render_figures(chapters, repeat("")) if figures is None else figures,
         next_figure=count(1).__next__,
         next_table=count(1).__next__,
     )

@@ -1,0 +1,109 @@
+"""Every coefficient of agreement between raters."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from panelscale.agreement import intraclass
+from panelscale.agreement import kappa as family
+from panelscale.agreement.concordance import kendall_w
+from panelscale.agreement.estimate import Estimate, skewed_limits, tabulate
+from panelscale.agreement.kappa import alpha, distance_weights, kappa
+from panelscale.agreement.ratings import Ratings, is_first_reading
+from panelscale.data import Grades
+from panelscale.errors import InputError
+
+Repeats = Literal["shared", "separate"]
+
+_TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
+NOMINAL = (
+    *("percent", "cohen_kappa", "fleiss_kappa", "conger_kappa"),
+    *("gwet_ac1", "brennan_prediger", "alpha_nominal"),
+)
+ORDERED = (
+    *("kappa_linear", "kappa_quadratic", "gwet_ac2", "alpha_ordinal", "alpha_interval"),
+    *("icc_1_1", "icc_1_k", *_TWO_WAY, "kendall_w"),
+)
+
+
+def measure_agreement(grades: Grades, repeats: Repeats = "shared") -> pd.DataFrame:
+    """By coefficient: value, se, low and high (a 95% interval), and a note.
+
+    With `repeats="shared"` only first readings count; with "separate" every showing is a case.
+    A coefficient that these data leave undefined is missing, and its note says why. Categories
+    without an order get only the coefficients that need none.
+    """
+    ratings = Ratings.of(between_raters(grades, repeats))
+    names = NOMINAL + ORDERED if grades.scale.ordered else NOMINAL
+    if ratings.per_case.max(initial=0) < 2:
+        reason = Estimate(note="Undefined: no case was graded by two raters.")
+        return tabulate(dict.fromkeys(names, reason))
+    estimates = nominal_coefficients(ratings)
+    if grades.scale.ordered:
+        estimates |= _weighted_coefficients(ratings) | _correlations(ratings)
+    return tabulate({name: estimates[name] for name in names})
+
+
+def between_raters(grades: Grades, repeats: Repeats) -> Grades:
+    """The grades that count towards agreement between raters."""
+    if repeats not in ("shared", "separate"):
+        raise InputError(f"repeats is {repeats!r}, but must be 'shared' or 'separate'.")
+    if repeats == "separate":
+        return grades.separate_repeats()
+    return grades.select(is_first_reading(grades))
+
+
+def nominal_coefficients(ratings: Ratings) -> dict[str, Estimate]:
+    same, paired = np.eye(ratings.levels), ratings.graded_by(2)
+    chances: dict[str, family.Chance] = {
+        "percent": family.no_chance,
+        "fleiss_kappa": family.pooled_chance,
+        "conger_kappa": family.rater_chance,
+        "gwet_ac1": family.gwet_chance,
+        "brennan_prediger": family.uniform_chance,
+    }
+    estimates = {
+        name: kappa(ratings, same, chance).noting(_single_grades(ratings))
+        for name, chance in chances.items()
+    }
+    estimates["alpha_nominal"] = alpha(paired, same)
+    estimates["cohen_kappa"] = (
+        kappa(paired, same, family.rater_chance)
+        if ratings.raters == 2
+        else Estimate(note="For two raters only. Conger's kappa extends it to more.")
+    )
+    return estimates
+
+
+def _weighted_coefficients(ratings: Ratings) -> dict[str, Estimate]:
+    linear, quadratic = (distance_weights(np.arange(float(ratings.levels)), p) for p in (1, 2))
+    paired = ratings.graded_by(2)
+    return {
+        "kappa_linear": kappa(paired, linear, family.rater_chance, skewed_limits),
+        "kappa_quadratic": kappa(paired, quadratic, family.rater_chance, skewed_limits),
+        "gwet_ac2": kappa(ratings, quadratic, family.gwet_chance).noting(_single_grades(ratings)),
+        "alpha_ordinal": family.ordinal_alpha(paired),
+        "alpha_interval": alpha(paired, quadratic, skewed_limits),
+    }
+
+
+def _correlations(ratings: Ratings) -> dict[str, Estimate]:
+    paired, complete = ratings.graded_by(2), ratings.graded_by(ratings.raters)
+    too_few = Estimate(note="Undefined: it needs two or more cases.")
+    one_way = intraclass.one_way(paired) if paired.cases > 1 else (too_few, too_few)
+    estimates = dict(zip(("icc_1_1", "icc_1_k"), one_way, strict=True))
+
+    names = (*_TWO_WAY, "kendall_w")
+    used = f"{complete.cases:,} of {ratings.cases:,} cases"
+    if complete.cases < max(2, paired.cases / 2):
+        reason = f"Undefined: it needs cases that every rater graded, and there are {used}."
+        return estimates | dict.fromkeys(names, Estimate(note=reason))
+    note = "" if complete is ratings else f"From the {used} that every rater graded."
+    two_way = (*intraclass.two_way(complete), kendall_w(complete))
+    return estimates | {name: e.noting(note) for name, e in zip(names, two_way, strict=True)}
+
+
+def _single_grades(ratings: Ratings) -> str:
+    single = int((ratings.per_case == 1).sum())
+    return f"Cases with a single grade ({single:,}) widen this interval." if single else ""

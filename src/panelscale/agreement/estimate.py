@@ -1,0 +1,55 @@
+"""A coefficient with its 95% interval, or the reason why it has none."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from panelscale.data import Floats
+
+TAIL = 0.025
+ROUNDING = 1e-10
+ONE_GRADE = "Undefined: only one grade was used, so agreement by chance is already 100%."
+NO_SPREAD = "No interval: every case contributes the same, so the error cannot be estimated."
+
+
+class Estimate(NamedTuple):
+    value: float = np.nan
+    se: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    note: str = ""
+
+    def noting(self, note: str) -> "Estimate":
+        return self._replace(note=f"{self.note} {note}".strip())
+
+
+def tabulate(estimates: Mapping[str, Estimate], name: str = "coefficient") -> pd.DataFrame:
+    return pd.DataFrame(list(estimates.values()), pd.Index(list(estimates), name=name))
+
+
+def standard_error(influence: Floats) -> float:
+    """From each case's first-order effect on a coefficient (Gwet 2008)."""
+    cases = len(influence)
+    return float(np.sqrt(influence @ influence / (cases * (cases - 1)))) if cases > 1 else np.nan
+
+
+def margin(se: ArrayLike, cases: ArrayLike) -> Floats:
+    """Half the width of a t interval; missing where there is no spread to base one on."""
+    return np.where(np.greater(se, ROUNDING), stdtrit(np.subtract(cases, 1), 1 - TAIL) * se, np.nan)
+
+
+def plain_limits(value: ArrayLike, se: ArrayLike, cases: ArrayLike) -> tuple[Floats, Floats]:
+    """value ± t·se, cut at 1: the convention of Gwet's handbook."""
+    half = margin(se, cases)
+    return np.subtract(value, half), np.minimum(np.add(value, half), 1.0)
+
+
+def skewed_limits(value: ArrayLike, se: ArrayLike, cases: ArrayLike) -> tuple[Floats, Floats]:
+    """A t interval on Fisher's z scale, for coefficients that behave like a correlation."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        centre, half = np.arctanh(value), margin(se, cases) / (1 - np.square(value))
+        return np.tanh(centre - half), np.tanh(centre + half)

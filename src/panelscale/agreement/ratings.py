@@ -1,0 +1,78 @@
+"""Grades in the form that the coefficients need: at most one from each rater for each case."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from panelscale.data import Flags, Floats, Grades, Indices
+
+
+def tally(row: Indices, column: Indices, shape: tuple[int, int]) -> Floats:
+    """How often each (row, column) occurs."""
+    cells = np.bincount(row * shape[1] + column, minlength=shape[0] * shape[1])
+    return cells.reshape(shape).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """Cases and raters are numbered without gaps. `levels` is the length of the scale."""
+
+    case: Indices
+    rater: Indices
+    grade: Indices
+    levels: int
+
+    @classmethod
+    def build(cls, case: Indices, rater: Indices, grade: Indices, levels: int) -> Self:
+        return cls(_close_gaps(case), _close_gaps(rater), grade, levels)
+
+    @classmethod
+    def of(cls, grades: Grades) -> Self:
+        return cls.build(grades.case, grades.rater, grades.grade, len(grades.scale))
+
+    @cached_property
+    def per_case(self) -> Indices:
+        return np.bincount(self.case)
+
+    @property
+    def cases(self) -> int:
+        return len(self.per_case)
+
+    @cached_property
+    def raters(self) -> int:
+        return int(self.rater.max(initial=-1)) + 1
+
+    @cached_property
+    def counts(self) -> Floats:
+        """By case and grade, the number of raters."""
+        return tally(self.case, self.grade, (self.cases, self.levels))
+
+    @cached_property
+    def usage(self) -> Floats:
+        """By rater and grade, the number of cases."""
+        return tally(self.rater, self.grade, (self.raters, self.levels))
+
+    def graded_by(self, raters: int) -> Self:
+        """Only the cases that at least this many raters graded."""
+        keep = self.per_case[self.case] >= raters
+        if keep.all():
+            return self
+        return self.build(self.case[keep], self.rater[keep], self.grade[keep], self.levels)
+
+    def split(self, chosen: Flags) -> Self:
+        """On a scale of two: the grades marked in `chosen` against all others."""
+        return type(self)(self.case, self.rater, chosen[self.grade].astype(np.int64), 2)
+
+    def sum_by_case(self, values: Floats) -> Floats:
+        return np.bincount(self.case, values).astype(np.float64)
+
+
+def is_first_reading(grades: Grades) -> Flags:
+    """Marks each rater's earliest grade of each case."""
+    return np.diff(grades.case * len(grades.raters) + grades.rater, prepend=-1) != 0
+
+
+def _close_gaps(places: Indices) -> Indices:
+    return (np.cumsum(np.bincount(places) > 0) - 1)[places]

@@ -1,0 +1,135 @@
+"""All that is reported about agreement on one question."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from panelscale.agreement import breakdown
+from panelscale.agreement.coefficients import Repeats, between_raters, measure_agreement
+from panelscale.agreement.rater_pairs import compare_pairs
+from panelscale.agreement.ratings import Ratings
+from panelscale.data import Grades
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Kappa is put down to one dominant grade when that grade has this share and AC1 is this far above.
+_DOMINANT_SHARE, _DOMINANT_GAP = 0.6, 0.15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Agreement:
+    """The tables after `within` are empty if no case was graded by two raters."""
+
+    # The grades compared between raters: first readings, or each showing as a case.
+    grades: Grades
+    repeats: Repeats
+    decision_at: str | None
+    coefficients: pd.DataFrame
+    within: pd.DataFrame
+    pairs: pd.DataFrame
+    by_grade: pd.DataFrame
+    confusion: pd.DataFrame
+    decision: pd.DataFrame
+
+    @property
+    def raters(self) -> int:
+        return len(np.unique(self.grades.rater))
+
+    @property
+    def cases(self) -> int:
+        return len(np.unique(self.grades.case))
+
+    @property
+    def complete(self) -> bool:
+        return len(self.grades) == self.cases * self.raters
+
+    @property
+    def plain_kappa(self) -> str:
+        """The unweighted coefficient that suits the design."""
+        if self.raters == 2:
+            return "cohen_kappa"
+        return "fleiss_kappa" if self.complete else "alpha_nominal"
+
+    @property
+    def recommended(self) -> str:
+        """The coefficient to quote."""
+        if self.grades.scale.ordered and len(self.grades.scale) > 2:
+            return "kappa_quadratic" if self.raters == 2 else "alpha_ordinal"
+        return self.plain_kappa
+
+    @property
+    def pair_kappa(self) -> str:
+        """The coefficient by which pairs of raters are compared."""
+        return "kappa_quadratic" if "kappa_quadratic" in self.pairs else "cohen_kappa"
+
+    @property
+    def dominant(self) -> tuple[str, float] | None:
+        """The grade and its share, if kappa is low only because that grade is so common."""
+        value = self.coefficients["value"]
+        if not value["gwet_ac1"] - value[self.plain_kappa] > _DOMINANT_GAP:
+            return None
+        shares = self.by_grade["n"] / len(self.grades)
+        return (shares.idxmax(), shares.max()) if shares.max() >= _DOMINANT_SHARE else None
+
+    @property
+    def unchanged(self) -> float:
+        """The share of repeated readings that gave the same grade, over all raters."""
+        if self.within.empty:
+            return np.nan
+        return float(np.average(self.within["percent"], weights=self.within["n"]))
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "recommended": self.recommended,
+            "coefficients": self.coefficients["value"].to_dict(),
+            "repeats_unchanged": self.unchanged,
+        }
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """By the name of their file."""
+        confusion = self.confusion.rename_axis(columns="other_grade").stack().rename("n")
+        return {
+            "agreement": self.coefficients.reset_index(),
+            "agreement_pairs": self.pairs,
+            "agreement_within": self.within.reset_index(),
+            "agreement_grades": self.by_grade.reset_index(),
+            "agreement_decision": self.decision.reset_index(),
+            "confusion": confusion.reset_index(),
+        }
+
+    def plot_pairs(self) -> "Figure":
+        from panelscale.figures.agreement import plot_pairs
+
+        return plot_pairs(self)
+
+    def __repr__(self) -> str:
+        return self.coefficients.drop(columns="note").round(3).to_string()
+
+    def _repr_html_(self) -> str:
+        return self.coefficients.round(3).to_html()
+
+
+def assess_agreement(
+    grades: Grades, repeats: Repeats = "shared", decision_at: str | None = None
+) -> Agreement:
+    """Agreement between raters, in each pair, within each rater, by grade and across a line."""
+    first, scale = between_raters(grades, repeats), grades.scale
+    ratings, empty = Ratings.of(first), pd.DataFrame()
+    paired = ratings.per_case.max(initial=0) > 1
+    line = None if decision_at is None else scale.index(decision_at)
+    return Agreement(
+        first,
+        repeats,
+        decision_at,
+        coefficients=measure_agreement(first),
+        within=breakdown.within_raters(grades),
+        pairs=compare_pairs(first) if paired else empty,
+        by_grade=breakdown.by_grade(ratings, scale) if paired else empty,
+        confusion=breakdown.confusion(ratings, scale) if paired else empty,
+        decision=breakdown.across_line(ratings, line) if paired and line else empty,
+    )

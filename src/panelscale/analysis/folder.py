@@ -1,0 +1,113 @@
+"""Putting results into a folder without harm to what is there.
+
+summary.json lists the SHA-256 of every other file written. Only a file that still matches that
+list is ever replaced or removed.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from secrets import token_hex
+from shutil import rmtree
+
+from panelscale.errors import InputError, list_some
+from panelscale.progress import say
+
+SUMMARY, PROGRAM = "summary.json", "panelscale"
+
+
+def fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def check_folder(folder: Path, names: Collection[str]) -> None:
+    """Raise InputError unless files with these names can be written there."""
+    earlier = _earlier(folder)
+    taken = [name for name in names if name not in earlier and (folder / name).exists()]
+    if taken:
+        raise InputError(
+            f"The folder {folder} already holds {list_some(taken)}, which panelscale did not "
+            "write and will not replace. Choose another folder with --out."
+        )
+    for place in {folder, *((folder / name).parent for name in names)}:
+        nearest = next(path for path in (place, *place.absolute().parents) if path.exists())
+        try:
+            with _scratch(nearest):
+                pass
+        except OSError as error:
+            raise InputError(
+                f"Results cannot be written to {place} ({error.strerror}). "
+                "Choose another folder with --out."
+            ) from error
+
+
+def replace_results(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Afterwards the folder holds all the new files, or else all the earlier ones."""
+    check_folder(folder, files)
+    earlier = _earlier(folder)
+    edited = {name: _free_name(folder / name) for name in files if earlier.get(name) is False}
+    folder.mkdir(parents=True, exist_ok=True)
+    with _scratch(folder) as scratch:
+        moves = [(folder / name, path) for name, path in edited.items()]
+        for number, name in enumerate(name for name, intact in earlier.items() if intact):
+            moves.append((folder / name, scratch / f"old-{number}"))
+        for number, (name, content) in enumerate(files.items()):
+            (scratch / f"new-{number}").write_bytes(content)
+            moves.append((scratch / f"new-{number}", folder / name))
+        _move_all(moves)
+    for name, path in edited.items():
+        say(f"{name} had been edited, so it was kept as {path.name}.")
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """Not from `tempfile`: on Windows, files moved out of its folders stay private."""
+    scratch = folder / f".unfinished-{token_hex(6)}"
+    scratch.mkdir()
+    try:
+        yield scratch
+    finally:
+        rmtree(scratch)
+
+
+def _earlier(folder: Path) -> dict[str, bool]:
+    """The files here that an earlier run wrote, and whether each is still as it was written."""
+    try:
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        listed = dict(summary["files"]) if summary["program"] == PROGRAM else None
+    except (OSError, ValueError, KeyError, TypeError):
+        listed = None
+    if listed is None:
+        return {}
+    present = {
+        path.relative_to(folder).as_posix(): path
+        for path in (*folder.glob("*"), *folder.glob("figures/*"))
+        if path.is_file()
+    }
+    ours = sorted(present.keys() & listed.keys())
+    return {name: fingerprint(present[name].read_bytes()) == listed[name] for name in ours} | {
+        SUMMARY: True
+    }
+
+
+def _free_name(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """All or none: a workbook that is open in Excel cannot be moved, and Ctrl-C may come."""
+    begun = []
+    try:
+        for source, target in moves:
+            target.parent.mkdir(exist_ok=True)
+            begun.append((source, target))
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not source.exists():
+                target.replace(source)
+        raise

@@ -1,0 +1,131 @@
+"""The results of `analyze`, and saving them."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from panelscale.analysis.collation import collate_summary, collate_tables
+from panelscale.analysis.folder import SUMMARY, check_folder, fingerprint, replace_results
+from panelscale.analysis.options import Options
+from panelscale.analysis.part import Part
+from panelscale.analysis.reporting import write_chapters
+from panelscale.analysis.workbook import format_workbook
+from panelscale.data import Dataset
+from panelscale.errors import list_some
+from panelscale.figures.files import FigureFiles
+from panelscale.report.blocks import Chapter, Text
+from panelscale.report.checklist import checklist
+from panelscale.report.overview import overview
+from panelscale.report.page import render_figures, render_page
+from panelscale.report.terminal import format_findings
+from panelscale.tables import format_csv
+
+REPORT, WORKBOOK = "report.html", "results.xlsx"
+# Checked before the work starts. The other names are known only after it.
+MAIN_FILES = (REPORT, WORKBOOK, SUMMARY, "severity.csv", "raters.csv")
+
+_SIMULATED = "These data are simulated. No result here describes real cases or real raters."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """Every result for one data set. `analysis["KL", "grades"]` gives one analysis in full."""
+
+    dataset: Dataset
+    options: Options
+    parts: tuple[Part, ...]
+
+    def __getitem__(self, key: tuple[str, str]) -> Any:
+        return {(p.question, p.analysis): p.results for p in self.parts if not p.failure}[key]
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The content of each CSV file, by its name without the extension."""
+        return collate_tables(self.parts, self.dataset)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return collate_summary(self.parts, self.dataset, self.options)
+
+    @property
+    def converged(self) -> bool:
+        return all(part.converged for part in self.parts)
+
+    @property
+    def convergence_warning(self) -> str:
+        questions = dict.fromkeys(f"'{p.question}'" for p in self.parts if not p.converged)
+        return (
+            f"The fit did not converge for {list_some(questions)}. "
+            "Do not rely on results that are marked as not converged."
+        )
+
+    @property
+    def notices(self) -> list[Text]:
+        """What a reader must know before anything else."""
+        simulated = [Text(_SIMULATED, "caution")] if self.dataset.simulated else []
+        return simulated + ([] if self.converged else [Text(self.convergence_warning, "bad")])
+
+    @property
+    def warnings(self) -> list[str]:
+        """What went wrong or was left out, and for which question if there are several."""
+        several = len(self.summary["questions"]) > 1
+        return [
+            f"{part.question}: {warning}" if several and part.question else warning
+            for part in self.parts
+            for warning in filter(None, [*part.warnings, part.failure])
+        ] + ([] if self.converged else [self.convergence_warning])
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the report, tables and figures into `folder`, and return the report's path."""
+        folder = Path(folder)
+        check_folder(folder, MAIN_FILES)
+        files = {f"{name}.csv": format_csv(table) for name, table in self.tables.items()}
+        about = [*(notice.text for notice in self.notices), *self.dataset.notes]
+        files[WORKBOOK] = format_workbook({**self.tables, "notes": pd.DataFrame({"note": about})})
+        files[REPORT] = self._page().encode()
+        for name, figure in self._figures.items():
+            files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}
+        summary = self.summary | {"files": {name: fingerprint(c) for name, c in files.items()}}
+        files[SUMMARY] = f"{json.dumps(summary, indent=2)}\n".encode()
+        replace_results(folder, files)
+        return folder / REPORT
+
+    def __repr__(self) -> str:
+        return format_findings([*self._opening, *self._chapters], self.notices)
+
+    @cached_property
+    def _chapters(self) -> list[Chapter]:
+        return write_chapters(self.parts)
+
+    @property
+    def _opening(self) -> list[Chapter]:
+        questions = self.summary["questions"]
+        return [overview(questions, self._chapters)] if len(questions) > 1 else []
+
+    @cached_property
+    def _figures(self) -> dict[str, FigureFiles]:
+        stamps = [
+            ". ".join(
+                ["Simulated data"] * self.dataset.simulated
+                + ["Not converged"] * (not part.converged)
+            )
+            for part in self.parts
+        ]
+        return render_figures(self._chapters, stamps)
+
+    def _page(self) -> str:
+        agreements = [p.results for p in self.parts if p.analysis == "agreement" and not p.failure]
+        closing = [checklist(agreements, self.dataset.protocol)] if agreements else []
+        return render_page(
+            self.dataset.name,
+            [*self._opening, *self._chapters, *closing],
+            self.dataset.notes,
+            notices=self.notices,
+            protocol=self.dataset.protocol,
+            figures=self._figures,
+        )

@@ -1,0 +1,72 @@
+"""Which analyses the data allow, and running them."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from panelscale.analysis import steps
+from panelscale.analysis.options import Options
+from panelscale.analysis.part import Part
+from panelscale.analysis.result import Analysis
+from panelscale.analysis.sources import Source, gather
+from panelscale.data import Dataset
+from panelscale.errors import ConvergenceWarning, InputError
+from panelscale.explain.outcome import answered_by_rule, choose_outcome, why_unexplained
+
+# With more questions than this, only the outcome and those with a treatment line get full chapters.
+_MOST_IN_FULL = 4
+
+
+def analyze(*sources: Source, **options: Any) -> Analysis:
+    """Run every analysis that the data allow. `.save(folder)` then writes the report.
+
+    A source is a file, a folder of files, a study's folder, a DataFrame, or grades or comparisons
+    already read. The options are those of `panelscale analyze`, as in `decision_at="III"`.
+    """
+    chosen = Options(**options)
+    analysis = run(gather(sources, chosen), chosen)
+    if not analysis.converged:
+        warnings.warn(analysis.convergence_warning, ConvergenceWarning, stacklevel=2)
+    return analysis
+
+
+def run(dataset: Dataset, options: Options) -> Analysis:
+    parts = list(_parts(dataset, options))
+    if all(part.failure for part in parts):
+        reasons = dict.fromkeys(part.failure for part in parts[:3])
+        raise InputError(" ".join(reasons) or "There are no grades or comparisons to analyse.")
+    return Analysis(dataset, options, tuple(parts))
+
+
+def _parts(dataset: Dataset, options: Options) -> Iterator[Part]:
+    """In the order of the report: the outcome first, then what explains it, then the others."""
+    lines, rules = options.decision_lines(dataset), options.rules(dataset)
+    options.check_outside(dataset)
+    outcome = choose_outcome(dataset, options.outcome)
+    predictors = answered_by_rule(dataset, outcome) - lines.keys()
+    questions = list(dict.fromkeys([*dataset.comparisons, *dataset.grades]))
+    in_full = options.full or len(questions) <= _MOST_IN_FULL
+
+    parts: dict[str, list[Part]] = {}
+    for name in questions:
+        question = steps.Question(
+            name,
+            dataset,
+            options,
+            decision_at=lines.get(name),
+            modelled=name not in predictors,
+            brief=not (in_full or name == outcome or name in lines),
+        )
+        parts[name] = list(question.analyze())
+
+    if outcome is not None:
+        fits = {p.question: p.fit for group in parts.values() for p in group if p.fit is not None}
+        yield from parts.pop(outcome)
+        if outcome in fits and (
+            parts or dataset.cases is not None or (dataset.grades and dataset.comparisons)
+        ):
+            yield from steps.explain(dataset, outcome, fits, options, rules)
+    elif reason := why_unexplained(dataset):
+        yield steps.failure("explanation", "", reason)
+    for group in parts.values():
+        yield from group

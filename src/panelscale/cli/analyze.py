@@ -1,0 +1,117 @@
+"""`panelscale analyze`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from panelscale.progress import say
+
+NOT_CONVERGED = 3
+
+Model = Parameter(group="Analysis")
+Reading = Parameter(group="How to read the tables", allow_leading_hyphen=True)
+
+
+def analyze(
+    *sources: Annotated[Path, Parameter(name="FILE")],
+    example: Literal["hip", "knee"] | None = None,
+    out: Path | None = None,
+    seed: int = 0,
+    full: Annotated[bool, Parameter(negative=())] = False,
+    decision_at: Annotated[list[str] | None, Model] = None,
+    prior: Annotated[Literal["pooled", "paper"], Model] = "pooled",
+    repeats: Annotated[Literal["shared", "separate"], Model] = "shared",
+    method: Annotated[Literal["bayes", "map", "mle"], Model] = "bayes",
+    outcome: Annotated[str | None, Model] = None,
+    explain: Annotated[Literal["corrected", "paper"], Model] = "corrected",
+    resolve: Annotated[list[str] | None, Model] = None,
+    outside: Annotated[list[str] | None, Model] = None,
+    scale: Annotated[list[str] | None, Reading] = None,
+    missing: Annotated[list[str] | None, Reading] = None,
+    choice: Annotated[Literal["side", "case"] | None, Reading] = None,
+    layout: Annotated[
+        Literal["long", "cases-in-rows", "raters-in-rows", "cases"] | None, Reading
+    ] = None,
+    column: Annotated[list[str] | None, Reading] = None,
+    sheet: Annotated[list[str] | None, Reading] = None,
+) -> int:
+    """Run every analysis that the data allow, and write a report.
+
+    Parameters
+    ----------
+    sources
+        Tables of grades, comparisons or cases; a folder of them; or a study's folder.
+    example
+        Analyse a built-in example instead of files.
+    out
+        The folder for the results. By default NAME-results, after the first file.
+    seed
+        The same input and seed give the same output.
+    full
+        Give every question a full chapter, however many there are.
+    decision_at
+        [QUESTION=]GRADE: the lowest grade that changes the treatment.
+    prior
+        The prior on the raters, for grades.
+    repeats
+        Whether a case shown twice has one severity, or each showing its own.
+    method
+        How comparisons are fitted.
+    outcome
+        The question that the others explain. By default the only pair question, or "severity".
+    explain
+        Whether the explanation allows for noise in the features.
+    resolve
+        QUESTION=any: a yes/no feature is present if any rater saw it.
+    outside
+        A column of the table of cases to relate to severity, but not to explain it with.
+    scale
+        [QUESTION=]I,II,III,IV: the grades in order, where they are not obvious.
+    missing
+        A value that means "no grade", such as 9.
+    choice
+        Whether a choice names a side or a case, where it could be either.
+    layout
+        How a table is laid out, where that is not obvious.
+    column
+        ROLE=NAME: which column holds the case, rater, grade and so on.
+    sheet
+        The sheet of a workbook to read.
+    """
+    from panelscale.analysis.folder import check_folder
+    from panelscale.analysis.options import Options
+    from panelscale.analysis.result import MAIN_FILES
+    from panelscale.analysis.running import run
+    from panelscale.analysis.sources import gather
+
+    options = Options(
+        example=example,
+        seed=seed,
+        full=full,
+        decision_at=decision_at,
+        prior=prior,
+        repeats=repeats,
+        method=method,
+        outcome=outcome,
+        explain=explain,
+        resolve=resolve,
+        outside=outside or (),
+        scale=scale,
+        missing=missing,
+        choice=choice,
+        layout=layout,
+        columns=column,
+        sheet=sheet,
+    )
+    dataset = gather(sources, options)
+    folder = out or Path(f"{example or sources[0].resolve().stem}-results")
+    check_folder(folder, MAIN_FILES)
+    print(*dataset.notes, sep="\n", flush=True)
+
+    analysis = run(dataset, options)
+    report = analysis.save(folder)
+    print(f"\n{analysis}\n\nThe full report is {report}", flush=True)
+    for warning in analysis.warnings:
+        say(f"Warning: {warning}")
+    return 0 if analysis.converged else NOT_CONVERGED

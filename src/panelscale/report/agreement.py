@@ -1,0 +1,251 @@
+"""The chapter on agreement."""
+
+import pandas as pd
+
+from panelscale.agreement import Agreement
+from panelscale.agreement.rater_pairs import MOST_RATERS
+from panelscale.data.wording import count_of
+from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table, Text, Tone
+from panelscale.report.cells import show_interval, show_number
+
+TITLES = {
+    "percent": "Exact agreement",
+    "cohen_kappa": "Cohen's kappa",
+    "fleiss_kappa": "Fleiss' kappa",
+    "conger_kappa": "Conger's kappa",
+    "gwet_ac1": "Gwet's AC1",
+    "brennan_prediger": "Brennan–Prediger",
+    "alpha_nominal": "Krippendorff's alpha (nominal)",
+    "kappa_linear": "Weighted kappa (linear)",
+    "kappa_quadratic": "Weighted kappa (quadratic)",
+    "gwet_ac2": "Gwet's AC2 (quadratic)",
+    "alpha_ordinal": "Krippendorff's alpha (ordinal)",
+    "alpha_interval": "Krippendorff's alpha (interval)",
+    "icc_1_1": "ICC(1,1): one rater, one-way",
+    "icc_1_k": "ICC(1,k): the mean, one-way",
+    "icc_2_1": "ICC(2,1): one rater, absolute",
+    "icc_2_k": "ICC(2,k): the mean, absolute",
+    "icc_3_1": "ICC(3,1): one rater, consistency",
+    "icc_3_k": "ICC(3,k): the mean, consistency",
+    "kendall_w": "Kendall's W",
+    "specific": "Another rater agrees",
+    "specific_under": "Agreement on cases under the line",
+    "specific_over": "Agreement on cases over the line",
+}
+_SHARES = ("percent", "specific", "specific_under", "specific_over")
+_REASONS = {
+    "cohen_kappa": "there are two raters, and any two different answers differ equally",
+    "fleiss_kappa": "all raters answered every case, and any two different answers differ equally",
+    "alpha_nominal": "it allows for missing grades, and any two different answers differ equally",
+    "kappa_quadratic": "there are two raters, and on an ordered scale a near miss should count",
+    "alpha_ordinal": "it suits any number of raters and gives credit for a near miss, without "
+    "assuming that the grades are equally far apart",
+}
+# Landis and Koch's words, each with the value above which it applies.
+_WORDS: tuple[tuple[float, str, Tone], ...] = (
+    (0.8, "almost perfect", "good"),
+    (0.6, "substantial", "good"),
+    (0.4, "moderate", "caution"),
+    (0.2, "fair", "caution"),
+    (0.0, "slight", "bad"),
+)
+_CITATIONS = {
+    "nominal": (
+        "Brennan RL, Prediger DJ. Coefficient kappa: some uses, misuses, and alternatives. "
+        "Educational and Psychological Measurement 1981;41:687–699.",
+        "Cohen J. A coefficient of agreement for nominal scales. Educational and Psychological "
+        "Measurement 1960;20:37–46.",
+        "Conger AJ. Integration and generalization of kappas for multiple raters. Psychological "
+        "Bulletin 1980;88:322–328.",
+        "Fleiss JL. Measuring nominal scale agreement among many raters. Psychological Bulletin "
+        "1971;76:378–382.",
+        "Gwet KL. Handbook of Inter-Rater Reliability. 4th ed. Advanced Analytics; 2014.",
+        "Krippendorff K. Computing Krippendorff's alpha-reliability. University of Pennsylvania; "
+        "2011.",
+        "Landis JR, Koch GG. The measurement of observer agreement for categorical data. "
+        "Biometrics 1977;33:159–174.",
+    ),
+    "ordered": (
+        "Shrout PE, Fleiss JL. Intraclass correlations: uses in assessing rater reliability. "
+        "Psychological Bulletin 1979;86:420–428.",
+    ),
+}
+
+
+def chapter(results: Agreement, brief: bool = False) -> Chapter:
+    between = not results.pairs.empty
+    findings = [_between_finding(results)] if between else []
+    if results.dominant:
+        findings.append(_dominance_finding(results, *results.dominant))
+    if not results.within.empty:
+        findings.append(_within_finding(results))
+    sections = [] if brief else list(_sections(results))
+    ordered = results.grades.scale.ordered
+    citations = _CITATIONS["nominal"] + (_CITATIONS["ordered"] if ordered else ())
+    return Chapter("Agreement", findings, sections, _methods(results), citations)
+
+
+def _between_finding(results: Agreement) -> Finding:
+    name, table = results.recommended, results.coefficients
+    asked = "How well do the raters agree, and which figure should be quoted?"
+    exact = f"Two raters give a case the same grade {table.at['percent', 'value']:.0%} of the time."
+    value, _, low, high, note = table.loc[name]
+    if pd.isna(value):
+        reason = note.removeprefix("Undefined: ")
+        return Finding(asked, f"{exact} Quote that alone. Kappa is undefined: {reason}", "caution")
+    word, tone = next(((w, t) for least, w, t in _WORDS if value > least), ("poor", "bad"))
+    interval = "" if pd.isna(low) else f" (95% interval {show_interval(low, high)})"
+    answer = (
+        f"{exact} {TITLES[name]} is {show_number(value)}{interval}, conventionally called "
+        f"“{word}”. Quote both; this coefficient fits because {_REASONS[name]}."
+    )
+    return Finding(asked, answer, "caution" if results.dominant else tone)
+
+
+def _dominance_finding(results: Agreement, grade: str, share: float) -> Finding:
+    value, name = results.coefficients["value"], results.plain_kappa
+    return Finding(
+        "Why is kappa low when the raters mostly agree?",
+        f"One grade dominates: {share:.0%} of the answers are “{grade}”. With such a prevalence, "
+        f"kappa credits most of the agreement to chance. {TITLES[name]} is "
+        f"{show_number(value[name], 3)}, while Gwet's AC1, which does not, is "
+        f"{show_number(value['gwet_ac1'], 3)}. Quote the two together, and see the agreement "
+        "for each grade: raters may still disagree on the rare ones.",
+        "caution",
+    )
+
+
+def _within_finding(results: Agreement) -> Finding:
+    readings = count_of(results.within["n"].sum(), "time")
+    return Finding(
+        "Do raters agree with themselves?",
+        f"A rater read a case again {readings}, and {results.unchanged:.0%} of those grades were "
+        "unchanged.",
+    )
+
+
+def _sections(results: Agreement) -> list[Section]:
+    sections = []
+    if not results.pairs.empty:
+        sections += [
+            Section("Between raters", _between(results)),
+            Section("For each grade", _by_grade(results)),
+        ]
+    if not results.decision.empty:
+        caption = f"Agreement on whether a case is grade {results.decision_at} or higher."
+        shown = results.decision.dropna(subset="value")
+        sections.append(Section("Across the treatment line", [_estimates(shown, caption)]))
+    if len(results.pairs) > 1:
+        sections.append(Section("For each pair of raters", _pairs(results)))
+    if not results.within.empty:
+        frame = _with_intervals(results.within.reset_index(), rater="Rater", n="Cases repeated")
+        caption = "Each rater's agreement with their own other readings, with 95% intervals."
+        sections.append(Section("Within each rater", [Table(frame, caption)]))
+    return sections
+
+
+def _between(results: Agreement) -> list[Block]:
+    table = results.coefficients
+    if results.raters > 2:
+        table = table.drop("cohen_kappa")
+    caption = "Agreement between raters. The coefficient to quote is highlighted."
+    text = (
+        "Apart from exact agreement and Kendall's W, a coefficient is 1 for perfect agreement and "
+        "0 for what chance would give. They differ in what they take as chance and in the credit "
+        "for a near miss, so they cannot be compared with each other."
+    )
+    return [Text(text), _estimates(table, caption, results.recommended)]
+
+
+def _by_grade(results: Agreement) -> list[Block]:
+    table = results.confusion
+    if results.raters == 2:
+        first, second = results.pairs.loc[0, ["rater", "other"]]
+        caption = f"Confusion table: the grades of {first} (rows) against those of {second}."
+    else:
+        caption = (
+            "Confusion table: one rater's grade (rows) against another's for the same case, "
+            "over all pairs of raters, each pair counted both ways."
+        )
+    frame = table.rename_axis("Grade").reset_index(allow_duplicates=True)
+    marked = pd.DataFrame([[False, *(table.columns == grade)] for grade in table.index])
+    return [
+        Table(
+            _with_intervals(results.by_grade.reset_index(), grade="Grade", n="Times given"),
+            "When one rater gives a grade, how often another gives it too; and kappa for that "
+            "grade against all others. With 95% intervals.",
+        ),
+        Table(frame, caption, marked),
+    ]
+
+
+def _pairs(results: Agreement) -> list[Block]:
+    pairs, name = results.pairs, results.pair_kappa
+    cut = f" Only the {MOST_RATERS} busiest raters are paired." * (results.raters > MOST_RATERS)
+    # Kappa from a handful of cases is mostly noise, so such pairs are not held up as the worst.
+    lowest = pairs[pairs["n"] >= min(10, pairs["n"].max())].sort_values(name, kind="stable")
+    return [
+        Plot(
+            "pairs",
+            results.plot_pairs,
+            f"{TITLES[name]} for each pair of raters, on the cases that both graded.",
+        ),
+        Table(
+            _with_intervals(lowest, rater="Rater", other="With", n="Cases"),
+            "The pairs that agree least, with 95% intervals. All pairs are in "
+            f"agreement_pairs.csv.{cut}",
+            rows=10,
+        ),
+    ]
+
+
+def _estimates(table: pd.DataFrame, caption: str, recommended: str = "") -> Table:
+    frame = pd.DataFrame(
+        {
+            "Coefficient": [TITLES[name] for name in table.index],
+            "Value": [_show(name, row.value, 3) for name, row in table.iterrows()],
+            "95% interval": [_show_limits(name, r.low, r.high, 3) for name, r in table.iterrows()],
+        }
+    )
+    if table["note"].any():
+        frame["Note"] = table["note"].to_numpy()
+    marked = pd.DataFrame(False, frame.index, frame.columns)
+    marked["Coefficient"] = table.index == recommended
+    return Table(frame, caption, marked)
+
+
+def _with_intervals(table: pd.DataFrame, **headings: str) -> pd.DataFrame:
+    """The columns in `headings`, then each coefficient as "value (low to high)"."""
+    frame = table[list(headings)].rename(columns=headings)
+    for name in table.columns.intersection(list(TITLES), sort=False):
+        frame[TITLES[name]] = [
+            _show(name, value) + ("" if pd.isna(low) else f" ({_show_limits(name, low, high)})")
+            for value, low, high in table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+        ]
+    return frame
+
+
+def _show(name: str, value: float, digits: int = 2) -> str:
+    if name in _SHARES and pd.notna(value):
+        return f"{max(value, 0):.{digits - 2}%}"
+    return show_number(value, digits)
+
+
+def _show_limits(name: str, low: float, high: float, digits: int = 2) -> str:
+    return "–" if pd.isna(low) else f"{_show(name, low, digits)} to {_show(name, high, digits)}"
+
+
+def _methods(results: Agreement) -> str:
+    readings = (
+        "used each rater's first reading of a case"
+        if results.repeats == "shared"
+        else "treated each showing as a case"
+    )
+    return (
+        f"Agreement between raters {readings}. Chance-corrected coefficients have 95% t intervals "
+        "from Gwet's linearised variance, which treats the cases as a sample and the raters as "
+        "fixed; for weighted kappa and for ordinal and interval alpha these were formed on "
+        "Fisher's z scale. For ordered scales, weights came from the grades' places on the whole "
+        "scale, and intraclass correlations and their F intervals follow Shrout and Fleiss. "
+        "Verbal labels are those of Landis and Koch."
+    )

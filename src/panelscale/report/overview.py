@@ -1,0 +1,52 @@
+"""The chapter that opens a report on several questions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from panelscale.errors import list_some
+from panelscale.report.agreement import TITLES
+from panelscale.report.blocks import Chapter, Finding, Section, Table, Text, Tone
+from panelscale.report.cells import show_number
+
+_VERDICTS: dict[Tone, str] = {"bad": "a serious problem", "caution": "something to check"}
+
+
+def overview(questions: Mapping[str, Mapping[str, Any]], chapters: Sequence[Chapter]) -> Chapter:
+    """`questions` is as in summary.json."""
+    rows = [
+        {
+            "Question": name,
+            "Answered by": entry["kind"],
+            "Cases": entry["cases"],
+            "Raters": entry["raters"] or None,
+            "Judgements": entry["judgements"],
+            "Reliability or agreement": _headline(entry),
+        }
+        for name, entry in questions.items()
+    ]
+    table = Table(pd.DataFrame(rows, dtype=object), "The questions in these data.", rows=len(rows))
+    minor = [chapter for chapter in chapters if chapter.minor]
+    if not minor:
+        return Chapter("All questions", sections=[Section("", [table])])
+    hint = Text("Some questions are reported briefly. Add --full to get every figure for each.")
+    return Chapter("All questions", [_attention(minor)], [Section("", [table, hint])])
+
+
+def _headline(entry: Mapping[str, Any]) -> str:
+    if entry.get("reliability") is not None:
+        return f"Reliability {show_number(entry['reliability'])}"
+    if agreement := entry.get("agreement"):
+        name = agreement["recommended"]
+        return f"{TITLES[name]} {show_number(agreement['coefficients'][name])}"
+    return "–"
+
+
+def _attention(minor: Sequence[Chapter]) -> Finding:
+    asked = "Do the questions that are reported briefly need attention?"
+    for tone, verdict in _VERDICTS.items():
+        titles = [f"“{c.title}”" for c in minor if any(f.tone == tone for f in c.findings)]
+        if titles:
+            return Finding(asked, f"Yes. There is {verdict} under {list_some(titles, 4)}.", tone)
+    return Finding(asked, "No. Their checks found nothing; each has a short chapter below.", "good")
