@@ -5,7 +5,8 @@ import pandas as pd
 
 from panelscale.data import Flags, Floats, Grades
 from panelscale.errors import InputError, list_some
-from panelscale.grades.flags import ANOMALOUS, IN_DOUBT, NOT_GRADED, SURE, Checks, join_flags
+from panelscale.grades.checks import Checks
+from panelscale.grades.flags import ANOMALOUS, IN_DOUBT, NOT_GRADED, SURE, join_flags
 
 _CASES_AT_ONCE = 256
 
@@ -13,7 +14,7 @@ _CASES_AT_ONCE = 256
 def case_table(
     grades: Grades, severity: Floats, chances: pd.DataFrame, anomalous: Flags
 ) -> pd.DataFrame:
-    """Summarise draws (draw, case). A case that nobody graded has only the prior: leave it blank."""
+    """Summarise draws (draw, case). An ungraded case has only the prior: leave it blank."""
     blocks = np.split(severity, range(_CASES_AT_ONCE, len(grades.cases), _CASES_AT_ONCE), axis=1)
     table = pd.DataFrame(
         np.hstack([_describe(block) for block in blocks]).T,

@@ -57,6 +57,12 @@ def log_likelihood(slope: Floats, threshold: Floats, grade: ArrayLike, severity:
     return np.log(np.maximum(side * (ndtr(side * high) - ndtr(side * low)), 1e-300))
 
 
+def normalised(log_mass: Floats) -> Floats:
+    """Probabilities that sum to 1 on the last axis, from their logarithms up to a constant."""
+    mass = np.exp(log_mass - log_mass.max(axis=-1, keepdims=True))
+    return mass / mass.sum(axis=-1, keepdims=True)
+
+
 def same_grade_twice(bounds: Floats, correlation: Floats) -> Floats:
     """The chance that two standard normal readings with this correlation get one grade.
 

@@ -33,10 +33,19 @@ def crossing_cutpoints(slope: Floats, threshold: Floats) -> Floats | None:
     return np.array(crossings) if (np.diff(crossings) > 0).all() else None
 
 
+def follow_the_cases(cutpoints: Floats, severity: Floats) -> Floats:
+    """One set of cut-points, held still relative to the cases in each draw (draw, case).
+
+    The scale's origin and unit vary from draw to draw. Cut-points that stayed behind would turn
+    that into doubt about every case's grade.
+    """
+    origin, unit = severity.mean(axis=1, keepdims=True), severity.std(axis=1, keepdims=True)
+    return origin + unit * (cutpoints - origin.mean()) / unit.mean()
+
+
 def cutpoint_table(scale: Scale, cutpoints: Floats) -> pd.DataFrame:
-    """By the grade that begins there. Cut-points that are fixed values have no interval."""
-    interval = np.quantile(cutpoints, [0.025, 0.975], axis=0)
-    low, high = interval if np.ptp(cutpoints, axis=0).any() else (np.nan, np.nan)
+    """Means and 95% intervals, by the grade that begins there."""
+    low, high = np.quantile(cutpoints, [0.025, 0.975], axis=0)
     table = {"cutpoint": cutpoints.mean(axis=0), "low": low, "high": high}
     return pd.DataFrame(table, pd.Index(scale.labels[1:], name="grade"))
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from panelscale.data import Floats, Grades, Scale
 from panelscale.errors import InputError
-from panelscale.grades.curves import log_likelihood
+from panelscale.grades.calibrated import Panel
+from panelscale.grades.curves import log_likelihood, normalised
 from panelscale.grades.flags import SURE
-from panelscale.grades.panel import Panel
 
 _SIMULATED_CASES = 4000
 _LARGEST_PANEL = 5
@@ -117,8 +117,7 @@ def cost_of_merging(panel: Panel, line: int, seed: int) -> pd.DataFrame:
 
 def _losses(log_posterior: Floats, share_over: Floats) -> tuple[float, float]:
     """The expected share of wrong decisions, and the root mean square error of severity."""
-    mass = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
-    mass /= mass.sum(axis=1, keepdims=True)
+    mass = normalised(log_posterior)
     over = (mass * share_over).sum(axis=1)
     variance = mass @ _GRID**2 - (mass @ _GRID) ** 2
     return np.minimum(over, 1 - over).mean(), np.sqrt(variance.mean())

@@ -13,17 +13,18 @@ import pandas as pd
 from panelscale.data import Floats, Grades
 from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.grades import rescoring
+from panelscale.grades.calibrated import MOST_DRAWS, Panel, affordable, pool_chains, thin
 from panelscale.grades.cases import case_table, checked_grades, showings_of
+from panelscale.grades.checks import Checks, check_grades
 from panelscale.grades.cutpoints import (
     crossing_cutpoints,
     cutpoint_table,
+    follow_the_cases,
     grade_chances,
     weighted_cutpoints,
 )
 from panelscale.grades.decision import Decision, decide
 from panelscale.grades.design import first_readings, obstacle
-from panelscale.grades.flags import Checks, check_grades
-from panelscale.grades.panel import MOST_DRAWS, Panel, affordable, pool_chains, thin
 from panelscale.grades.posterior import sample_posterior
 from panelscale.grades.predictive import predictive_check
 from panelscale.grades.profiles import Profiles
@@ -143,7 +144,7 @@ class GradesFit:
 
     @cached_property
     def checks(self) -> Checks:
-        return check_grades(self.grades, self.panel, self._severity.mean(axis=0))
+        return check_grades(self.grades, self.panel, self._severity)
 
     def decide(self, at: object) -> Decision:
         """The results for a treatment that changes at the grade `at`."""
@@ -252,13 +253,14 @@ class GradesFit:
 
     @cached_property
     def _cutpoints(self) -> Floats:
-        """For every draw. The paper's are one set of values, where its tracelines cross."""
+        """For every draw. The paper's prior brings the paper's rule, where it gives an answer."""
         slope, threshold = pool_chains(self.draws["slope"]), pool_chains(self.draws["threshold"])
         if self.prior == "paper":
             most = affordable(threshold[0].size * 50)
             crossings = crossing_cutpoints(thin(slope, most), thin(threshold, most))
             if crossings is not None:
-                return np.tile(crossings, (len(slope), 1))
+                severity = pool_chains(self.draws["severity"])
+                return follow_the_cases(crossings, severity[:, np.unique(self.grades.case)])
         counts = np.bincount(self.grades.rater, minlength=len(self.grades.raters))
         return weighted_cutpoints(slope, threshold, counts)
 

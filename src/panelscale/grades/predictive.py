@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Floats, Grades
+from panelscale.grades.calibrated import Panel, affordable, thin
 from panelscale.grades.design import cell_of
-from panelscale.grades.panel import Panel, affordable, thin
 
 
 def predictive_check(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from panelscale.data import Floats, Indices, Scale
 from panelscale.grades import curves
-from panelscale.grades.panel import Panel, affordable, thin
+from panelscale.grades.calibrated import Panel, affordable, thin
 
 BANDS = (50, 75, 95)
 _CONSISTENCY_DRAWS = 500
@@ -80,7 +80,11 @@ class Profiles:
         """At a rater's central values: the SD of what they see, their thresholds, and the chance
         of each grade for a case of this severity."""
         slope, threshold = (np.median(draws, axis=0) for draws in self.panel.of(rater))
-        return 1 / slope, threshold, curves.tracelines(slope, threshold, self._points(severity))[0]
+        return (
+            float(1 / slope),
+            threshold,
+            curves.tracelines(slope, threshold, self._points(severity))[0],
+        )
 
     @cached_property
     def _lines_on_grid(self) -> Floats:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from panelscale.data import Flags, Floats, Grades, Indices
 from panelscale.grades import curves
+from panelscale.grades.calibrated import Panel, affordable, thin
+from panelscale.grades.checks import Checks
 from panelscale.grades.design import cell_of, inseparable, linked_groups
-from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED, UNSPLIT, Checks, join_flags
-from panelscale.grades.panel import Panel, affordable, thin
+from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED, UNSPLIT, join_flags
 
 
 def rater_table(

@@ -11,8 +11,8 @@ import pandas as pd
 
 from panelscale.data import Floats
 from panelscale.errors import InputError, list_some
-from panelscale.grades.curves import log_likelihood
-from panelscale.grades.panel import Panel
+from panelscale.grades.calibrated import Panel
+from panelscale.grades.curves import log_likelihood, normalised
 
 MOST_PANELS = 2000
 
@@ -62,7 +62,7 @@ def place(panel: Panel, given: Mapping[Any, object]) -> Placement:
 
     Each draw of the raters gives a posterior for the severity; the result is their average.
     """
-    mass = _normalised(_LOG_PRIOR + sum(_evidence(panel, given).values()))
+    mass = normalised(_LOG_PRIOR + sum(_evidence(panel, given).values()))
     average = mass.mean(axis=0)
     severity = average @ _MIDDLES
     low, high = np.interp([0.025, 0.975], average.cumsum(), _EDGES[1:])
@@ -86,7 +86,7 @@ def rescore_panels(
     raters = list(evidence)
     panels = [[raters[i] for i in places] for places in _subsets(len(raters), size, most)]
     chances = [
-        _chances(_normalised(sum(map(evidence.get, members), _LOG_PRIOR)), panel.cutpoints)
+        _chances(normalised(_LOG_PRIOR + sum(evidence[r] for r in members)), panel.cutpoints)
         for members in panels
     ]
     return pd.DataFrame(
@@ -107,11 +107,6 @@ def _evidence(panel: Panel, given: Mapping[Any, object]) -> dict[str, Floats]:
     if len(evidence) < len(given):
         raise InputError("A rater is named twice. Give one grade for each rater.")
     return evidence
-
-
-def _normalised(log_mass: Floats) -> Floats:
-    mass = np.exp(log_mass - log_mass.max(axis=1, keepdims=True))
-    return mass / mass.sum(axis=1, keepdims=True)
 
 
 def _chances(mass: Floats, cutpoints: Floats) -> Floats:

@@ -10,12 +10,12 @@ import pandas as pd
 
 from panelscale.data import Grades
 from panelscale.errors import ConvergenceWarning, InputError, list_some
+from panelscale.grades.calibrated import pool_chains, thin
 from panelscale.grades.cases import case_flags
 from panelscale.grades.decision import Decision, find_line
 from panelscale.grades.design import linked_groups, obstacle
 from panelscale.grades.fit import GradesFit, fit_grades
 from panelscale.grades.flags import SURE
-from panelscale.grades.panel import pool_chains, thin
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LEAST_RELIABILITY = 0.5
 # Leaving a case out takes a second fit, which an analysis makes only for a table this small.
 _MOST_GRADES_TO_REFIT = 3000
-_PANEL_SIZES = (1, 2, 3, 5)
+_PANEL_SIZES = (1, 2, 3)
 _PANELS_OF_A_SIZE = 220
 
 
@@ -104,7 +104,7 @@ class GradeResults:
         None for a large table, or where the raters cannot be fitted well without that case.
         """
         case = self.certainty.idxmin()
-        if len(self.fit.grades) > _MOST_GRADES_TO_REFIT:
+        if len(self.fit.grades) > _MOST_GRADES_TO_REFIT or not self.converged:
             return None
         try:
             with warnings.catch_warnings(action="error", category=ConvergenceWarning):

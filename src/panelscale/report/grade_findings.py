@@ -5,7 +5,7 @@ import pandas as pd
 from panelscale.errors import list_some
 from panelscale.grades.flags import SURE, UNSPLIT
 from panelscale.grades.result import GradeResults
-from panelscale.report.blocks import Finding
+from panelscale.report.blocks import Finding, Tone
 
 
 def findings(results: GradeResults) -> list[Finding]:
@@ -83,14 +83,14 @@ def _likeness(results: GradeResults) -> Finding:
 def _doubt(results: GradeResults) -> Finding:
     cases, graded = results.severity.index, len(results.certainty)
     doubtful = results.certainty[results.in_doubt].sort_values(kind="stable").index
-    what = f"side of the line at grade {results.decision.at}" if results.decision else "one grade"
+    what = "side of the treatment line" if results.decision else "grade"
     if len(doubtful):
         said = [
-            f"For {len(doubtful):,} of {graded:,} cases no {what} is {SURE:.0%} certain: "
-            f"{list_some(doubtful)}" + (", least certain first." if len(doubtful) > 1 else ".")
+            f"In doubt: {_cases(doubtful)} ({len(doubtful):,} of {graded:,}), where the panel's "
+            f"{what} is less than {SURE:.0%} certain. Another opinion would help most there."
         ]
     else:
-        said = [f"None: each case's {what.removeprefix('one ')} is at least {SURE:.0%} certain."]
+        said = [f"None: each case's {what} is at least {SURE:.0%} certain."]
     anomalous = cases[results.fit.checks.anomalous]
     if len(anomalous):
         said.append(
@@ -99,7 +99,7 @@ def _doubt(results: GradeResults) -> Finding:
         )
     if len(ungraded := cases[results.severity["n"] == 0]):
         said.append(f"Nobody graded {_cases(ungraded)}.")
-    tone = "caution" if len(doubtful) or len(anomalous) else "good"
+    tone: Tone = "caution" if len(doubtful) or len(anomalous) else "good"
     return Finding("Which cases are in doubt?", " ".join(said), tone)
 
 
@@ -108,7 +108,7 @@ def _treatment(results: GradeResults) -> Finding:
     changed, merging = results.decision.changed, results.decision.merging
     answer = (
         f"One rater's grade falls on the other side of the line from the case in "
-        f"{percent(changed['expected'])} of readings (95% interval {percent(changed['low'])} to "
+        f"{percent(changed['expected'])} of these readings (95% interval {percent(changed['low'])} to "
         f"{percent(changed['high'])})."
     )
     if len(results.fit.grades.scale) > 2:

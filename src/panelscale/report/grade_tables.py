@@ -80,16 +80,12 @@ def unusual_table(unusual: pd.DataFrame) -> Table:
 
 
 def cutpoints_table(cutpoints: pd.DataFrame) -> Table:
-    shown = {"Grade": cutpoints.index, "Begins at severity": cutpoints["cutpoint"]}
-    if cutpoints["low"].isna().all():
-        caption = "Cut-points: where the panel's mean tracelines cross, taken as exact."
-    else:
-        shown["95% interval"] = _interval(cutpoints["low"], cutpoints["high"])
-        caption = (
-            "Cut-points: the raters' thresholds, averaged so that busier and more precise raters "
-            "count for more."
-        )
-    return Table(pd.DataFrame(shown), caption)
+    shown = {
+        "Grade": cutpoints.index,
+        "Begins at severity": cutpoints["cutpoint"],
+        "95% interval": _interval(cutpoints["low"], cutpoints["high"]),
+    }
+    return Table(pd.DataFrame(shown), "The panel's cut-points.")
 
 
 def merging_table(decision: Decision) -> Table:
@@ -120,7 +116,7 @@ def panels_table(case: str, panels: pd.DataFrame) -> Table:
         shown["Chance over the line, by panel"] = spans
     caption = (
         f"Would fewer raters have said the same? Case {case}, the least certain, was left out of "
-        "the fit and rescored from the first readings of panels of each size. Chances of each "
+        "the fit and rescored by panels of each size, from their first readings only. Chances of each "
         "grade are means over the panels."
     )
     return Table(pd.DataFrame(shown), caption)

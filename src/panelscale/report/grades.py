@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from panelscale.grades.flags import SURE, UNUSUAL
+from panelscale.grades.checks import UNUSUAL
+from panelscale.grades.flags import SURE
 from panelscale.grades.result import GradeResults
 from panelscale.report import grade_tables as tables
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Text
@@ -62,7 +63,11 @@ def _cases(results: GradeResults) -> Section:
 
 
 def _severity_plot(results: GradeResults) -> Plot:
-    caption = "Each case's severity, with its 95% interval. Dashed lines are the cut-points."
+    caption = (
+        "Each case's severity, with its 95% interval. Dashed lines are the cut-points. Intervals "
+        "include doubt about where the whole scale lies, which moves the cut-points too, so a "
+        "case's grade can be surer than its bar suggests."
+    )
     return Plot("grade-severity", results.fit.plot_severity, caption)
 
 

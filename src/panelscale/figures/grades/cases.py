@@ -1,6 +1,6 @@
 """Figures with a mark for each case."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ def plot_severity(
     severity: pd.DataFrame, cutpoints: pd.DataFrame, labels: tuple[str, ...]
 ) -> Figure:
     cases = _in_order(severity)
-    axes = new_axes(xlabel=_ORDER, ylabel="Severity")
+    figure, axes = new_axes(xlabel=_ORDER, ylabel="Severity")
     dots_with_intervals(axes, cases["severity"], cases["low"], cases["high"])
     low, high = axes.get_ylim()
     edges = np.clip([low, *cutpoints["cutpoint"], high], low, high)
@@ -36,16 +36,16 @@ def plot_severity(
     # A grade's name goes beside its band, where the band is tall enough to hold it.
     for name, bottom, top in zip(labels, edges[:-1], edges[1:], strict=True):
         if top - bottom > (high - low) / 22:
-            text = f"Grade {name}" if len(name) < 4 else label(name, 16)
+            text = f"Grade {name}" if name.isdigit() else label(name, 16)
             beside = axes.get_yaxis_transform()
             axes.text(1.01, (bottom + top) / 2, text, va="center", transform=beside)
-    return axes.figure
+    return figure
 
 
 @styled
 def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
     ordered = chances.loc[_in_order(severity).index]
-    axes = new_axes(xlabel=_ORDER, ylabel="Chance of each grade")
+    figure, axes = new_axes(xlabel=_ORDER, ylabel="Chance of each grade")
     edges = np.arange(len(ordered) + 1) - 0.5
     axes.stackplot(
         edges,
@@ -59,18 +59,23 @@ def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
         axes.vlines(edges, 0, 1, "white", linewidth=1.5)
     axes.set(xlim=edges[[0, -1]], ylim=(0, 1))
     name_places(axes.xaxis, ordered.index)
-    grade_legend(axes, chances.columns)
-    return axes.figure
+    grade_legend(figure, chances.columns)
+    return figure
 
 
 @styled
 def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
     cases = decision.cases.loc[_in_order(severity).index]
-    axes = new_axes(xlabel=_ORDER, ylabel=f"Chance of grade {label(decision.at, 12)} or above")
+    figure, axes = new_axes(
+        xlabel=_ORDER, ylabel=f"Chance of grade {label(decision.at, 12)} or above"
+    )
     axes.axhspan(1 - SURE, SURE, color=GREY, alpha=0.15, linewidth=0)
     places, over = np.arange(len(cases)), cases["p_over_line"].to_numpy()
     doubtful = cases["another_opinion"].to_numpy()
-    size = {"markersize": 5 if len(cases) <= MOST_NAMES else 2, "rasterized": len(cases) > 1000}
+    size: dict[str, Any] = {
+        "markersize": 5 if len(cases) <= MOST_NAMES else 2,
+        "rasterized": len(cases) > 1000,
+    }
     axes.plot(places[~doubtful], over[~doubtful], "o", color=BLUE, label="Settled", **size)
     axes.plot(
         places[doubtful],
@@ -82,8 +87,8 @@ def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
     )
     axes.set_ylim(-0.04, 1.04)
     name_places(axes.xaxis, cases.index)
-    axes.figure.legend(loc="outside upper left", ncols=2)
-    return axes.figure
+    figure.legend(loc="outside upper left", ncols=2)
+    return figure
 
 
 def _in_order(severity: pd.DataFrame) -> pd.DataFrame:

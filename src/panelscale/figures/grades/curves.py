@@ -28,7 +28,9 @@ _MOST_NAMED_CASES = 30
 def plot_latent_response(profiles: Profiles, rater: object, severity: float) -> Figure:
     noise, thresholds, chances = profiles.latent_response(rater, severity)
     labels = profiles.panel.scale.labels
-    axes = new_axes(COLUMN, 2.2, xlabel=f"Severity as seen by rater {label(str(rater), 16)}")
+    figure, axes = new_axes(
+        COLUMN, 2.2, xlabel=f"Severity as seen by rater {label(str(rater), 16)}"
+    )
     low, high = severity - 3.5 * noise, severity + 3.5 * noise
     edges = np.clip([low, *thresholds, high], low, high)
     bands = zip(labels, chances, edges[:-1], edges[1:], grade_colours(len(labels)), strict=True)
@@ -42,22 +44,24 @@ def plot_latent_response(profiles: Profiles, rater: object, severity: float) -> 
     axes.plot(severity, 0, "^", color="white", markeredgecolor=INK, clip_on=False, zorder=3)
     axes.set(xlim=(low, high), ylim=(0, 1.25), yticks=[])
     axes.spines["left"].set_visible(False)
-    return axes.figure
+    return figure
 
 
 @styled
 def plot_tracelines(profiles: Profiles, rater: object, severity: pd.DataFrame) -> Figure:
     lines = profiles.tracelines(rater)
     whose = "the panel" if rater is None else f"rater {label(str(rater), 16)}"
-    axes = new_axes(PAGE, 3.0, xlabel="Severity", ylabel=f"Chance of each grade from {whose}")
+    figure, axes = new_axes(
+        PAGE, 3.0, xlabel="Severity", ylabel=f"Chance of each grade from {whose}"
+    )
     axes.set_prop_cycle(color=grade_colours(lines.shape[1]))
     axes.plot(lines.index, lines.to_numpy(), linewidth=1.8)
     reference_lines(axes, y=[0])
     _put_cases_below(axes, severity["severity"].dropna().sort_values(), np.ptp(profiles.grid))
     axes.set(xlim=profiles.grid[[0, -1]], yticks=[0, 0.5, 1])
     axes.set_ylim(top=1.03)
-    grade_legend(axes, lines.columns)
-    return axes.figure
+    grade_legend(figure, lines.columns)
+    return figure
 
 
 @styled
@@ -66,7 +70,9 @@ def plot_all_tracelines(profiles: Profiles, raters: pd.DataFrame) -> Figure:
     shown = raters.nlargest(MOST_PANELS, "n").sort_values("harshness", kind="stable").index
     columns = min(len(shown), 4)
     rows = -(-len(shown) // columns)
-    axes = new_axes(PAGE, 0.8 + 0.9 * max(rows, 1.5), xlabel="Severity", ylabel="Chance of grade")
+    figure, axes = new_axes(
+        PAGE, 0.8 + 0.9 * max(rows, 1.5), xlabel="Severity", ylabel="Chance of grade"
+    )
     reach = profiles.grid[-1]
     across, down = 2.3 * reach, -1.4
     curves, frames = [], []
@@ -85,19 +91,19 @@ def plot_all_tracelines(profiles: Profiles, raters: pd.DataFrame) -> Figure:
     axes.set_xlim(-reach - 0.02, (columns - 1) * across + reach)
     axes.set_ylim((rows - 1) * down - 0.01, 1.3)
     axes.spines[:].set_visible(False)
-    grade_legend(axes, profiles.panel.scale.labels)
-    return axes.figure
+    grade_legend(figure, profiles.panel.scale.labels)
+    return figure
 
 
 @styled
 def plot_consistency_curve(profiles: Profiles, rater: object) -> Figure:
     curve = profiles.consistency(rater)
-    axes = new_axes(COLUMN, xlabel="Severity", ylabel="Chance of the same grade twice")
+    figure, axes = new_axes(COLUMN, xlabel="Severity", ylabel="Chance of the same grade twice")
     axes.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.2, linewidth=0)
     axes.plot(curve["consistency"], color=BLUE)
     axes.text(0.03, 0.04, f"Rater {label(str(rater))}", transform=axes.transAxes)
     axes.set(xlim=profiles.grid[[0, -1]], ylim=(0, 1.03))
-    return axes.figure
+    return figure
 
 
 @styled
@@ -105,7 +111,7 @@ def plot_expected_scores(
     profiles: Profiles, raters: pd.DataFrame, cutpoints: pd.DataFrame
 ) -> Figure:
     expected, scale = profiles.expected_scores(), profiles.panel.scale
-    axes = new_axes(COLUMN, xlabel="Severity", ylabel="Expected grade")
+    figure, axes = new_axes(COLUMN, xlabel="Severity", ylabel="Expected grade")
     curves = [np.column_stack([profiles.grid, line]) for line in expected.to_numpy().T]
     faint = 0.9 if len(curves) <= 30 else 0.3
     axes.add_collection(LineCollection(curves, colors=GREY, linewidths=0.6, alpha=faint))
@@ -115,29 +121,27 @@ def plot_expected_scores(
         *axes.plot(expected[mildest], color=BLUE, linestyle="--"),
     ]
     names = [f"Harshest: {label(harshest, 10)}", f"Most lenient: {label(mildest, 10)}"]
-    axes.figure.legend(
-        lines, names, loc="outside upper center", ncols=2, fontsize=7, columnspacing=1
-    )
+    figure.legend(lines, names, loc="outside upper center", ncols=2, fontsize=7, columnspacing=1)
     reference_lines(axes, x=cutpoints["cutpoint"])
     step = -(-len(scale) // 11)
     axes.set_yticks(scores(scale)[::step], [label(name, 12) for name in scale.labels[::step]])
-    axes.set_xlim(profiles.grid[[0, -1]])
-    return axes.figure
+    axes.set_xlim(*profiles.grid[[0, -1]])
+    return figure
 
 
 @styled
 def plot_difference(profiles: Profiles, first: object, second: object) -> Figure:
     bands = profiles.difference(first, second)
     names = f"{label(str(first), 14)} minus {label(str(second), 14)}"
-    axes = new_axes(COLUMN, xlabel="Severity", ylabel=f"Expected grade:\n{names}")
+    figure, axes = new_axes(COLUMN, xlabel="Severity", ylabel=f"Expected grade:\n{names}")
     for band, colour in zip(BANDS[::-1], ("#D3E6F1", "#9CC8E1", "#5CA5CE"), strict=True):
         low, high = bands[f"low_{band}"], bands[f"high_{band}"]
         axes.fill_between(bands.index, low, high, color=colour, linewidth=0, label=f"{band}%")
     axes.plot(bands["difference"], color=INK, linewidth=1)
     reference_lines(axes, y=[0])
-    axes.set_xlim(profiles.grid[[0, -1]])
-    axes.figure.legend(loc="outside upper center", ncols=3, reverse=True, fontsize=7)
-    return axes.figure
+    axes.set_xlim(*profiles.grid[[0, -1]])
+    figure.legend(loc="outside upper center", ncols=3, reverse=True, fontsize=7)
+    return figure
 
 
 def _put_cases_below(axes: Axes, severity: pd.Series, span: float) -> None:

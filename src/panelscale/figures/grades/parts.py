@@ -1,11 +1,13 @@
 """Pieces that the figures of grades share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from panelscale.figures.style import BLUE, GREY, PAGE, grade_colours, label, new_figure
@@ -15,11 +17,12 @@ MOST_NAMES = 50
 _LETTER_INCHES = 0.075
 
 
-def new_axes(width: float = PAGE, height: float = 2.6, **labels: str) -> Axes:
-    """The one Axes of a new figure, with few ticks: they are most of the cost of drawing."""
-    axes = new_figure(width, height).add_subplot(**labels)
+def new_axes(width: float = PAGE, height: float = 2.6, **labels: str) -> tuple[Figure, Axes]:
+    """A figure of one Axes, with few ticks: they are most of the cost of drawing."""
+    figure = new_figure(width, height)
+    axes = figure.add_subplot(**labels)
     axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
-    return axes
+    return figure, axes
 
 
 def name_places(axis: Axis, names: Sequence[str]) -> None:
@@ -29,7 +32,7 @@ def name_places(axis: Axis, names: Sequence[str]) -> None:
         return
     shown = [label(name, 16) for name in names]
     room = (axis.figure.bbox_inches.width - 1) / len(shown)
-    crowded = axis.axis_name == "x" and max(map(len, shown)) * _LETTER_INCHES > room
+    crowded = isinstance(axis, XAxis) and max(map(len, shown)) * _LETTER_INCHES > room
     axis.set_tick_params(length=0, rotation=90 * crowded, labelsize=7 if len(shown) > 25 else 8)
     axis.set_ticks(range(len(shown)), shown)
 
@@ -45,10 +48,10 @@ def dots_with_intervals(axes: Axes, value: pd.Series, low: pd.Series, high: pd.S
     name_places(axes.xaxis, value.index)
 
 
-def grade_legend(axes: Axes, labels: Sequence[str]) -> None:
+def grade_legend(figure: Figure, labels: Sequence[str]) -> None:
     """The colour of each grade, beside the axes, with the highest on top."""
     patches = [Patch(color=colour) for colour in grade_colours(len(labels))]
-    axes.figure.legend(
+    figure.legend(
         patches[::-1],
         [label(name, 16) for name in labels[::-1]],
         title="Grade",
@@ -61,7 +64,7 @@ def grade_legend(axes: Axes, labels: Sequence[str]) -> None:
 
 def reference_lines(axes: Axes, x: Sequence[float] = (), y: Sequence[float] = ()) -> None:
     """Thin dashed lines right across the axes, which leave its limits alone."""
-    style = {"color": GREY, "linewidth": 0.7, "linestyle": "--", "zorder": 1}
+    style: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": "--", "zorder": 1}
     for value in x:
         axes.axvline(value, **style)
     for value in y:

@@ -16,26 +16,26 @@ from panelscale.figures.style import COLUMN, PAGE, VERMILION, styled
 @styled
 def plot_consistency(raters: pd.DataFrame) -> Figure:
     ordered = raters.sort_values("consistency", kind="stable")
-    axes = _by_rater(ordered, "consistency", "Raters, least consistent first")
+    figure, axes = _by_rater(ordered, "consistency", "Raters, least consistent first")
     axes.set(ylim=(-0.03, 1.03), ylabel="Chance of the same grade twice")
     if ordered["repeats"].any():
         size = 5 if len(raters) <= MOST_NAMES else 2
         axes.plot(ordered["consistency_observed"].to_numpy(), "x", color=VERMILION, markersize=size)
         names = ["Modelled", "Observed on repeats"]
-        axes.figure.legend(axes.lines, names, loc="outside upper center", ncols=2)
-    return axes.figure
+        figure.legend(axes.lines, names, loc="outside upper center", ncols=2)
+    return figure
 
 
 @styled
 def plot_harshness(raters: pd.DataFrame) -> Figure:
     ordered = raters.sort_values("harshness", kind="stable")
-    axes = _by_rater(ordered, "harshness", "Raters, from most lenient to harshest")
+    figure, axes = _by_rater(ordered, "harshness", "Raters, from most lenient to harshest")
     axes.set_ylabel("Grades above the average rater")
     reference_lines(axes, y=[0])
-    return axes.figure
+    return figure
 
 
-def _by_rater(raters: pd.DataFrame, column: str, order: str) -> Axes:
-    axes = new_axes(COLUMN if len(raters) <= 15 else PAGE, xlabel=order)
+def _by_rater(raters: pd.DataFrame, column: str, order: str) -> tuple[Figure, Axes]:
+    figure, axes = new_axes(COLUMN if len(raters) <= 15 else PAGE, xlabel=order)
     dots_with_intervals(axes, raters[column], raters[f"{column}_low"], raters[f"{column}_high"])
-    return axes
+    return figure, axes

@@ -30,21 +30,21 @@ _CELL = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 @styled
 def plot_counts(counts: pd.Series) -> Figure:
-    axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Times given")
+    figure, axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Times given")
     axes.bar(range(len(counts)), counts, color=grade_colours(len(counts)))
     name_places(axes.xaxis, counts.index)
     axes.locator_params(axis="y", integer=True)
-    return axes.figure
+    return figure
 
 
 @styled
 def plot_predictive_check(check: pd.DataFrame) -> Figure:
-    axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Simulated minus observed count")
+    figure, axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Simulated minus observed count")
     excess = check.sub(check["observed"], axis=0)
     axes.vlines(range(len(check)), excess["low_50"], excess["high_50"], BLUE, lw=6, alpha=0.45)
     dots_with_intervals(axes, excess["predicted"], excess["low"], excess["high"])
     reference_lines(axes, y=[0])
-    return axes.figure
+    return figure
 
 
 @styled
@@ -53,7 +53,7 @@ def plot_table(table: "ReorderedTable") -> Figure:
     cases, shown = table.cases[::step], table.case % step == 0
     centres = np.column_stack([table.case // step, table.rater])[shown]
     grade, unusual = table.grade[shown], table.unusual[shown]
-    axes = new_axes(
+    figure, axes = new_axes(
         PAGE,
         np.clip(1.0 + 0.17 * len(table.raters), 1.8, 7.0 if len(table.raters) <= MOST_NAMES else 5),
         xlabel="Cases, from mildest to most severe" + (f" (one in {step})" if step > 1 else ""),
@@ -79,8 +79,8 @@ def plot_table(table: "ReorderedTable") -> Figure:
     if small and max(map(len, table.scale.labels)) * len(cases) <= 70:
         _write_grades(axes, centres, grade, table.scale.labels, unusual)
     else:
-        grade_legend(axes, table.scale.labels)
-    return axes.figure
+        grade_legend(figure, table.scale.labels)
+    return figure
 
 
 def _write_grades(

@@ -1,0 +1,169 @@
+"""Grades, cases and raters that do not behave as the model expects.
+
+The checks hold the parameters at their central values. Averaging over draws instead would blur
+every rater by the uncertain origin and unit of the scale, which severities and thresholds share.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import ndtr, ndtri
+
+from panelscale.data import Flags, Floats, Grades, Indices
+from panelscale.grades.calibrated import Panel, affordable, thin
+from panelscale.grades.curves import chances_between, log_likelihood, normalised
+from panelscale.grades.design import cell_of
+
+# The most that the chance may be of any false flag of one kind in a whole study.
+FALSE_ALARMS = 0.05
+# A grade is unusual when one so high, or so low, had less than this chance.
+UNUSUAL = 0.025
+
+# A rater is tolerated whose correlation with the others is this share of the typical one.
+_TOLERATED = 0.75
+_FEWEST_CASES = 8
+_GRADES_AT_ONCE = 20_000
+_GRID = np.linspace(-4.5, 4.5, 91)
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    """The model's checks of each grade, case and rater."""
+
+    # By grade: the grade expected from the other raters, and the chance of one so far from it.
+    expected: Indices
+    tail: Floats
+    # By case.
+    anomalous: Flags
+    # By rater: the correlation of their grades with the severities that the others give.
+    correlation: Floats
+    reversed: Flags
+    random: Flags
+    one_grade: Flags
+
+    @property
+    def unusual(self) -> Flags:
+        return self.tail < UNUSUAL
+
+
+def check_grades(grades: Grades, panel: Panel, severity: Floats) -> Checks:
+    """`severity` holds the draws that match the panel's."""
+    slope, threshold = _rater_without_each_grade(grades, panel, severity)
+    bounds = slope[:, None] * (threshold - severity.mean(axis=0)[grades.case, None])
+    anomalous = _anomalous(grades, chances_between(bounds))
+
+    by_others, variance = _severity_by_others(grades, panel)
+    chances = chances_between(
+        (threshold - by_others[:, None]) / np.sqrt(variance + slope**-2.0)[:, None]
+    )
+    at_most = chances.cumsum(axis=1)
+    tail = np.minimum(at_most, 1 - at_most + chances)[np.arange(len(grades)), grades.grade]
+
+    correlation, count = _correlation_with_others(grades, by_others)
+    backwards, unrelated = _judge_raters(correlation, count)
+    one_grade = _one_grade_only(grades)
+    return Checks(
+        expected=(at_most < 0.5).sum(axis=1),
+        tail=tail,
+        anomalous=anomalous,
+        correlation=np.where(one_grade | (count < 3), np.nan, correlation),
+        reversed=backwards,
+        random=unrelated & ~one_grade,
+        one_grade=one_grade,
+    )
+
+
+def _rater_without_each_grade(
+    grades: Grades, panel: Panel, severity: Floats
+) -> tuple[Floats, Floats]:
+    """For each grade, its rater's slope and thresholds had that grade been left out of the fit.
+
+    A wild grade makes its rater look noisier, and so hides itself. To first order, leaving it out
+    moves a parameter by minus the parameter's posterior covariance with its log likelihood.
+    """
+    draws = thin(np.arange(len(severity)), affordable(len(grades) * len(grades.scale)))
+    parameters = np.dstack([np.log(panel.slope[draws]), panel.threshold[draws]])
+    pull = np.zeros((len(grades), parameters.shape[2]))
+    for draw, deviation in zip(draws, parameters - parameters.mean(axis=0), strict=True):
+        raters = panel.slope[draw, grades.rater], panel.threshold[draw, grades.rater]
+        fit = log_likelihood(*raters, grades.grade, severity[draw, grades.case, None])
+        pull += deviation[grades.rater] * fit
+    without = np.median(parameters, axis=0)[grades.rater] - pull / len(draws)
+    return np.exp(without[:, 0]), np.sort(without[:, 1:], axis=1)
+
+
+def _severity_by_others(grades: Grades, panel: Panel) -> tuple[Floats, Floats]:
+    """For each grade, the mean and variance of its case's severity from the other raters alone."""
+    slope, threshold = np.median(panel.slope, axis=0), np.median(panel.threshold, axis=0)
+    evidence = np.concatenate(
+        [log_likelihood(slope, threshold, grade, _GRID) for grade in range(len(grades.scale))]
+    )
+    cell, kind = cell_of(grades), grades.grade * len(slope) + grades.rater
+    # One rater's readings of a case count as one witness between them.
+    share = 1 / np.bincount(cell)[cell]
+    by_case = csr_array((share, (grades.case, kind)), (len(grades.cases), len(evidence)))
+    by_cell = csr_array((share, (cell, kind)), (cell.max() + 1, len(evidence)))
+    everyone = by_case @ evidence - _GRID**2 / 2
+    moments = [
+        normalised(everyone[grades.case[rows]] - by_cell[cell[rows]] @ evidence)
+        @ np.column_stack([_GRID, _GRID**2])
+        for rows in np.array_split(np.arange(len(grades)), len(grades) // _GRADES_AT_ONCE + 1)
+    ]
+    mean, square = np.concatenate(moments).T
+    return mean, np.maximum(square - mean**2, 0.0)
+
+
+def _anomalous(grades: Grades, chances: Floats) -> Flags:
+    """The cases with a showing whose grades are too surprising for the case's severity.
+
+    Surprise S is −Σ log P(grade given), whose cumulant function is K(t) = Σ log Σ_r P(r)^(1 − t).
+    Its tail is that of the saddlepoint's signed root, √(2 max_t (tS − K(t))). A showing holds one
+    grade from each rater, so its grades are independent.
+    """
+    readings = grades.reading.max() + 1
+    showings, showing = np.unique(grades.case * readings + grades.reading, return_inverse=True)
+    surprise = -np.log(np.maximum(chances, 1e-15))
+    excess = surprise - surprise[np.arange(len(grades)), grades.grade, None]
+    rate = np.zeros(len(showings))
+    for tilt in np.geomspace(0.02, 2.0, 20):
+        terms = np.log(np.exp(tilt * excess - surprise).sum(axis=1))
+        rate = np.maximum(rate, -np.bincount(showing, terms))
+    too_surprising = ndtr(-np.sqrt(2 * rate)) < FALSE_ALARMS / len(showings)
+    return np.isin(np.arange(len(grades.cases)), showings[too_surprising] // readings)
+
+
+def _correlation_with_others(grades: Grades, by_others: Floats) -> tuple[Floats, Indices]:
+    """For each rater, over the first readings of shared cases: a correlation, and their number."""
+    first = np.diff(cell_of(grades), prepend=-1) > 0
+    shared = first & (np.bincount(grades.case, first)[grades.case] > 1)
+    rater, raters = grades.rater[shared], len(grades.raters)
+    count = np.bincount(rater, minlength=raters)
+    x, y = (
+        values - np.bincount(rater, values, raters)[rater] / count[rater]
+        for values in (grades.grade[shared], by_others[shared])
+    )
+    xy, xx, yy = (np.bincount(rater, product, raters) for product in (x * y, x * x, y * y))
+    return xy / np.sqrt(np.maximum(xx * yy, 1e-12)), count
+
+
+def _judge_raters(correlation: Floats, count: Indices) -> tuple[Flags, Flags]:
+    """Who runs against the others; and who is far below them with no sign of following them."""
+    judged = count >= _FEWEST_CASES
+    if not judged.any():
+        return judged, judged
+    fisher = np.arctanh(correlation.clip(-0.999, 0.999))
+    error = 1 / np.sqrt(np.maximum(count - 3, 1))
+    most = fisher - ndtri(FALSE_ALARMS / judged.sum()) * error
+    backwards = judged & (most < 0)
+    sound = judged & ~backwards
+    typical = np.median(correlation[sound]) if sound.any() else 0.0
+    follows = fisher - 2 * error > 0.1
+    return backwards, sound & ~follows & (most < np.arctanh(_TOLERATED * typical))
+
+
+def _one_grade_only(grades: Grades) -> Flags:
+    """Who never varies, over enough cases for that to say something."""
+    used = np.zeros((len(grades.raters), len(grades.scale)), np.int64)
+    np.add.at(used, (grades.rater, grades.grade), 1)
+    return (used.max(axis=1) == used.sum(axis=1)) & (used.sum(axis=1) >= _FEWEST_CASES)
