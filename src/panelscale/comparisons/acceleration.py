@@ -1,0 +1,45 @@
+"""Anderson's acceleration of a fixed-point iteration."""
+
+import numpy as np
+
+from panelscale.data import Floats
+
+DEPTH = 6
+# The mixing weights are fitted to about this many entries of the residual, evenly spaced.
+SAMPLE = 4000
+
+
+class Accelerator:
+    """Mixes the latest steps so as to cancel as much of the residual as they can.
+
+    The last `watched` entries of the state always count, and `emphasis` times as much.
+    """
+
+    def __init__(self, size: int, watched: int, emphasis: float) -> None:
+        stride = (size // SAMPLE) | 1
+        self._sample = np.r_[0 : size - watched : stride, size - watched : size]
+        self._scale = np.ones(len(self._sample))
+        self._scale[-watched:] = emphasis / stride**0.5
+        # Single precision is ample for differences, and these are a fit's largest arrays.
+        self._moves = np.empty((DEPTH, size), np.float32)
+        self._changes = np.empty((DEPTH, len(self._sample)))
+        self._last: tuple[Floats, Floats] | None = None
+        self._steps = 0
+
+    def advance(self, state: Floats, proposal: Floats) -> Floats:
+        """The next state, given where the plain iteration would take this one."""
+        residual = (proposal[self._sample] - state[self._sample]) * self._scale
+        last, self._last = self._last, (proposal, residual)
+        # A residual that grows shows that the remembered steps mislead.
+        if last is None or residual @ residual > 2 * last[1] @ last[1]:
+            self._steps = 0
+            return proposal
+        slot = self._steps % DEPTH
+        np.subtract(proposal, last[0], out=self._moves[slot], casting="same_kind")
+        self._changes[slot] = residual - last[1]
+        self._steps += 1
+        changes = self._changes[: self._steps]
+        gram = changes @ changes.T
+        gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-6) + 1e-300
+        mixture = np.linalg.solve(gram, changes @ residual).astype(np.float32)
+        return proposal - mixture @ self._moves[: self._steps]

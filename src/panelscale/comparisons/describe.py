@@ -1,0 +1,144 @@
+"""A fit's table of severities, its summary and its notes."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from panelscale.comparisons.graph import Graph
+from panelscale.comparisons.posterior import Posterior
+from panelscale.comparisons.ranks import Z, rank_intervals
+from panelscale.comparisons.scores import auc, log_loss
+from panelscale.data import Comparisons, Flags
+from panelscale.errors import list_some
+
+if TYPE_CHECKING:
+    from panelscale.comparisons.fit import ComparisonFit
+
+NEVER_WON, NEVER_LOST, NEVER_COMPARED = "never won", "never lost", "never compared"
+NOT_CONVERGED = "The fit did not settle, so its severities and intervals may be wrong."
+
+
+def severity_table(estimate: pd.Series, posterior: Posterior, graph: Graph) -> pd.DataFrame:
+    severity, compared = estimate.to_numpy(), graph.group > 0
+    unless_alone = np.where(compared, 1.0, np.nan)
+    # Estimates that differ by less than the fit's own error share a rank.
+    rank = estimate.round(6).groupby(graph.group).rank(method="min", ascending=False).to_numpy()
+    best, worst = rank_intervals(posterior.mean, posterior.own_variance, graph.component)
+    wins = graph.total(graph.wins, graph.count - graph.wins)
+
+    flags = np.full(graph.cases, "", object)
+    flags[wins == 0], flags[wins == graph.judgements] = NEVER_WON, NEVER_LOST
+    flags[~compared] = NEVER_COMPARED
+    if graph.group.max() > 1:
+        flags[compared] = [
+            "; ".join(filter(None, [f"ranked only within group {group}", flag]))
+            for group, flag in zip(graph.group[compared], flags[compared], strict=True)
+        ]
+    whole = np.int64 if compared.all() else float
+    columns = {
+        "severity": severity,
+        "sd": np.sqrt(posterior.variance) * unless_alone,
+        "low": severity - posterior.mean + posterior.quantile(-Z),
+        "high": severity - posterior.mean + posterior.quantile(Z),
+        "rank": rank.astype(whole),
+        "rank_low": np.minimum(best, rank).astype(whole),
+        "rank_high": np.maximum(worst, rank).astype(whole),
+        "n": graph.judgements.round().astype(np.int64),
+        "wins": wins,
+        "group": graph.group,
+        "flags": flags,
+    }
+    return pd.DataFrame(columns, estimate.index)
+
+
+def scored_rows(pairs: Comparisons) -> Flags:
+    """Held-out scores leave out ties, and adaptive pairs, which are close by design."""
+    return (pairs.score != 0.5) & ~pairs.adaptive
+
+
+def reliability(fit: "ComparisonFit") -> float:
+    """The share of the estimates' variation, within groups, that is not error."""
+    posterior, compared = fit.posterior, fit.graph.group > 0
+    signal = np.square(posterior.mean[compared]).mean()
+    error = posterior.own_variance[compared].mean()
+    # Posterior means are shrunk, so their variance leaves the error out; a mode's includes it.
+    return float(
+        signal / (signal + error) if fit.method == "bayes" else 1 - error / max(signal, error)
+    )
+
+
+def summarise(fit: "ComparisonFit") -> dict[str, Any]:
+    pairs, graph, flags = fit.comparisons, fit.graph, fit.severity["flags"]
+    scored = scored_rows(pairs)
+    count, score, chance = pairs.count[scored], pairs.score[scored], fit.held_out[scored]
+    towards_winner = 2 * score - 1
+    margin = (fit.posterior.mean[pairs.left] - fit.posterior.mean[pairs.right])[scored]
+    scores = dict.fromkeys(["auc", "auc_in_sample", "log_loss"])
+    if scored.any():
+        scores["log_loss"] = float(np.average(log_loss(chance, score), weights=count))
+        scores["auc"] = auc(towards_winner * (chance - 0.5), count)
+        scores["auc_in_sample"] = auc(towards_winner * margin, count)
+    return {
+        "kind": "comparisons",
+        "method": fit.method,
+        "cases": graph.cases,
+        "raters": len(pairs.raters),
+        "judgements": round(pairs.count.sum()),
+        "ties": round(pairs.count[pairs.score == 0.5].sum()),
+        "adaptive": round(pairs.count[pairs.adaptive].sum()),
+        "scored": round(count.sum()),
+        "groups": int(graph.group.max()),
+        "uncompared": int((graph.group == 0).sum()),
+        "never_won": int(flags.str.endswith(NEVER_WON).sum()),
+        "never_lost": int(flags.str.endswith(NEVER_LOST).sum()),
+        "reliability": reliability(fit),
+        **scores,
+        "spread": fit.spread,
+        "slant": fit.slant,
+        "lapse": fit.lapse,
+        "converged": bool(fit.converged),
+        "notes": list(fit.notes),
+    }
+
+
+def inflation_note(method: str) -> str:
+    return (
+        f"Some pairs were chosen adaptively, and on such pairs '{method}' inflates the spread of "
+        "severities and their reliability. Use the method 'bayes', which does not."
+    )
+
+
+def notes(fit: "ComparisonFit") -> tuple[str, ...]:
+    names, group = fit.estimate.index, fit.graph.group
+    said = [] if fit.converged else [NOT_CONVERGED]
+    if group.max() > 1:
+        sizes = list_some(f"{size:,}" for size in np.bincount(group)[1:])
+        said.append(
+            f"The cases form {group.max():,} groups, of {sizes} cases, that were never compared "
+            "with each other and so have no common scale. Severities and ranks hold only within a "
+            f"group. To join them, compare {list_some(names[group > 1])} with the other cases."
+        )
+    if (group == 0).any():
+        said.append(f"Never compared, so without a severity: {list_some(names[group == 0])}.")
+    if fit.method != "bayes" and fit.comparisons.adaptive.any():
+        said.append(inflation_note(fit.method))
+    return tuple(said)
+
+
+def headline(fit: "ComparisonFit") -> str:
+    summary = fit.summary
+    scores = f"Reliability {summary['reliability']:.2f}."
+    if summary["auc"] is not None:
+        scores += f" AUC {summary['auc']:.3f} held out, {summary['auc_in_sample']:.3f} in sample."
+    size = f"{summary['cases']:,} cases, {summary['judgements']:,} judgements"
+    return "\n".join(
+        [f"{fit.comparisons.question}: {size}, fitted by '{fit.method}'.", scores, *fit.notes]
+    )
+
+
+def ranked(fit: "ComparisonFit") -> pd.DataFrame:
+    """The table of severities, most severe first, one group after another."""
+    table = fit.severity
+    order = np.lexsort((table["rank"], table["group"], table["group"] == 0))
+    return table.iloc[order].drop(columns=["group"] if table["group"].max() == 1 else [])

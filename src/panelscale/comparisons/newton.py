@@ -1,0 +1,138 @@
+"""`map` and `mle`: the mode by Newton's method, and the curvature there."""
+
+import math
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from panelscale.comparisons.graph import Graph
+from panelscale.comparisons.posterior import Posterior
+from panelscale.comparisons.solvers import IterativeSolver, Solver, choose_solver, finish_variances
+from panelscale.data import Comparisons, Floats
+from panelscale.errors import InputError, list_some
+from panelscale.numerics.jit import kernel
+from panelscale.numerics.normal import exp_negative
+
+# The shape of the Gamma prior on e^θ in BradleyTerryScalable, whose rate only shifts θ.
+SHAPE = 1.1
+MOST_STEPS = 500
+# Conjugate gradients that need more steps than this have met a thin design.
+PATIENCE = 60
+
+
+class Mode:
+    """The maximum of loglik + (a − 1) Σ(θ − e^θ); with no `prior`, of the likelihood alone."""
+
+    def __init__(self, graph: Graph, prior: bool) -> None:
+        self.graph, self.strength = graph, (SHAPE - 1) * prior
+        # Without a prior, one case in each component is held still.
+        self._held = np.zeros(graph.cases)
+        if not prior:
+            self._held[np.unique(graph.component, return_index=True)[1]] = 1.0
+        self._wins = graph.total(graph.wins, graph.count - graph.wins)
+        self.severity, self.converged = self._climb()
+
+    def _derivatives(self, severity: Floats) -> tuple[Floats, Floats, Floats]:
+        """The gradient, and the curvature as the pairs' weights and the cases' own precisions."""
+        graph = self.graph
+        surprise, weight = _logistic(graph.difference(severity), graph.wins, graph.count)
+        own = self.strength * np.exp(severity.clip(-25.0, 50.0))
+        return graph.total(surprise, -surprise) + (self.strength - own), weight, own + self._held
+
+    def _climb(self) -> tuple[Floats, bool]:
+        solver: Solver = IterativeSolver(self.graph)
+        thin_design_ruled_out = False
+        severity = 1.3 * np.log((self._wins + 0.5) / (self.graph.judgements - self._wins + 0.5))
+        severity -= np.log(np.exp(severity).mean())
+        gradient, weight, diagonal = self._derivatives(severity)
+        size = 1.0
+        for _ in range(MOST_STEPS):
+            solver.factor(weight, diagonal)
+            step = solver.solve(gradient, tolerance=min(0.1, max(size, 1e-3)))
+            if not thin_design_ruled_out and getattr(solver, "steps", 0) > PATIENCE:
+                solver, thin_design_ruled_out = choose_solver(self.graph), True
+                continue
+            size = np.abs(step).max()
+            if size < 1e-5:
+                return severity + step, True
+            gradient, weight, diagonal = self._derivatives(severity + step)
+            # The objective is concave: it has risen if it still rises, or if the step was short.
+            while size > 0.5 and gradient @ step < 0:
+                step, size = step / 2, size / 2
+                gradient, weight, diagonal = self._derivatives(severity + step)
+            severity = severity + step
+        return severity, False
+
+    def laplace(self, pairs: Comparisons) -> Posterior:
+        """The normal approximation at the mode. A judgement is held out by one Newton step."""
+        graph, solver = self.graph, choose_solver(self.graph)
+        solver.factor(*self._derivatives(self.severity)[1:])
+        solver, variance, pair_variance = finish_variances(solver, exact=not self.strength)
+        margin = self.severity[pairs.left] - self.severity[pairs.right]
+        surprise, weight = _logistic(margin, pairs.score, np.ones(len(pairs)))
+        with_row = pair_variance[graph.row_pair]
+        without_row = with_row / np.maximum(1 - weight * with_row, 0.01)
+        mean = graph.centre(self.severity)
+        return Posterior(
+            mean,
+            variance,
+            np.zeros((graph.cases, 0)),
+            np.zeros(graph.cases),
+            solver,
+            variance,
+            pair_variance,
+            margin - without_row * surprise,
+            without_row,
+            spread=float(mean[graph.group > 0].std()),
+            converged=self.converged,
+        )
+
+
+def require_mle(pairs: Comparisons, graph: Graph) -> None:
+    """The likelihood has a maximum only if a chain of wins leads from every case to every other."""
+    names = np.array(pairs.cases, object)
+    remedy = "Use the method 'bayes', which always gives an estimate."
+    if graph.group.max() > 1:
+        raise InputError(
+            f"There is no maximum likelihood estimate for '{pairs.question}': its cases form "
+            f"{graph.group.max():,} groups that were never compared with each other. Outside the "
+            f"largest: {list_some(names[graph.group > 1])}. {remedy}"
+        )
+    won, lost = graph.wins > 0, graph.wins < graph.count
+    winner = np.concatenate([graph.first[won], graph.second[lost]])
+    loser = np.concatenate([graph.second[won], graph.first[lost]])
+    beat = coo_array((np.ones(len(winner)), (winner, loser)), shape=(graph.cases, graph.cases))
+    circle = connected_components(beat, connection="strong")[1]
+    compared = graph.group > 0
+    outside = compared & (circle != np.bincount(circle[compared]).argmax())
+    if (circle[compared] == circle[compared][0]).all():
+        return
+    never_won = compared & (np.bincount(winner, minlength=graph.cases) == 0)
+    never_lost = compared & (np.bincount(loser, minlength=graph.cases) == 0)
+    causes = {
+        "never won": never_won,
+        "never lost": never_lost,
+        "only ever won, or only ever lost, against the main body of cases": outside
+        & ~(never_won | never_lost),
+    }
+    told = "; ".join(f"{list_some(names[at])} {cause}" for cause, at in causes.items() if at.any())
+    raise InputError(
+        f"There is no maximum likelihood estimate for '{pairs.question}', because some severities "
+        f"would be infinite: {told}. {remedy}"
+    )
+
+
+@kernel
+def _logistic(difference: Floats, wins: Floats, count: Floats) -> tuple[Floats, Floats]:
+    """Each pair's wins beyond those expected, and its Fisher information."""
+    surprise, weight = np.empty(len(wins)), np.empty(len(wins))
+    for pair in range(len(wins)):
+        odds = exp_negative(abs(difference[pair]))
+        upset = odds / (1 + odds)
+        favoured = count[pair] if difference[pair] > 0 else 0.0
+        surprise[pair] = (
+            wins[pair] - favoured + math.copysign(count[pair] * upset, difference[pair])
+        )
+        weight[pair] = count[pair] * max(upset * (1 - upset), 1e-10)
+    return surprise, weight

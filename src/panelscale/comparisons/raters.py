@@ -1,0 +1,142 @@
+"""Raters who are careless, reversed or favour a side, found from held-out predictions."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, ndtri
+
+from panelscale.comparisons.likelihood import choice_probability
+from panelscale.comparisons.posterior import Posterior
+from panelscale.comparisons.scores import log_loss
+from panelscale.data import Comparisons, Flags, Floats
+
+if TYPE_CHECKING:
+    from panelscale.comparisons.fit import ComparisonFit
+
+# The worst rater who is still good enough.
+TOLERATED_SLOPE, TOLERATED_LAPSE = 0.6, 0.03
+# The chance that a study of good raters has any flag, for each of the two tests.
+FALSE_ALARMS = 0.02
+FEWEST_JUDGEMENTS = 10
+CARELESS, REVERSED = "careless", "reversed"
+FAVOURS_LEFT, FAVOURS_RIGHT = "favours the left", "favours the right"
+
+
+def monitor_raters(fit: "ComparisonFit") -> pd.DataFrame:
+    """`fit.raters` for a running study: its flags allow for being looked at again and again."""
+    return check_raters(fit.comparisons, fit.bayes_posterior, running=True)
+
+
+def check_raters(pairs: Comparisons, posterior: Posterior, running: bool = False) -> pd.DataFrame:
+    """A row for each rater; none if raters are not known."""
+    record = _Record(pairs, posterior)
+    raters = max(np.count_nonzero(record.decided), 1)
+    z, side_z = record.loss_z(), record.side_z()
+    if running:
+        threshold = np.log(raters / FALSE_ALARMS)
+        poor, sided = record.poor_evidence() > threshold, record.side_evidence() > threshold
+    else:
+        poor = z > -ndtri(FALSE_ALARMS / raters)
+        sided = abs(side_z) > -ndtri(FALSE_ALARMS / raters / 2)
+    enough = record.decided >= FEWEST_JUDGEMENTS
+    quality = np.where(record.direction_z() < -2.5, REVERSED, CARELESS)
+    side = np.where(side_z > 0, FAVOURS_LEFT, FAVOURS_RIGHT)
+    flags = np.where(poor & enough, quality, ""), np.where(sided & enough & pairs.sided, side, "")
+    unless_unsided = 1.0 if pairs.sided else np.nan
+    table = {
+        "n": np.bincount(pairs.rater, pairs.count, record.raters).round().astype(int),
+        "agreement": record.average(0.5 + np.sign(record.margin) / 2),
+        "log_loss": record.average(log_loss(record.chance, pairs.score)),
+        "z": z,
+        "left_share": record.average(pairs.score) * unless_unsided,
+        "side_z": side_z * unless_unsided,
+        **_self_consistency(pairs, posterior, record.raters),
+        "seconds": _median_seconds(pairs, record.raters),
+        "flags": ["; ".join(filter(None, both)) for both in zip(*flags, strict=True)],
+    }
+    known = pd.DataFrame(table).iloc[: len(pairs.raters)]
+    return known.set_axis(pd.Index(pairs.raters, name="rater"))
+
+
+class _Record:
+    """Each judgement beside what the others predict of it. Ties carry no weight."""
+
+    def __init__(self, pairs: Comparisons, posterior: Posterior) -> None:
+        self.pairs, self.raters = pairs, max(len(pairs.raters), 1)
+        self.weight = pairs.count * (pairs.score != 0.5)
+        self.decided = self.total(1.0)
+        mean, variance = posterior.held_out_margin, posterior.held_out_variance
+        self.chance = choice_probability(mean, variance, posterior.lapse)
+        self.residual = pairs.score - self.chance
+        self.margin = mean * (2 * pairs.score - 1)
+        # The chance that the tolerated rater would have made the same choice.
+        self.tolerated = choice_probability(
+            TOLERATED_SLOPE * self.margin, TOLERATED_SLOPE**2 * variance, TOLERATED_LAPSE
+        )
+
+    def total(self, values: Floats | Flags | float) -> Floats:
+        return np.bincount(self.pairs.rater, self.weight * values, self.raters)
+
+    def average(self, values: Floats) -> Floats:
+        return _ratio(self.total(values), self.decided)
+
+    def loss_z(self) -> Floats:
+        """How far the log loss exceeds the tolerated rater's, in SDs, with its skew taken out."""
+        p = self.tolerated
+        gap = np.log(p / (1 - p))
+        variance = self.total(p * (1 - p) * gap**2)
+        z = _ratio(self.total((p - 1) * gap), np.sqrt(variance))
+        third = self.total(p * (1 - p) * (2 * p - 1) * gap * gap * gap)
+        lean = np.maximum(_ratio(third, variance**1.5) / 6, 1e-6)
+        # Wilson and Hilferty's cube root. Only the upper tail is tested, so only it is mended.
+        return np.where(z > 0, (np.cbrt(1 + 3 * lean * z) - 1) / lean + np.minimum(lean, z), z)
+
+    def direction_z(self) -> Floats:
+        return _ratio(self.total(self.margin), np.sqrt(self.total(self.margin**2)))
+
+    def side_z(self) -> Floats:
+        return _ratio(self.total(self.residual), np.sqrt(self.total(self.residual**2)))
+
+    def poor_evidence(self) -> Floats:
+        """The log e-value against the tolerated rater, of one who guesses or reverses."""
+        p = self.tolerated
+        rivals = [(1 - share) * p + share * (1 - p) for share in (0.15, 0.3, 0.5, 1.0)]
+        return _mix([self.total(np.log(rival / p)) for rival in rivals])
+
+    def side_evidence(self) -> Floats:
+        """The log e-value from staking a share of one's wealth on each side residual."""
+        stakes = (-0.9, -0.5, -0.2, 0.2, 0.5, 0.9)
+        return _mix([self.total(np.log1p(stake * self.residual)) for stake in stakes])
+
+
+def _mix(log_evidence: list[Floats]) -> Floats:
+    return logsumexp(log_evidence, axis=0) - np.log(len(log_evidence))
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    return top / np.where(bottom > 0, bottom, np.nan)
+
+
+def _self_consistency(
+    pairs: Comparisons, posterior: Posterior, raters: int
+) -> dict[str, np.ndarray]:
+    """How often two judgements of one pair by one rater are the same."""
+    graph = posterior.solver.graph
+    again = np.flatnonzero(graph.count[graph.row_pair] > 1)
+    keys = graph.row_pair[again].astype(np.int64) * raters + pairs.rater[again]
+    cells, cell = np.unique(keys, return_inverse=True)
+    answers = np.bincount(3 * cell + graph.row_outcome[again], pairs.count[again], 3 * len(cells))
+    answers = answers.reshape(-1, 3)
+    shown = answers.sum(axis=1)
+    # Each pair weighs as much as it has repeats.
+    alike = (answers * (answers - 1)).sum(axis=1).clip(0) / shown
+    repeats = np.bincount(cells % raters, (shown - 1).clip(0), raters)
+    same = np.bincount(cells % raters, alike, raters)
+    return {"repeats": repeats.round().astype(int), "self_consistency": _ratio(same, repeats)}
+
+
+def _median_seconds(pairs: Comparisons, raters: int) -> Floats:
+    if pairs.seconds is None:
+        return np.full(raters, np.nan)
+    return pd.Series(pairs.seconds).groupby(pairs.rater).median().reindex(range(raters)).to_numpy()

@@ -1,0 +1,42 @@
+"""What every solver offers."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from panelscale.comparisons.graph import Graph
+from panelscale.data import Floats
+
+
+class Solver(ABC):
+    """A Gaussian over the cases with precision Q, where x'Qx = Σ weight·(x_a − x_b)² + Σ diagonal·x²."""
+
+    weight: Floats
+    diagonal: Floats
+    # Multiplications in one solve, roughly.
+    cost: float
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+
+    def factor(self, weight: Floats, diagonal: Floats) -> None:
+        """Set Q, from a weight for each pair and a precision for each case."""
+        self.weight, self.diagonal = weight, diagonal
+        self.precision = diagonal + self.graph.total(weight, weight)
+
+    def centred(self, variance: Floats) -> Floats:
+        """From the cases' variances, those of their distances from their component's mean."""
+        with_mean = self.solve(1 / self.graph.component_size)
+        return np.maximum(variance - with_mean - self.graph.centre(with_mean), 0.0)
+
+    @abstractmethod
+    def solve(self, right: Floats, guess: Floats | None = None, tolerance: float = 1e-8) -> Floats:
+        """Q⁻¹·right. An iterative solver shrinks the residual of `guess` by `tolerance`."""
+
+    @abstractmethod
+    def variances(self) -> tuple[Floats, Floats]:
+        """The variance of each case, and of each pair's difference."""
+
+    @abstractmethod
+    def log_determinant(self) -> float:
+        """log |Q|, once `variances` has been called."""
