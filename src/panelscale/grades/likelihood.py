@@ -18,7 +18,7 @@ from panelscale.numerics.normal import normal_interval
 Places = NDArray[np.uint32]
 
 # Stands for infinity below the lowest grade and above the highest.
-_FAR = 1e6
+FAR = 1e6
 # Loops run over whole multiples of this, which vector instructions divide evenly.
 _LANES = 16
 
@@ -80,8 +80,8 @@ def log_likelihood(
         rater, grade, end = runs[run, 0], runs[run, 1], runs[run, 2]
         factor = 1.0 if run < single_runs else stretch
         slope = factor * raters[0, rater]
-        low = factor * raters[grade, rater] if grade > 0 else -_FAR
-        high = factor * raters[grade + 1, rater] if grade < top else _FAR
+        low = factor * raters[grade, rater] if grade > 0 else -FAR
+        high = factor * raters[grade + 1, rater] if grade < top else FAR
         for n in range(start, end):
             mean = slope * position[case[n]]
             scratch[0, n], scratch[1, n] = low - mean, high - mean

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from panelscale.data import Floats
+from panelscale.data import Floats, Grades
 from panelscale.grades.frame import LOG_UNIT
 from panelscale.numerics.jit import kernel
 
@@ -18,8 +18,9 @@ BOUND = 10.0
 _WISHART_SCALE = 100.0
 
 
-def start(counts: Floats, cuts: Floats) -> tuple[Floats, Floats]:
-    """A starting block and its rough SDs, from raters' counts and the panel's thresholds."""
+def start(grades: Grades, cuts: Floats) -> tuple[Floats, Floats]:
+    """A starting block and its rough SDs, from the panel's thresholds."""
+    counts = np.bincount(grades.rater, minlength=len(grades.raters))
     gaps = np.diff(cuts)
     rater = np.r_[0.3, cuts.mean(), np.log(gaps / max(BOUND - gaps.sum(), 1.0))]
     ones = np.ones((len(rater), len(counts)))

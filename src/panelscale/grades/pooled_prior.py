@@ -45,9 +45,9 @@ def arrange(grades: Grades) -> PooledArrays:
     return PooledArrays(information, weights, np.zeros((3, *information.shape)), np.zeros((2, 3)))
 
 
-def start(arrays: PooledArrays, cuts: Floats) -> tuple[Floats, Floats]:
+def start(grades: Grades, cuts: Floats) -> tuple[Floats, Floats]:
     """A starting block and its rough SDs, (effect, raters + 1), from the panel's thresholds."""
-    information = arrays.information
+    information = arrange(grades).information
     levels = np.r_[0.3, cuts.mean(), np.log(np.diff(cuts))]
     return (
         np.column_stack([np.zeros_like(information), levels]),

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 
 from panelscale.data import Floats, Grades
 from panelscale.errors import InputError
-from panelscale.grades.model import build_model, name_draws
+from panelscale.grades.marginal_model import build_marginal_model
+from panelscale.grades.model import build_model
+from panelscale.grades.panel import name_draws
 from panelscale.inference.diagnostics import Diagnostics
 from panelscale.inference.sampler import sample
 
 PRIORS = ("pooled", "paper")
+# Up to this many raters, integrating the severities out is quicker than sampling them.
+SMALL_PANEL = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,6 @@ def sample_posterior(
         raise InputError(f"The prior must be 'pooled' or 'paper', not {prior!r}.")
     if not len(grades) or len(grades.scale) < 2:
         raise InputError("The graded response model needs grades on a scale of two or more.")
-    model = build_model(grades, prior)
-    kept, diagnostics = sample(model, chains, warmup, draws, seed)
-    return Posterior(name_draws(kept, grades, model.make_arrays()), diagnostics)
+    build = build_marginal_model if len(grades.raters) <= SMALL_PANEL else build_model
+    kept, diagnostics = sample(build(grades, prior), chains, warmup, draws, seed)
+    return Posterior(name_draws(kept, grades), diagnostics)

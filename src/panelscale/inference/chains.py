@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, wait
+from copy import deepcopy
 from itertools import pairwise
 
 import numpy as np
@@ -25,7 +26,7 @@ class Chains:
     def __init__(self, model: Model, count: int, seed: int, threads: Executor) -> None:
         self.model, self.threads = model, threads
         self.streams = np.random.default_rng(seed).spawn(count)
-        self.arrays = [model.make_arrays() for _ in range(count)]
+        self.arrays = [deepcopy(model.arrays) for _ in range(count)]
         self.positions = [
             model.start + model.spread * stream.uniform(-2, 2, len(model.start))
             for stream in self.streams
@@ -54,7 +55,6 @@ class Chains:
 
         def run_chain(chain: int) -> tuple[float, int]:
             step_size, divergences = self.step_size, 0
-            work = np.empty((5, len(self.model.start)))
             for first in range(0, kept.shape[1], chunk):
                 if stop.is_set():
                     break
@@ -67,7 +67,6 @@ class Chains:
                     self.streams[chain],
                     first if adapting else -1,
                     rows,
-                    work,
                 )
                 divergences += diverged
                 report(len(rows))

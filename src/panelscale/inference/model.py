@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from numba.extending import overload
+from numpy.random import Generator
 
 from panelscale.data import Floats
 from panelscale.numerics.jit import OPTIONS
@@ -14,12 +15,12 @@ from panelscale.numerics.jit import OPTIONS
 class Model:
     """A density over unconstrained positions.
 
-    `make_arrays` gives each chain its own named tuple of data and scratch space, of a class that
-    was passed to `register`. The last `blocks` × `block_size` coordinates, laid out as
+    `arrays` is a named tuple of data and scratch space, of a class that was passed to `register`;
+    each chain gets a copy. The last `blocks` × `block_size` coordinates, laid out as
     (block_size, blocks), are groups whose correlations the sampler should learn.
     """
 
-    make_arrays: Callable[[], Any]
+    arrays: Any
     start: Floats
     # A rough posterior SD of each coordinate, for the first steps of warm-up.
     spread: Floats
@@ -35,7 +36,7 @@ def log_density(arrays: Any, position: Floats, gradient: Floats, with_value: boo
     raise NotImplementedError("Only compiled code calls this.")
 
 
-def write_outputs(arrays: Any, position: Floats, outputs: Floats) -> None:
+def write_outputs(arrays: Any, position: Floats, random: Generator, outputs: Floats) -> None:
     """Fill `outputs` with the quantities to keep from this position."""
     raise NotImplementedError("Only compiled code calls this.")
 
@@ -49,7 +50,6 @@ def register(arrays_class: type, density: Callable[..., float], write: Callable[
     def is_ours(arrays: Any) -> bool:
         return getattr(arrays, "instance_class", None) is arrays_class
 
-    # numba needs the same parameters, annotations included, on a chooser and its lambda.
     overload(log_density, jit_options=OPTIONS, strict=False)(
         lambda arrays, *_: (lambda arrays, *_: density(arrays, *_)) if is_ours(arrays) else None
     )

@@ -17,7 +17,7 @@ WARMUP = 400
 # Each further round of warm-up takes smaller steps.
 ACCEPTANCES = (0.8, 0.92, 0.98)
 MOST_ROUNDS = 6
-# Numbers kept in memory, at 8 bytes each. Past this, longer runs are thinned.
+# Numbers kept in memory, at 8 bytes each.
 MOST_VALUES = 250_000_000
 
 
@@ -79,7 +79,7 @@ def sample(
                 break
             if diagnostics.diverged and warmup is None and acceptances:
                 more_warmup = WARMUP
-            elif draws is None and 2 * kept.size <= MOST_VALUES:
+            elif draws is None and not diagnostics.diverged and 2 * kept.size <= MOST_VALUES:
                 more_warmup, length = 0, kept.shape[1]
             else:
                 break
