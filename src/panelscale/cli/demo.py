@@ -1,0 +1,37 @@
+"""`panelscale demo`: a ready study in the browser."""
+
+import tempfile
+import webbrowser
+from pathlib import Path
+from threading import Thread
+
+from panelscale.progress import say
+
+
+def demo(*, port: int = 0, browser: bool = True) -> None:
+    """Judge drawn knees in the browser, then see the report. Nothing is kept.
+
+    Args:
+        port: The port to listen on; 0 takes a free one.
+        browser: Open the link in your browser.
+    """
+    from panelscale.store.demo import fill_demo
+    from panelscale.store.people import invite
+    from panelscale.store.protocol import start_study
+    from panelscale.store.study import open_study
+    from panelscale.web.demo import make_report
+    from panelscale.web.server import listen
+
+    with tempfile.TemporaryDirectory(prefix="panelscale-", ignore_cleanup_errors=True) as folder:
+        start_study(Path(folder), "demo")
+        with open_study(Path(folder)) as study:
+            server = listen(study, "127.0.0.1", port)
+            fill_demo(study)
+            (visitor,) = invite(study, ["you"], base_url=server.url)
+            print(f"Your link: {visitor.link}", flush=True)
+            say("Serving. Press Ctrl-C to stop.")
+            # A first report loads and compiles what the visitor's will need, while they judge.
+            Thread(target=make_report, args=[study], daemon=True).start()
+            if browser:
+                Thread(target=webbrowser.open, args=[visitor.link], daemon=True).start()
+            server.run()

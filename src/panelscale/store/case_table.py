@@ -1,0 +1,92 @@
+"""The organiser's table of cases: which file is which case, its side, and anything else known."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from panelscale.errors import InputError, list_some
+from panelscale.tables import read_cells
+
+HEADINGS = {
+    "file": ("file", "filename", "file name", "picture", "image", "path"),
+    "case": ("case", "case id", "id"),
+    "side": ("side", "laterality"),
+    "text": ("text",),
+}
+SIDES = {"": "", "l": "left", "left": "left", "r": "right", "right": "right"}
+
+
+@dataclass(frozen=True)
+class CaseRow:
+    number: int = 0
+    file: str = ""
+    case: str = ""
+    side: str = ""
+    text: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+
+
+def read_case_table(path: Path, needs: str) -> list[CaseRow]:
+    """The rows of a table that must have the column `needs`: "file" or "text"."""
+    cells = read_cells(path)
+    headings = {str(name).casefold().replace("_", " "): name for name in cells.columns}
+    columns = {
+        role: next((headings[word] for word in words if word in headings), None)
+        for role, words in HEADINGS.items()
+    }
+    if columns[needs] is None:
+        raise InputError(
+            f"{path} has no column '{needs}', only {list_some(cells.columns)}. "
+            f"Head the columns {needs}, case and, if it matters, side."
+        )
+    # No column of file names is kept among the details, since those are exported.
+    private = {*columns.values(), *(headings.get(word) for word in HEADINGS["file"])}
+    rows: list[CaseRow] = []
+    first_row: dict[str, int] = {}
+    for number, row in cells.to_dict("index").items():
+        file, case, side, text = (row.get(name, "") for name in columns.values())
+        if side.casefold() not in SIDES:
+            raise InputError(f"{path}, row {number}: the side is '{side}'. Write left or right.")
+        if case and first_row.setdefault(case, number) != number:
+            raise InputError(
+                f"{path}, row {number}: the case '{case}' is also in row {first_row[case]}. "
+                "Give each picture or text an id of its own."
+            )
+        details = {name: cell for name, cell in row.items() if name not in private}
+        rows.append(CaseRow(number, file, case, SIDES[side.casefold()], text, details))
+    return rows
+
+
+def match_files(
+    rows: Sequence[CaseRow], names: Sequence[str], table: Path, source: Path
+) -> dict[str, CaseRow]:
+    """Each file's row. A row may give the file's path, or as much of its end as is unique."""
+    whole, endings = defaultdict(list), defaultdict(list)
+    for name in names:
+        path = PurePosixPath(name.casefold())
+        whole[str(path)].append(name)
+        tails = {"/".join(path.parts[start:]) for start in range(len(path.parts))}
+        for ending in tails | {tail.removesuffix(path.suffix) for tail in tails}:
+            endings[ending].append(name)
+    matched: dict[str, CaseRow] = {}
+    for row in rows:
+        cell = str(PurePosixPath(row.file.replace("\\", "/").casefold()))
+        inside_source = f"/{cell}".rpartition(f"/{source.resolve().name.casefold()}/")[2]
+        found = whole.get(cell) or endings.get(cell) or whole.get(inside_source, [])
+        if len(found) > 1:
+            raise InputError(
+                f"{table}, row {row.number}: '{row.file}' could be {list_some(found, 3)}. "
+                "Give its whole path."
+            )
+        if found and (first := matched.setdefault(found[0], row)) is not row:
+            raise InputError(
+                f"{table}, row {row.number}: '{row.file}' is also in row {first.number}. "
+                "Keep one row for each file."
+            )
+    if not matched:
+        raise InputError(
+            f"No file that {table} lists is in {source}, which holds "
+            f"{list_some(names, 3) or 'nothing'}. Write the names as they are there."
+        )
+    return matched

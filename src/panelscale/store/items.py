@@ -1,0 +1,86 @@
+"""Each rater's items: scheduled once, and issued a few ahead of the one on screen."""
+
+from collections.abc import Iterable
+
+from django.utils import timezone
+
+from panelscale.data.names import natural_key
+from panelscale.design import schedule
+from panelscale.errors import InputError
+from panelscale.store.models import Assignment, Case, Item, Link, Rater
+from panelscale.store.protocol import Protocol, Question
+
+# Enough to hide a slow network from a quick rater.
+ITEMS_AHEAD = 5
+
+
+def assign_questions(protocol: Protocol, raters: Iterable[Rater]) -> None:
+    """Schedule the questions that these raters lack. Call it inside `Study.change`."""
+    included = Case.objects.filter(excluded=False).values_list("code", "pk")
+    # By code, so that the order of importing leaves no trace.
+    cases = [pk for _, pk in sorted(included, key=lambda case: natural_key(case[0]))]
+    for rater in raters:
+        assigned = set(rater.assignments.values_list("question", flat=True))
+        for question in protocol.questions_for(rater.group):
+            if question.name not in assigned:
+                _assign(rater, question, cases, protocol.seed)
+
+
+def _assign(rater: Rater, question: Question, cases: list[int], seed: int) -> None:
+    turn = Assignment.objects.filter(question=question.name).count()
+    planned = plan_items(question, len(cases), turn, seed)
+    assignment = rater.assignments.create(question=question.name, planned=len(planned))
+    Item.objects.bulk_create(
+        Item(
+            rater_id=rater.pk,
+            assignment_id=assignment.pk,
+            position=position,
+            left_id=cases[item.cases[0]],
+            right_id=cases[item.cases[1]] if question.kind == "pair" else None,
+            role=item.role,
+        )
+        for position, item in enumerate(planned)
+    )
+
+
+def plan_items(question: Question, cases: int, turn: int, seed: int) -> list[schedule.Item]:
+    """The schedule of the rater who is given `question` after `turn` others."""
+    if question.pairing == "adaptive":
+        raise InputError(f"Question {question.name}: a study needs 'pairing' = \"random\".")
+    shared: dict = {
+        "rater": turn,
+        "question": question.name,
+        "seed": seed,
+        "warm_up": question.warm_up,
+        "repeats": question.repeats,
+    }
+    if question.kind == "pair":
+        return schedule.pair_schedule(cases, question.per_case, **shared)
+    return schedule.grade_schedule(cases, **shared)
+
+
+# What the rater's page is told of an item. Plain rows, as this runs for every answer.
+SHOWN = (
+    "key",
+    "position",
+    "assignment__question",
+    "assignment__planned",
+    "left__text",
+    "right__text",
+)
+
+
+def issue_items(rater_id: int) -> list[dict]:
+    """The rater's next items. The first issue of each starts the clock that bounds its time."""
+    waiting = Item.objects.filter(rater_id=rater_id, stage=Item.Stage.WAITING)
+    ahead = waiting.order_by("assignment_id", "position")[:ITEMS_AHEAD]
+    items = list(ahead.values("pk", "issued_at", *SHOWN))
+    if fresh := [item["pk"] for item in items if item["issued_at"] is None]:
+        Item.objects.filter(pk__in=fresh).update(issued_at=timezone.now())
+    return items
+
+
+def issued_picture(link: Link, item_key: str, place: str) -> str | None:
+    """The picture in the left or right `place` of an item, if this rater has been issued it."""
+    issued = Item.objects.filter(key=item_key, rater=link.rater_id, issued_at__isnull=False)
+    return next(iter(issued.values_list(f"{place}__picture", flat=True)), None)

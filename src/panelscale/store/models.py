@@ -1,0 +1,151 @@
+"""What a study stores. The constraints here hold even with several servers on one database."""
+
+import secrets
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from panelscale.store.protocol import Protocol, parse_protocol
+
+
+def random_key() -> str:
+    return secrets.token_hex(12)
+
+
+class ProtocolVersion(models.Model):
+    """The protocol as frozen at opening, or as amended for `reason`."""
+
+    text = models.TextField()
+    reason = models.TextField(default="")
+    at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def protocol(self) -> Protocol:
+        return parse_protocol(self.text)
+
+
+class Phase(models.TextChoices):
+    DRAFT = "draft"
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+class State(models.Model):
+    """The one row that says where the study stands. The organiser's changes queue on its lock."""
+
+    phase = models.CharField(max_length=10, default=Phase.DRAFT)
+    version = models.ForeignKey(ProtocolVersion, models.PROTECT, null=True)
+    simulated = models.BooleanField(default=False)
+
+
+class Case(models.Model):
+    """A picture or a text. `code` is its id in exports; `source` and `file` stay in the study."""
+
+    code = models.TextField(unique=True)
+    source = models.TextField()
+    file = models.TextField()
+    # Of the content as imported, so that a picture is known again after it has been edited.
+    fingerprint = models.TextField(unique=True)
+    text = models.TextField(default="")
+    # The stem of the picture's files, new after every edit; empty for a text.
+    picture = models.TextField(default="")
+    side = models.CharField(max_length=5, default="")
+    mirrored = models.BooleanField(default=False)
+    checked = models.BooleanField(default=False)
+    excluded = models.BooleanField(default=False)
+    # The other columns of the organiser's table of cases, as text.
+    details = models.JSONField(default=dict)
+
+
+class Rater(models.Model):
+    name = models.TextField(unique=True)
+    group = models.TextField(default="")
+    excluded = models.BooleanField(default=False)
+
+
+class Link(models.Model):
+    """A way in for a rater or, without one, the organiser. A rater's writes queue on its lock."""
+
+    # Not secret: it is part of each address, and keeps apart two people who share a browser.
+    key = models.CharField(max_length=24, unique=True, default=random_key)
+    digest = models.CharField(max_length=64, unique=True)
+    rater = models.ForeignKey(Rater, models.PROTECT, null=True, related_name="links")
+    revoked = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["rater"], condition=Q(revoked=False), name="one_link"),
+        )
+
+
+class Assignment(models.Model):
+    """One question put to one rater, who works through assignments in the order of their ids."""
+
+    rater = models.ForeignKey(Rater, models.PROTECT, related_name="assignments")
+    question = models.TextField()
+    planned = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["rater", "question"], name="asked_once"),)
+
+
+class Item(models.Model):
+    """One screen for one rater: a pair, or a single case in `left`."""
+
+    class Stage(models.TextChoices):
+        WAITING = "waiting"
+        ANSWERED = "answered"
+
+    key = models.CharField(max_length=24, unique=True, default=random_key)
+    rater = models.ForeignKey(Rater, models.PROTECT, db_index=False, related_name="items")
+    assignment = models.ForeignKey(Assignment, models.PROTECT, db_index=False, related_name="items")
+    position = models.PositiveIntegerField()
+    left = models.ForeignKey(Case, models.PROTECT, related_name="+")
+    right = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
+    role = models.CharField(max_length=10, default="main")  # warm_up, main or repeat
+    pairing = models.CharField(max_length=10, default="random")
+    stage = models.CharField(max_length=10, default=Stage.WAITING)
+    issued_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["rater", "stage", "assignment", "position"], name="queue"),)
+        constraints = (models.UniqueConstraint(fields=["assignment", "position"], name="in_turn"),)
+
+
+class Answer(models.Model):
+    """Never deleted. `value` is empty where the rater could not assess the item, for `reason`."""
+
+    # Chosen by the browser, so that an answer sent twice is known for the same one.
+    key = models.CharField(max_length=64, unique=True)
+    item = models.ForeignKey(Item, models.PROTECT, related_name="answers")
+    value = models.TextField()
+    reason = models.TextField(default="")
+    seconds = models.FloatField()
+    at = models.DateTimeField(default=timezone.now)
+    undone = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["item"], condition=Q(undone=False), name="one_answer"),
+        )
+
+
+class Consensus(models.Model):
+    """The settled answer for a case on which raters disagreed. Their own answers stay."""
+
+    question = models.TextField()
+    case = models.ForeignKey(Case, models.PROTECT, related_name="+")
+    value = models.TextField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["question", "case"], name="settled_once"),)
+
+
+class AuditEntry(models.Model):
+    """The database refuses to change or delete these. They are exported, so name no files."""
+
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.TextField()
+    action = models.TextField()
+    detail = models.TextField(default="")

@@ -1,0 +1,78 @@
+"""Opening a study to its raters, and closing it."""
+
+from panelscale.errors import InputError
+from panelscale.store.items import assign_questions, plan_items
+from panelscale.store.models import Case, Link, Phase, ProtocolVersion, Rater
+from panelscale.store.pictures import mirror_left_sides, save_examples
+from panelscale.store.protocol import FILE_NAME, Protocol, parse_protocol, read_protocol_text
+from panelscale.store.study import Study, audit
+
+
+def open_to_raters(study: Study, images_checked: bool = False) -> None:
+    """Freeze the protocol and the cases, and schedule everyone invited so far."""
+    with study.lock("pictures"), study.connected():
+        text = read_protocol_text(study.folder)
+        protocol = parse_protocol(text, str(study.folder / FILE_NAME))
+        _require_ready(study, protocol, images_checked)
+        save_examples(study, protocol)
+        mirror_left_sides(study, protocol)
+        with study.change() as state:
+            if images_checked and Case.objects.filter(checked=False).update(checked=True):
+                audit("pictures checked elsewhere")
+            state.phase, state.version = Phase.OPEN, ProtocolVersion.objects.create(text=text)
+            state.save()
+            assign_questions(protocol, Rater.objects.order_by("pk"))
+            audit("opened", f"{Case.objects.filter(excluded=False).count()} cases")
+
+
+def _require_ready(study: Study, protocol: Protocol, images_checked: bool) -> None:
+    if (phase := study.state().phase) != Phase.DRAFT:
+        raise InputError(f"The study is {phase} already.")
+    if not protocol.questions:
+        raise InputError(f"{study.folder / FILE_NAME} has no [[question]]. Add one.")
+    cases = Case.objects.filter(excluded=False)
+    if not cases.exists():
+        raise InputError("The study has no cases. Add them with: panelscale study import")
+    for question in protocol.questions:
+        plan_items(question, cases.count(), 0, protocol.seed)
+    if not images_checked and (unchecked := cases.filter(checked=False).count()):
+        raise InputError(
+            f"{unchecked:,} pictures have not been checked for burned-in names and side markers. "
+            "If that was done elsewhere, open the study with --images-checked."
+        )
+
+
+def close(study: Study) -> None:
+    with study.change() as state:
+        if state.phase != Phase.OPEN:
+            raise InputError(f"The study is not open: it is {state.phase}.")
+        # Wait for answers under way, so that none arrives after the close.
+        list(Link.objects.select_for_update().filter(revoked=False))
+        state.phase = Phase.CLOSED
+        state.save()
+        audit("closed")
+
+
+def warnings_about(study: Study) -> list[str]:
+    """What the organiser would otherwise learn too late."""
+    protocol = study.protocol()
+    warnings = []
+    if study.written_protocol().model_copy(update={"public_url": protocol.public_url}) != protocol:
+        warnings.append(
+            f"{FILE_NAME} was edited after the study opened. The frozen protocol still applies."
+        )
+    sideless = Case.objects.filter(excluded=False, side="").exclude(picture="").count()
+    if protocol.mirror_left and sideless:
+        warnings.append(
+            f"mirror_left is on, but {sideless:,} pictures have no side and are shown as stored. "
+            "Sides come from the side column of --cases, before the study opens."
+        )
+    groups = sorted({question.group for question in protocol.questions if question.group})
+    for rater in Rater.objects.order_by("pk"):
+        if protocol.questions and not protocol.questions_for(rater.group):
+            warnings.append(
+                f"{rater.name} is asked nothing. Invite them with --group {' or '.join(groups)}."
+            )
+        elif rater.group and groups and rater.group.casefold() not in map(str.casefold, groups):
+            warnings.append(f"No question is meant for '{rater.group}', the group of {rater.name}.")
+    return warnings

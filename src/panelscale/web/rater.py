@@ -1,0 +1,146 @@
+"""The rater's page and what its script asks for. They reveal only pixels, texts and random keys."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+from pydantic import ValidationError
+
+from panelscale.store.answers import Refused, Retraction, Sitting, Submission, sit
+from panelscale.store.items import issued_picture
+from panelscale.store.models import Link, Phase, Rater
+from panelscale.store.pictures import example_path, picture_path
+from panelscale.store.protocol import Protocol, Question
+from panelscale.store.study import Study
+from panelscale.web.access import for_rater
+
+FORMS = {
+    "screen": {"Content-Type": "image/jpeg"},
+    "full": {"Content-Type": "application/octet-stream", "Content-Encoding": "gzip"},
+}
+
+
+@for_rater
+@require_safe
+def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    context = {"protocol": study.protocol(), "rater": link.rater, "demo": study.state().simulated}
+    return render(request, "rate.html", context)
+
+
+@for_rater
+@require_POST
+def next_items(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    """Where the rater stands: what comes next, their pace, and what they can undo."""
+    with sit(study, link) as sitting:
+        seconds, last = sitting.history()
+        queue = _queue(sitting)
+    asked = sitting.protocol.questions_for(Rater.objects.get(pk=sitting.rater_id).group)
+    return JsonResponse(
+        queue
+        | {
+            "asked": [sitting.protocol.questions.index(question) for question in asked],
+            "seconds": seconds,
+            "last": last and {"key": last[0], "item": _describe_item(last[1], sitting.protocol)},
+        }
+    )
+
+
+@for_rater
+@require_POST
+def answer(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    return _write(study, link, lambda s: s.answer(Submission.model_validate_json(request.body)))
+
+
+@for_rater
+@require_POST
+def undo(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    return _write(study, link, lambda s: s.undo(Retraction.model_validate_json(request.body).undo))
+
+
+def _write(study: Study, link: Link, action: Callable[[Sitting], None]) -> HttpResponse:
+    """Reply only once the transaction is committed: the reply is what "saved" means."""
+    with sit(study, link) as sitting:
+        status, refusal = 200, None
+        try:
+            action(sitting)
+        except Refused as error:
+            status, refusal = 409, str(error)
+        except ValidationError:
+            status, refusal = 400, "That answer could not be read."
+        queue = _queue(sitting)
+    return JsonResponse(queue | {"refusal": refusal}, status=status)
+
+
+def _queue(sitting: Sitting) -> dict:
+    items = [_describe_item(item, sitting.protocol) for item in sitting.next_items()]
+    return {"phase": sitting.phase, "items": items}
+
+
+def _describe_item(item: dict, protocol: Protocol) -> dict:
+    question = protocol.question(item["assignment__question"])
+    places = ("left", "right") if question.kind == "pair" else ("left",)
+    return {
+        "key": item["key"],
+        "position": item["position"],
+        "planned": item["assignment__planned"],
+        "question": _describe_question(question, protocol.questions.index(question)),
+        "cases": [
+            {"text": text}
+            if (text := item[f"{place}__text"])
+            else {"url": f"items/{item['key']}/{place}"}
+            for place in places
+        ],
+    }
+
+
+def _describe_question(question: Question, number: int) -> dict:
+    choices = [
+        {
+            "value": grade.grade,
+            "description": grade.description,
+            "example": grade.example and f"examples/{number}/{place}",
+        }
+        for place, grade in enumerate(question.scale)
+    ]
+    return {
+        "number": number,
+        "kind": question.kind,
+        "prompt": question.prompt,
+        "lock": question.lock_seconds,
+        "scale": choices,
+    }
+
+
+@for_rater
+@require_safe
+def picture(
+    request: HttpRequest, study: Study, link: Link, item: str, place: str, form: str
+) -> HttpResponse:
+    if place not in ("left", "right") or form not in FORMS or study.state().phase != Phase.OPEN:
+        raise Http404
+    if not (stem := issued_picture(link, item, place)):
+        raise Http404
+    return _send(picture_path(study, stem, form), form)
+
+
+@for_rater
+@require_safe
+def example(
+    request: HttpRequest, study: Study, link: Link, question: int, grade: int
+) -> HttpResponse:
+    protocol = study.protocol()
+    try:
+        asked = protocol.questions[question]
+        name = asked.scale[grade].example
+    except IndexError:
+        raise Http404 from None
+    if not name or not Rater.objects.filter(links=link, assignments__question=asked.name).exists():
+        raise Http404
+    return _send(example_path(study, name), "screen")
+
+
+def _send(path: Path, form: str) -> HttpResponse:
+    # Not a FileResponse, whose headers would name the file and so give away a hidden repeat.
+    return HttpResponse(path.read_bytes(), headers=FORMS[form])

@@ -1,0 +1,111 @@
+"""Serving one study with waitress. Django's settings are the process's, so it serves only one."""
+
+import logging
+import socket
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from waitress import create_server
+from whitenoise import WhiteNoise
+
+from panelscale.errors import InputError
+from panelscale.store.protocol import LOOPBACK
+from panelscale.store.study import Study
+
+HERE = Path(__file__).parent
+STUDY = "panelscale.study"
+
+
+@dataclass(frozen=True)
+class Server:
+    """Already listening at `url`. `run` answers requests until Ctrl-C."""
+
+    url: str
+    run: Callable[[], None]
+
+
+def listen(study: Study, host: str, port: int) -> Server:
+    public_url = study.written_protocol().public_url
+    public = urlsplit(public_url)
+    behind_https = public.scheme == "https"
+    if host not in LOOPBACK and not behind_https:
+        raise InputError(
+            f"Serving on {host} would send links and pictures over the network unprotected. Put "
+            'an HTTPS reverse proxy in front, and set public_url = "https://…" in study.toml.'
+        )
+    proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto"}}
+    server = start_waitress(
+        application(study), host, port, url_prefix=public.path, **(proxy if behind_https else {})
+    )
+    return Server(public_url if behind_https else server.url + public.path, server.run)
+
+
+def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -> Server:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error}. Try another --port."
+        ) from None
+    # Refusals and a short queue are ordinary; only faults are worth the organiser's attention.
+    logging.basicConfig(level=logging.ERROR, format="%(asctime)s %(message)s")
+    server = create_server(
+        app,
+        sockets=[listener],
+        ident="panelscale",
+        connection_limit=2000,
+        asyncore_use_poll=True,
+        **options,
+    )
+    address = f"[{host}]" if ":" in host else host
+    return Server(f"http://{address}:{listener.getsockname()[1]}", server.run)
+
+
+def application(study: Study) -> WSGIApplication:
+    for name, value in web_settings(study).items():
+        setattr(settings, name, value)
+    handler = WSGIHandler()
+
+    def serve_study(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        with study.connected():
+            return handler(environ | {STUDY: study}, start_response)
+
+    return WhiteNoise(serve_study, root=HERE / "static", prefix="static/", max_age=0)
+
+
+def web_settings(study: Study) -> dict[str, object]:
+    public = urlsplit(study.written_protocol().public_url)
+    https = public.scheme == "https"
+    return {
+        "SECRET_KEY": study.secret_key,
+        "ROOT_URLCONF": "panelscale.web.urls",
+        "STATIC_URL": f"{public.path}/static/",
+        "ALLOWED_HOSTS": [public.hostname, "127.0.0.1", "localhost", "[::1]"],
+        "MIDDLEWARE": [
+            "django.middleware.security.SecurityMiddleware",
+            "panelscale.web.headers.protect",
+            "django.middleware.common.CommonMiddleware",
+            "django.middleware.csrf.CsrfViewMiddleware",
+            "django.middleware.clickjacking.XFrameOptionsMiddleware",
+        ],
+        "TEMPLATES": [
+            {
+                "BACKEND": "django.template.backends.django.DjangoTemplates",
+                "DIRS": [HERE / "templates"],
+            }
+        ],
+        "CSRF_COOKIE_NAME": "panelscale_csrf",
+        "CSRF_COOKIE_HTTPONLY": True,
+        "CSRF_COOKIE_SECURE": https,
+        "CSRF_TRUSTED_ORIGINS": [f"{public.scheme}://{public.netloc}"],
+        "SECURE_SSL_REDIRECT": https,
+        "SECURE_SSL_HOST": public.netloc,
+        "SECURE_HSTS_SECONDS": 31_536_000 if https else 0,
+    }

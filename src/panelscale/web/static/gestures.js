@@ -1,0 +1,75 @@
+// Mouse, touch and keys for a Viewer.
+
+const TAP_PIXELS = 8;
+const TAP_MS = 500;
+const PAN_PIXELS = 60;
+
+/** What each key does to a viewer. */
+export const VIEWER_KEYS = {
+  "+": (viewer) => viewer.zoomBy(1.25),
+  "=": (viewer) => viewer.zoomBy(1.25),
+  "-": (viewer) => viewer.zoomBy(0.8),
+  w: (viewer) => viewer.panBy(0, PAN_PIXELS),
+  a: (viewer) => viewer.panBy(PAN_PIXELS, 0),
+  s: (viewer) => viewer.panBy(0, -PAN_PIXELS),
+  d: (viewer) => viewer.panBy(-PAN_PIXELS, 0),
+  "]": (viewer) => viewer.windowBy(0.05, 0),
+  "[": (viewer) => viewer.windowBy(-0.05, 0),
+  ".": (viewer) => viewer.windowBy(0, 0.05),
+  ",": (viewer) => viewer.windowBy(0, -0.05),
+  r: (viewer) => viewer.reset(),
+};
+
+/** `onTap(place, event)` hears of taps that were no drag or pinch; `windowing()` turns drags into windowing. */
+export function followPointers(viewer, { onTap, windowing }) {
+  const pointers = new Map();
+  let tap = null;
+
+  for (const pane of viewer.pictures) {
+    const { element } = pane;
+    const fromMiddle = ({ clientX, clientY }) => {
+      const box = element.getBoundingClientRect();
+      return [clientX - box.x - box.width / 2, clientY - box.y - box.height / 2];
+    };
+
+    element.onpointerdown = (event) => {
+      element.setPointerCapture(event.pointerId);
+      // A click that only brings the window to the front is no choice.
+      tap = pointers.size === 0 && event.button === 0 && !justFocused(event) ? event : null;
+      pointers.set(event.pointerId, event);
+    };
+    element.onpointermove = (event) => {
+      const before = pointers.get(event.pointerId);
+      if (!before) return;
+      pointers.set(event.pointerId, event);
+      if (tap && distance(tap, event) > TAP_PIXELS) tap = null;
+      const right = event.clientX - before.clientX;
+      const down = event.clientY - before.clientY;
+      const other = [...pointers.values()].find(({ pointerId }) => pointerId !== event.pointerId);
+      if (other) {
+        viewer.zoomBy(distance(event, other) / distance(before, other), ...fromMiddle(other));
+      } else if (event.buttons & 2 || windowing()) {
+        pane.windowBy(-down / element.clientHeight, right / element.clientWidth);
+      } else {
+        pane.panBy(right, down);
+      }
+    };
+    element.onpointerup = element.onpointercancel = (event) => pointers.delete(event.pointerId);
+    element.onclick = (event) => {
+      if (tap && event.timeStamp - tap.timeStamp < TAP_MS && !windowing()) onTap(viewer.panes.indexOf(pane), event);
+      tap = null;
+    };
+    element.oncontextmenu = (event) => event.preventDefault();
+    element.onwheel = (event) => {
+      event.preventDefault();
+      const pixels = event.deltaMode === event.DOM_DELTA_PIXEL ? event.deltaY : 30 * event.deltaY;
+      viewer.zoomBy(Math.exp(-pixels / (event.ctrlKey ? 100 : 500)), ...fromMiddle(event));
+    };
+  }
+}
+
+const distance = (a, b) => Math.max(1, Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY));
+
+let focusedAt = -Infinity;
+addEventListener("focus", (event) => (focusedAt = event.timeStamp));
+const justFocused = (event) => event.pointerType === "mouse" && event.timeStamp - focusedAt < 100;

@@ -1,0 +1,51 @@
+// The viewers of the items to come, loaded ahead and let go once they are behind.
+
+import { beforeRetry } from "./http.js";
+import { Viewer } from "./viewer.js";
+
+export class Preloads {
+  #entries = new Map();
+  // One item at a time, so that the next is never held up by those after it.
+  #line = Promise.resolve();
+
+  constructor({ onLoad, onFailure }) {
+    Object.assign(this, { onLoad, onFailure });
+  }
+
+  /** The item's viewer, if it has loaded. */
+  viewer(item) {
+    return this.#entries.get(item?.key)?.viewer;
+  }
+
+  failing(item) {
+    return Boolean(this.#entries.get(item?.key)?.failing);
+  }
+
+  keep(items) {
+    const wanted = new Set(items.map(({ key }) => key));
+    for (const [key, { viewer }] of this.#entries) {
+      if (wanted.has(key)) continue;
+      viewer?.release();
+      this.#entries.delete(key);
+    }
+    for (const item of items) {
+      if (this.#entries.has(item.key)) continue;
+      this.#entries.set(item.key, {});
+      this.#enqueue(item, this.#entries.get(item.key));
+    }
+  }
+
+  #enqueue(item, entry) {
+    const isWanted = () => this.#entries.get(item.key) === entry;
+    this.#line = this.#line.then(async () => {
+      if (!isWanted()) return;
+      entry.viewer = await Viewer.load(item.cases).catch(() => null);
+      entry.failing = !entry.viewer;
+      if (entry.failing) {
+        this.onFailure();
+        beforeRetry().then(() => this.#enqueue(item, entry));
+      } else if (isWanted()) this.onLoad();
+      else entry.viewer.release();
+    });
+  }
+}

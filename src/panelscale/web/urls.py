@@ -1,0 +1,22 @@
+from django.urls import include, path
+
+from panelscale.web import access, demo, organiser, rater
+
+rater_paths = [
+    path("", rater.page, name="rate"),
+    path("next", rater.next_items),
+    path("answer", rater.answer),
+    path("undo", rater.undo),
+    path("items/<slug:item>/<slug:place>/<slug:form>", rater.picture),
+    path("examples/<int:question>/<int:grade>", rater.example),
+    path("report", demo.report),
+]
+organiser_paths = [
+    path("", organiser.page, name="organise"),
+]
+urlpatterns = [
+    path("", access.front_door),
+    path("join", access.join, name="join"),
+    path("rate/<slug:key>/", include(rater_paths)),
+    path("organise/<slug:key>/", include(organiser_paths)),
+]

@@ -1,0 +1,53 @@
+from contextlib import ExitStack
+
+import pytest
+
+from tests.browsers import SMALL, RaterPage, launch_chromium
+from tests.studies import Server
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with launch_chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Opens a page in a browser of its own. A script error or a blocked resource fails the test."""
+    faults = []
+
+    def open_page(device=SMALL):
+        context = stack.enter_context(chromium.new_context(**device))
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on(
+            "console", lambda line: "Security Policy" in line.text and faults.append(line.text)
+        )
+        return context.new_page()
+
+    with ExitStack() as stack:
+        yield open_page
+    assert not faults
+
+
+@pytest.fixture
+def rater(new_page):
+    """Follows a rater's link in a new browser, past the welcome."""
+    return lambda link, device=SMALL: RaterPage(new_page(device)).enter(link)
+
+
+@pytest.fixture
+def serve():
+    """Starts a study's server, which must log no fault."""
+    servers = []
+
+    def start(folder, port=None):
+        servers.append(Server(folder, port).start())
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+    assert not [
+        server.log.read_text() for server in servers if "Traceback" in server.log.read_text()
+    ]

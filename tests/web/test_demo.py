@@ -1,0 +1,20 @@
+import subprocess
+
+from playwright.sync_api import expect
+
+from tests.studies import COMMAND
+
+
+def test_the_demo_leads_from_judging_to_the_report(rater, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with subprocess.Popen([*COMMAND, "demo", "--no-browser"], stdout=subprocess.PIPE) as demo:
+        try:
+            page, item = rater(demo.stdout.readline().decode().split()[-1]), None
+            while item := page.wait("ready", "done", past=item):
+                is_pair = page.page.locator(".pane").count() == 2
+                page.page.keyboard.press("ArrowLeft" if is_pair else "2")
+            page.page.get_by_role("link", name="See the report").click(timeout=600_000)
+            expect(page.page.locator("body")).to_contain_text("from 7 raters", timeout=600_000)
+            expect(page.page.locator("body")).to_contain_text("simulated", ignore_case=True)
+        finally:
+            demo.kill()
