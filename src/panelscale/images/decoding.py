@@ -4,6 +4,7 @@ from pathlib import Path
 
 from panelscale.errors import InputError
 from panelscale.images.dicom import decode_dicom, is_dicom
+from panelscale.images.encoding import SCREEN_SIDE, encode_screen
 from panelscale.images.picture import Picture
 from panelscale.images.raster import decode_raster, is_raster
 from panelscale.images.sources import read_file
@@ -32,3 +33,8 @@ def read_picture(path: Path) -> Picture:
         return decode(read_file(path))[0]
     except InputError as error:
         raise InputError(f"{path} cannot be used: {error}.") from error
+
+
+def read_screen(path: Path, side: int = SCREEN_SIDE) -> bytes:
+    """A file's picture as a JPEG that holds nothing but its pixels."""
+    return encode_screen(read_picture(path), side)

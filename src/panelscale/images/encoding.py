@@ -35,9 +35,13 @@ class Encoded:
 
 def encode(picture: Picture) -> Encoded:
     image = _eight_bit(picture)
-    screen = _shrink_to_jpeg(image, SCREEN_SIDE, quality=95)
+    screen = _shrink_to_jpeg(image, SCREEN_SIDE)
     thumbnail = _shrink_to_jpeg(image, THUMBNAIL_SIDE, quality=85)
     return Encoded(screen, thumbnail, encode_full(picture), picture.width, picture.height)
+
+
+def encode_screen(picture: Picture, side: int = SCREEN_SIDE) -> bytes:
+    return _shrink_to_jpeg(_eight_bit(picture), side)
 
 
 def encode_full(picture: Picture) -> bytes:
@@ -71,7 +75,7 @@ def _eight_bit(picture: Picture) -> Image.Image:
     return Image.fromarray(scaled.astype(np.uint8))
 
 
-def _shrink_to_jpeg(image: Image.Image, side: int, quality: int) -> bytes:
+def _shrink_to_jpeg(image: Image.Image, side: int, quality: int = 95) -> bytes:
     """Shrinks `image` itself, so that a smaller copy can start from this one."""
     image.thumbnail((side, side), Image.Resampling.BICUBIC)
     file = io.BytesIO()

@@ -17,7 +17,7 @@ from panelscale.images.picture import check_bytes
 Entry = tuple[str, Callable[[], bytes]]
 
 _SUFFIXES = {".dcm", ".dicom", ".dic", ".ima", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError)
 
 
 def walk(source: Path, leave_out: Path | None = None) -> Iterator[Entry]:
@@ -110,16 +110,16 @@ def _walk_folder(folder: Path, prefix: str, leave_out: Path | None) -> Iterator[
 def _walk_zip(path: Path, prefix: str) -> Iterator[Entry]:
     try:
         archive = zipfile.ZipFile(path)
-    except _ZIP_ERRORS as error:
+    except ZIP_ERRORS as error:
         raise InputError("it is damaged or not a zip; copy or export it again") from error
     with archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             name = member.filename.replace("\\", "/")
             if not name.endswith("/"):
-                yield prefix + name, partial(_read_member, archive, member)
+                yield prefix + name, partial(read_member, archive, member)
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     path = PureWindowsPath(member.filename)  # knows both separators, and drives
     if path.anchor or ".." in path.parts:
         raise InputError("its path leads outside the zip")
@@ -136,5 +136,5 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)
-    except _ZIP_ERRORS as error:
+    except ZIP_ERRORS as error:
         raise InputError("it is damaged inside the zip; copy or export the zip again") from error
