@@ -42,6 +42,8 @@ class Column:
     @classmethod
     def stack(cls, columns: Sequence[Self]) -> Self:
         """One column after another."""
+        if all(column.texts is columns[0].texts for column in columns):
+            return cls(np.concatenate([column.codes for column in columns]), columns[0].texts)
         starts = np.cumsum([0, *(len(column.texts) for column in columns)])
         codes = [column.codes + start for column, start in zip(columns, starts, strict=False)]
         return cls.merged(np.concatenate(codes), [t for column in columns for t in column.texts])

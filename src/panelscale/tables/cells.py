@@ -1,0 +1,70 @@
+"""Turning the values that a file or frame holds into the text that someone typed."""
+
+import datetime
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from panelscale.data.column import Column
+from panelscale.tables.writing import unguard
+
+# A column as a library hands it over: fixed-width UTF-8 bytes, or any values.
+Cells = NDArray[Any]
+
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f]")
+# Some programs write ="001" so that Excel keeps the zeros.
+_QUOTED_FORMULA = re.compile(r'^="([^"]*)"$')
+
+
+def spell(value: object) -> str:
+    """A value as it was typed: a spreadsheet holds case 12 as 12.0, and a date as its midnight."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float | np.floating):
+        return str(int(value)) if float(value).is_integer() else f"{value:.15g}"
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def to_column(cells: Cells) -> Column:
+    if cells.dtype.kind == "S":
+        codes, distinct = _factorize_bytes(cells)
+        joined = b"\0".join(distinct.tolist()).decode(errors="replace")
+        texts = joined.split("\0") if len(cells) else []
+    else:
+        try:
+            codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        except TypeError:  # lists or other unhashable values in a frame
+            codes, distinct = pd.factorize(np.array([spell(cell) for cell in cells], object))
+        texts = [spell(value) for value in distinct.tolist()]
+        joined = "\0".join(texts)
+    if "'" in joined or "=" in joined or not joined.isascii():
+        return Column.merged(codes, [_unwrap(text) for text in texts])
+    stripped = list(map(str.strip, texts))
+    untouched = cells.dtype.kind == "S" and stripped == texts
+    return Column(codes, texts) if untouched else Column.merged(codes, stripped)
+
+
+def _unwrap(text: str) -> str:
+    return unguard(_QUOTED_FORMULA.sub(r"\1", _INVISIBLE.sub("", text).strip())).strip()
+
+
+def _factorize_bytes(cells: Cells) -> tuple[NDArray[np.int64], Cells]:
+    """Compare eight bytes at a time, as numbers, so that no cell becomes a Python string."""
+    words = np.ascontiguousarray(cells).view(np.uint64).reshape(len(cells), cells.itemsize // 8)
+    codes, distinct = pd.factorize(words[:, 0])
+    parts = distinct[:, None]
+    for word in words.T[1:]:
+        if word.any():
+            word_codes, values = pd.factorize(word)
+            codes, pairs = pd.factorize(codes * len(values) + word_codes)
+            parts = np.column_stack([parts[pairs // len(values)], values[pairs % len(values)]])
+    return codes, np.ascontiguousarray(parts).view(f"S{8 * parts.shape[1]}").ravel()

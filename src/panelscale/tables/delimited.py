@@ -1,0 +1,122 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from panelscale.errors import InputError
+from panelscale.tables import limits
+from panelscale.tables.cells import Cells
+
+# Of two that fit equally well the first is taken: beside semicolons, commas are decimal marks.
+_SEPARATORS = "\t;|,"
+_SAMPLE_ROWS = 200
+_WIDEST_FIXED_CELL = 40
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def read_delimited(name: str, content: bytes) -> list[Cells]:
+    """The columns of a text file, with a cell for every row, empty rows too."""
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    text = "\0" if match is None else str(match).lstrip("\ufeff")
+    if "\0" in text:
+        raise InputError(f"{name} is not a table that can be read. Save it as CSV (UTF-8) or xlsx.")
+    try:
+        return _split(name, text)
+    except (csv.Error, pd.errors.ParserError) as error:
+        row = re.search(r"starting at row (\d+)", str(error))
+        raise InputError(
+            f"{name}{f', row {int(row[1]) + 1}' if row else ''} cannot be split into cells: look "
+            "for a quotation mark that is never closed, or a cell of enormous length."
+        ) from error
+
+
+def _split(name: str, text: str) -> list[Cells]:
+    # Room for the sample's rows, however long, without copying a large file.
+    head = text[: 1000 * _SAMPLE_ROWS + 8 * text.find("\n")]
+    separator = _find_separator(head)
+    sample = list(islice(_rows(head, separator), _SAMPLE_ROWS))
+    if not any(sample):
+        return []
+    content = (separator * _lacks_corner(head, sample) + text).encode()
+    width = max(map(len, sample))
+    try:
+        return _parse(name, content, separator, width, sample)
+    except pd.errors.ParserError:  # a row further down is longer than any in the sample
+        return _parse(name, content, separator, max(map(len, _rows(text, separator))), sample)
+
+
+def _rows(text: str, separator: str) -> Iterable[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
+def _find_separator(head: str) -> str:
+    """The separator that gives the most rows the same number of cells."""
+
+    def widths(separator: str) -> list[int]:
+        return [len(row) for row in islice(_rows(head, separator), _SAMPLE_ROWS) if row]
+
+    def like_rows(separator: str) -> int:
+        return max(Counter(width for width in widths(separator) if width > 1).values(), default=0)
+
+    present = [separator for separator in _SEPARATORS if separator in head]
+    if present:
+        return max(present, key=like_rows)
+    # Spaces cannot mark an empty cell, so they separate only where no row is short.
+    return " " if len(set(widths(" ")[1:])) == 1 else ","
+
+
+def _lacks_corner(head: str, sample: list[list[str]]) -> bool:
+    """R's write.table puts no heading over its quoted row names, so the header is one short."""
+    header, *rows = sample
+    quoted = all(line.startswith('"') for line in head.splitlines()[:2])
+    return quoted and len(header) > 1 and {len(row) for row in rows if row} == {len(header) + 1}
+
+
+def _parse(
+    name: str, content: bytes, separator: str, width: int, sample: list[list[str]]
+) -> list[Cells]:
+    codes = np.frombuffer(content, np.uint8)
+    lines = max(np.count_nonzero(codes == ord(end)) for end in "\r\n")
+    limits.check_shape(name, int(lines), width)
+
+    def read(types: dict[int, np.dtype]) -> dict[int, Cells]:
+        frame = pd.read_csv(
+            io.BytesIO(content),
+            sep=separator,
+            header=None,
+            names=range(width),
+            dtype=types,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+        return {place: np.asarray(frame[place], types[place]) for place in types}
+
+    types = {place: _cell_type(sample, place) for place in range(width)}
+    columns = read(types)
+    if cut_short := [place for place, cells in columns.items() if _fills_its_width(cells)]:
+        columns = read(types | dict.fromkeys(cut_short, np.dtype(object)))
+    return list(columns.values())
+
+
+def _cell_type(sample: list[list[str]], place: int) -> np.dtype:
+    """Bytes of a fixed width are read several times faster than strings."""
+    longest = max((len(row[place].encode()) for row in sample if place < len(row)), default=0)
+    width = 8 * ((longest + 2) // 8 + 1)
+    return np.dtype(f"S{width}" if width <= _WIDEST_FIXED_CELL else object)
+
+
+def _fills_its_width(cells: Cells) -> bool:
+    if cells.dtype.kind != "S":
+        return False
+    return bool(
+        np.ascontiguousarray(cells).view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any()
+    )

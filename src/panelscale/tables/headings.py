@@ -1,0 +1,126 @@
+"""What people call their columns."""
+
+import re
+from functools import lru_cache
+
+from panelscale.data.spelling import fold
+
+# For each role, its names from the surest to the least sure, as `simplify` leaves them.
+_NAMES = {
+    "case": (
+        "case",
+        "patient subject image item radiograph xray specimen slide sample essay script target "
+        "stimulus scan photo picture film lesion knee hip task unit object document accession pt "
+        "img casus fall paciente",
+        "id record study participant file filename no nr number",
+    ),
+    "rater": (
+        "rater",
+        "reader observer judge grader reviewer annotator assessor examiner evaluator coder scorer "
+        "marker worker doctor dr surgeon radiologist pathologist physician clinician expert "
+        "ratedby gradedby",
+        "user respondent participant listener labeler labeller",
+    ),
+    "grade": (
+        "grade",
+        "score rating grading",
+        "value label answer response category class classification stage diagnosis assessment "
+        "result mark judgement judgment",
+    ),
+    "reading": (
+        "reading",
+        "read repeat repetition replicate rep occasion round session attempt showing",
+    ),
+    "question": ("question", "criterion feature attribute"),
+    "left": ("left", "first a 1"),
+    "right": ("right", "second b 2"),
+    "choice": (
+        "choice",
+        "chosen selected selection preferred preference picked pick winner",
+        "result outcome decision answer response judgement judgment worse moresevere vote",
+    ),
+    "winner": ("winner", "won win chosen selected preferred candidatechosen"),
+    "loser": ("loser", "lost lose notchosen notselected rejected candidatenotchosen"),
+    "left_wins": ("leftwins winsleft", "wins1 win1 winsa awins"),
+    "right_wins": ("rightwins winsright", "wins2 win2 winsb bwins"),
+    "ties": ("ties tie tied draws draw",),
+    "count": ("count", "counts n frequency freq wins times"),
+    "pairing": ("pairing",),
+    "status": ("status",),
+    "seconds": ("seconds",),
+    "simulated": ("simulated",),
+    "picture": ("picture", "image path imagepath filepath file filename imagefile photo"),
+}
+ROLES = {role: [names.split() for names in ranks] for role, ranks in _NAMES.items()}
+
+_THING = "|".join([*ROLES["case"][0], *ROLES["case"][1], "player|option|condition|candidate|model"])
+_PERSON = "|".join([*ROLES["rater"][0], *ROLES["rater"][1], "obs|resident|consultant|nurse|prof"])
+_SIDE = re.compile(rf"(?:{_THING}|id)(left|right|[ab12])|(left|right|first|second)(?:{_THING})")
+_NAMES_A_CASE = re.compile(rf"({_THING})[\W_]*[0-9]+\**|[0-9]+\*+")
+_NAMES_A_RATER = re.compile(rf"({_PERSON})([\W_].*|[0-9]+|[a-z])|r[\W_]?[0-9]+\**")
+
+SUMMARY = (
+    "mean|average|avg|median|mode|modal|total|sum|overall|variance|stdev|stddev|std|range|iqr|"
+    "minimum|maximum|count|consensus|majority|agreement|kappa|difference|diff|standard deviation|"
+    "grand total|row mean|gennemsnit|mittelwert|moyenne"
+)
+_SUMMARY = re.compile(
+    rf"(% ?|percent )?({SUMMARY})\.?([ _](grade|score|rating|value|vote|of .*|per .*|\(.*\)|%))*:?"
+)
+_ABOUT_A_CASE = re.compile(
+    r"(patient)?(age(years)?|sex|gender|side|laterality|bmi|weight|height|dob|birthdate|initials"
+    r"|name|group|cohort|site|centre|center|hospital|year|experience|specialty|speciality|notes?"
+    r"|comments?|remarks?|.*date|time|timestamp|url|truth|gold(standard)?|reference(standard)?"
+    r"|groundtruth|final(grade)?|alder|køn)"
+)
+_UNNAMED = re.compile(r"|unnamed: ?[0-9]+|\.\.\.[0-9]+|index|level_0|row(names| ?number)?|#")
+
+
+@lru_cache(maxsize=4096)
+def simplify(heading: str) -> str:
+    """ "Image ID", "image_no" and "Images (1-8)" all become "image"."""
+    word = re.sub(r"[\W_]", "", re.sub(r"\(.*\)|\[.*\]", "", fold(heading)))
+    word = re.sub(r"(?<=..)(id|no|nr|num|number|name|code)$", "", word)
+    if side := _SIDE.fullmatch(word):
+        return side[1] or side[2]
+    return word[:-1] if re.fullmatch(rf"({_THING}|{_PERSON}|grade|score|rating)s", word) else word
+
+
+def rank_as(role: str, heading: str) -> tuple[int, int] | None:
+    """How sure a name for the role this heading is: lower is surer."""
+    word = simplify(heading)
+    for rank, names in enumerate(ROLES[role]):
+        if word in names:
+            return rank, names.index(word)
+    return None
+
+
+def is_role(heading: str) -> bool:
+    """Whether this is a word that only a header would hold."""
+    word = simplify(heading)
+    return len(word) > 2 and any(word in names for ranks in ROLES.values() for names in ranks[:2])
+
+
+def is_unnamed(heading: str) -> bool:
+    """Whether R or pandas would put this over their row numbers."""
+    return bool(_UNNAMED.fullmatch(fold(heading)))
+
+
+def is_summary(name: str) -> bool:
+    return bool(_SUMMARY.fullmatch(fold(name)))
+
+
+def describes_case(heading: str) -> bool:
+    """Whether this heads a fact such as age or a comment, and so is no rater or question."""
+    word = re.sub(r"[\W_]", "", re.sub(r"\(.*\)", "", fold(heading)))
+    return bool(_ABOUT_A_CASE.fullmatch(word))
+
+
+def names_a_case(name: str) -> bool:
+    """As "Case 12" and "4*" do."""
+    return bool(_NAMES_A_CASE.fullmatch(fold(name)))
+
+
+def names_a_rater(name: str) -> bool:
+    """As "Observer B", "Dr Lund" and "R2" do."""
+    return bool(_NAMES_A_RATER.fullmatch(fold(name)))

@@ -1,0 +1,109 @@
+"""Telling tables of grades, of comparisons and of cases apart."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from enum import Enum
+
+from panelscale.data.column import Column
+from panelscale.data.spelling import fold, grade_key
+from panelscale.errors import InputError
+from panelscale.tables.cases import picture_place
+from panelscale.tables.headings import describes_case, is_summary, names_a_case, names_a_rater
+from panelscale.tables.options import Options
+from panelscale.tables.orientation import CASES_IN_ROWS, RATERS_IN_ROWS
+from panelscale.tables.pairs import has_pairs, is_matrix
+from panelscale.tables.roles import Roles
+from panelscale.tables.scales import find_missing
+from panelscale.tables.summaries import Lines, find_wordy
+from panelscale.tables.table import Table
+from panelscale.tables.tidy import is_tidy
+
+_ABOUT_CASES = re.compile(r"cases|patients|features|measures|covariates|metadata|clinical|images")
+_ABOUT_GRADES = re.compile(r"grad(es|ing)|ratings|scores|raters|readers|readings")
+
+
+class Kind(Enum):
+    TIDY = "grades"
+    WIDE = "grades in a wide table"
+    PAIRS = "comparisons"
+    MATRIX = "a matrix of comparisons"
+    CASES = "cases"
+    BY_CASE = "a row for each case"  # wide grades or a table of cases: the other tables decide
+    UNKNOWN = "nothing known"
+
+
+def find_kind(table: Table, options: Options) -> Kind:
+    roles = Roles(table, options)
+    if len(table.headings) < 2 or not len(table.rows):
+        return Kind.UNKNOWN
+    wide = options.layout in (CASES_IN_ROWS, RATERS_IN_ROWS)
+    sure_grades = roles.has("case", "rater", "grade") and roles.rank("grade") < 2
+    if (
+        has_pairs(roles)
+        and not sure_grades
+        and (not wide or roles.has("choice") or roles.has("loser"))
+    ):
+        return Kind.PAIRS
+    if not wide and len(table.rows) <= len(table.headings) + 3 and is_matrix(table):
+        return Kind.MATRIX
+    if is_tidy(roles) and (sure_grades or not wide or roles.has("case", "rater")):
+        return Kind.TIDY
+    if roles.has("case") and options.layout != RATERS_IN_ROWS:
+        return Kind.BY_CASE
+    if options.layout == "long":
+        return Kind.TIDY
+    named = any(names_a_rater(h) or names_a_case(h) for h in table.headings)
+    return Kind.WIDE if wide or named or roles.has("rater") else Kind.UNKNOWN
+
+
+def holds_grades(
+    table: Table, options: Options, questions: Collection[str], raters: Collection[str]
+) -> bool:
+    """Whether a table with a row for each case, beside other judgements, is more grades."""
+    roles = Roles(table, options)
+    name = fold(table.sheet + " " + table.stem)
+    roles.free.remove(roles.candidates("case")[0])
+    places = [
+        place
+        for place in roles.free
+        if not (describes_case(table.headings[place]) or is_summary(table.headings[place]))
+    ]
+    headings = [table.headings[place] for place in places]
+    if options.layout == "cases" or len(places) < 2:
+        return False
+    if 2 * sum(names_a_rater(h) or len(h) == 1 or h in raters for h in headings) > len(
+        headings
+    ) and _share_a_scale(table, places, options):
+        return True
+    if picture_place(roles) is not None or {*map(fold, questions)} & {*map(fold, headings)}:
+        return False
+    if _ABOUT_CASES.search(name) and not _ABOUT_GRADES.search(name):
+        return False
+    if not _share_a_scale(table, places, options):
+        return False
+    if options.layout == CASES_IN_ROWS or _ABOUT_GRADES.search(name) or not questions:
+        return True
+    if all(_is_yes_no(table.columns[place], options) for place in places):
+        return False
+    raise InputError(
+        f"{table.name}: are {table.quote_headings(places)} raters, or facts about the cases? "
+        "Give --layout cases-in-rows for raters, or --layout cases for facts."
+    )
+
+
+def _share_a_scale(table: Table, places: list[int], options: Options) -> bool:
+    """Whether most columns hold mostly what other columns hold."""
+    lines = Lines.of([table.headings[p] for p in places], [table.columns[p] for p in places])
+    if len(lines.texts) > 500:
+        return False
+    tallies = lines.tallies(find_missing(lines.texts, options.missing, None))
+    tallies = [t for t, wordy in zip(tallies, find_wordy(tallies), strict=True) if t and not wordy]
+    users = Counter(key for tally in tallies for key in tally)
+    sharing = [2 * sum(n for key, n in t.items() if users[key] > 1) > t.total() for t in tallies]
+    return 3 * sum(sharing) >= 2 * len(sharing) > 0
+
+
+def _is_yes_no(column: Column, options: Options) -> bool:
+    answers = set(column.texts) - find_missing(column.texts, options.missing, None)
+    return {grade_key(text) for text in answers} <= {"no", "yes", "0", "1"}

@@ -1,0 +1,136 @@
+"""The layouts of a table of comparisons, each turned into entries."""
+
+import numpy as np
+
+from panelscale.data.column import Column
+from panelscale.data.spelling import fold, grade_key, parse_number
+from panelscale.errors import InputError
+from panelscale.tables.entries import Entries
+from panelscale.tables.headings import is_summary
+from panelscale.tables.options import Options
+from panelscale.tables.roles import Roles
+from panelscale.tables.scales import find_missing
+from panelscale.tables.summaries import drop_summary_rows
+from panelscale.tables.table import Table
+
+_BESIDE = ("rater", "question", "pairing", "seconds")
+_TALLIES = {"left_wins": "left", "right_wins": "right", "ties": "tie"}
+
+
+def has_pairs(roles: Roles) -> bool:
+    """Whether the headings are those of comparisons. A and B alone are more likely raters."""
+    if roles.has("winner", "loser"):
+        return True
+    if not roles.has("left", "right"):
+        return False
+    if roles.has("left_wins", "right_wins"):
+        return True
+    if roles.has("case") and roles.rank("case") < 2:
+        return roles.has("choice") and roles.rank("choice") < 2
+    headings = [roles.table.headings[roles.candidates(side)[0]] for side in ("left", "right")]
+    return roles.has("choice") or (min(map(len, headings)) > 1 and not roles.has("case"))
+
+
+def is_matrix(table: Table) -> bool:
+    """Whether the same cases head the rows and the columns, and none meets itself."""
+    down = {fold(name) for name in table.columns[0].texts if not is_summary(name)}
+    across = {
+        fold(h): place for place, h in enumerate(table.headings) if place and not is_summary(h)
+    }
+    if len(down) < 2 or down != set(across):
+        return False
+    rows = [(row, across.get(fold(name))) for row, name in enumerate(table.columns[0].map(str))]
+    return all(_is_void(table.columns[place][row]) for row, place in rows if place)
+
+
+def _is_void(text: str) -> bool:
+    return parse_number(text) == 0 or fold(text) == "x" or bool(find_missing([text], (), None))
+
+
+def read_matrix(table: Table) -> list[Entries]:
+    drop_summary_rows(table, 0)
+    roles = Roles(table, Options())
+    roles.free.pop(0)
+    roles.set_aside(
+        [place for place in roles.free if is_summary(table.headings[place])], "a summary"
+    )
+    headings = [table.headings[place] for place in roles.free]
+    if len(set(headings)) < len(headings) or not table.columns[0].distinct:
+        raise InputError(f"{table.name}: a case heads two rows or two columns. Give each case one.")
+    line, row = np.divmod(np.arange(len(headings) * len(table.rows)), len(table.rows))
+    counts = Column.stack([table.columns[place] for place in roles.free])
+    columns = {
+        "left": table.columns[0].select(row),
+        "right": Column(line, headings),
+        "heading": Column(line, headings),
+        "outcome": Column.repeat("left", len(row)),
+        "count": counts.respell(lambda text: "0" if _is_void(text) else text),
+    }
+    table.note("read as a matrix of how often the row's case was chosen over the column's.")
+    return [Entries.of(table, columns, table.rows[row])]
+
+
+def read_pairs(roles: Roles) -> list[Entries]:
+    """Entries with `left`, `right`, and either a `choice` to interpret or a plain `outcome`."""
+    table = roles.table
+    by_winner = roles.has("winner", "loser") and not roles.has("left", "right")
+    sides = ("winner", "loser") if by_winner else ("left", "right")
+    if not roles.has(*sides):
+        raise InputError(
+            f"{table.name}: which columns hold the two cases? The headings are "
+            f"{table.quote_headings()}. Head them left, right, choice or winner, loser, or give "
+            "--column left=NAME --column right=NAME. A matrix of wins needs the same cases in its "
+            "rows and columns, and an empty diagonal."
+        )
+    _drop_totals(roles, *sides)
+    columns = dict(zip(("left", "right"), roles.take(*sides).values(), strict=True))
+    columns |= roles.take(*_BESIDE)
+    if by_winner:
+        outcomes = [_winners(roles)]
+    elif roles.has("left_wins", "right_wins"):
+        outcomes = [
+            {
+                "outcome": Column.repeat(_TALLIES[role], len(counts)),
+                "count": counts.respell(lambda text: text or "0"),
+            }
+            for role, counts in roles.take(*_TALLIES).items()
+        ]
+    else:
+        outcomes = [_choices(roles)]
+    roles.refuse_unnamed_numbers()
+    roles.set_aside(roles.free, "not needed")
+    return [Entries.of(table, columns | outcome) for outcome in outcomes]
+
+
+def _drop_totals(roles: Roles, left: str, right: str) -> None:
+    table, lone = roles.table, roles.peek(right).among([""])
+    if lone.any():
+        table.drop_rows(lone & roles.peek(left).map(is_summary, np.bool_), "a summary")
+
+
+def _winners(roles: Roles) -> dict[str, Column]:
+    table = roles.table
+    tied = roles.take("ties").get("ties", Column.repeat("", len(table.rows)))
+    outcomes = {"": "left", "0": "left", "no": "left", "1": "tie", "yes": "tie", "tie": "tie"}
+    if unknown := [text for text in tied.texts if grade_key(text) not in outcomes]:
+        row = table.rows[tied.among(unknown)][0]
+        raise InputError(f"{table.name}, row {row}: mark a tie with yes or no, not '{unknown[0]}'.")
+    if roles.has("choice"):  # a result beside the winner may say that it was a tie
+        results = roles.peek("choice").texts
+        if {"tie", "draw"} & set(map(fold, results)):
+            raise InputError(
+                f"{table.name} has a winner and a loser, but also ties. Head the columns left, "
+                "right and choice, or mark the ties yes or no in a column 'tie'."
+            )
+    return {"outcome": tied.respell(lambda text: outcomes[grade_key(text)]), **roles.take("count")}
+
+
+def _choices(roles: Roles) -> dict[str, Column]:
+    table = roles.table
+    columns = roles.take("choice", "count")
+    if "choice" not in columns:
+        raise InputError(
+            f"{table.name}: which column holds the choice? The headings are "
+            f"{table.quote_headings()}. Head it 'choice', or give --column choice=NAME."
+        )
+    return columns

@@ -1,0 +1,184 @@
+"""Which column is which."""
+
+import numpy as np
+
+from panelscale.data.column import Column
+from panelscale.data.spelling import fold, grade_key, parse_number
+from panelscale.data.wording import count_of
+from panelscale.errors import InputError, list_some
+from panelscale.tables.headings import is_unnamed, rank_as
+from panelscale.tables.options import Options
+from panelscale.tables.table import Table, drop_footnotes
+
+_COUNTED = {"counted", "included"}
+_NOT_COUNTED = {"warm_up", "undone", "cannot_assess", "excluded"}
+
+
+class Roles:
+    """Hands out the columns of a table, each once, and knows which are left."""
+
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table = table
+        self.free = list(range(len(table.headings)))
+        self._named = {
+            role: place
+            for role, name in options.columns.items()
+            for place in places_named(table, name)[:1]
+        }
+
+    def candidates(self, role: str) -> list[int]:
+        """The free columns with the surest names for a role."""
+        if role in self._named:
+            return [self._named[role]] if self._named[role] in self.free else []
+        ranked = sorted(
+            (rank, self.table.headings[place], place)
+            for place in self.free
+            if (rank := rank_as(role, self.table.headings[place]))
+            and place not in self._named.values()
+        )
+        return [place for rank, _, place in ranked if rank[0] == ranked[0][0][0]]
+
+    def has(self, *roles: str) -> bool:
+        return all(self.candidates(role) for role in roles)
+
+    def was_named(self, role: str | None) -> bool:
+        return role in self._named
+
+    def rank(self, role: str) -> int:
+        """0 for the role's own name or the user's choice, 1 for a synonym, 2 for a vague one."""
+        rank = rank_as(role, self.table.headings[self.candidates(role)[0]])
+        return 0 if rank is None or self.was_named(role) else rank[0]
+
+    def peek(self, role: str) -> Column:
+        return self.table.columns[self.candidates(role)[0]]
+
+    def claim(self, role: str) -> int | None:
+        """The place of a role's column. Of two that only name the same things twice, either."""
+        places = self.candidates(role)
+        if not places:
+            return None
+        columns = [self.table.columns[place] for place in places]
+        if not all(_interchangeable(role, columns[0], other) for other in columns[1:]):
+            raise InputError(
+                f"{self.table.name}: {self.table.quote_headings(places)} could each be the {role}. "
+                f"Say which with --column {role}=NAME, or rename the other."
+            )
+        self.free.remove(places[0])
+        return places[0]
+
+    def take(self, *roles: str) -> dict[str, Column]:
+        """The columns of those roles that the table has."""
+        places = {role: self.claim(role) for role in roles}
+        return {role: self.table.columns[p] for role, p in places.items() if p is not None}
+
+    def set_aside(self, places: list[int], reason: str) -> None:
+        if places:
+            self.table.note(f"left out {self.table.quote_headings(places)}: {reason}.")
+            self.free = [place for place in self.free if place not in places]
+
+    def refuse_unnamed_numbers(self) -> None:
+        """Numbers under no heading may be a nameless rater, or half of an unquoted "2,5"."""
+        for place in self.free:
+            column, heading = self.table.columns[place], self.table.headings[place]
+            if is_unnamed(heading) and (numbers := _cells_with_numbers(column)).size:
+                raise InputError(
+                    f"{self.table.name}, row {self.table.rows[numbers[0]]}: "
+                    f"'{column[numbers[0]]}' is in a column with no heading. Give the column a "
+                    "name in a header of one row, or delete it; or mend the row if it has one "
+                    "separator too many."
+                )
+
+
+def _cells_with_numbers(column: Column) -> np.ndarray:
+    return np.flatnonzero(column.map(lambda text: parse_number(text) is not None, np.bool_))
+
+
+def _interchangeable(role: str, one: Column, other: Column) -> bool:
+    if role not in ("case", "rater"):
+        return bool((one.map(str) == other.map(str)).all())
+    pairs = np.unique(one.codes * len(other.texts) + other.codes)
+    return len(pairs) == len(one.texts) == len(other.texts)
+
+
+def places_named(table: Table, name: str) -> list[int]:
+    return [place for place, heading in enumerate(table.headings) if fold(heading) == fold(name)]
+
+
+def prepare(table: Table, options: Options) -> bool:
+    """Leave only the rows and columns that count. Returns whether the table is simulated."""
+    if not len(table.rows):
+        return False
+    drop_footnotes(table)
+    _join_columns(table, options)
+    if ignored := [place for name in options.ignored for place in places_named(table, name)]:
+        table.note(f"left out {table.quote_headings(ignored)}, as asked.")
+        table.drop_columns(set(ignored))
+    _drop_row_numbers(table, options)
+    simulated = _take_simulated(table, options)
+    _keep_counted(table, options)
+    return simulated
+
+
+def _join_columns(table: Table, options: Options) -> None:
+    """--column case=patient+side makes one name of two columns."""
+    for name in options.columns.values():
+        places = [place for part in name.split("+") for place in places_named(table, part)[:1]]
+        if len(places) == name.count("+") + 1 > 1 and not places_named(table, name):
+            parts = zip(*(table.columns[place].map(str) for place in places), strict=True)
+            table.drop_columns(set(places))
+            table.headings.insert(0, name)
+            table.columns.insert(0, Column.of([" ".join(part).strip() for part in parts]))
+
+
+def _drop_row_numbers(table: Table, options: Options) -> None:
+    """An unnamed first column is dropped where other columns name what is judged."""
+    while len(table.headings) > 2 and (is_unnamed(table.headings[0]) or table.headings[0] == "X"):
+        roles, first, second = Roles(table, options), *table.columns[:2]
+        numbered = all(text.isdigit() for text in first.texts)
+        named = any(
+            not set(table.columns[place].texts) <= set(table.columns[-1].texts)
+            or roles.has("rater", "grade")
+            for role in ("case", "winner", "choice")
+            for place in roles.candidates(role)
+        )
+        if not (
+            numbered and (named or _names_rows(second, table.columns[2:]) or roles.has("left_wins"))
+        ):
+            return
+        table.drop_columns([0])
+        table.note("left out the first column, which only numbers the rows.")
+
+
+def _names_rows(column: Column, others: list[Column]) -> bool:
+    """Whether every cell is different, and most are found in no other column."""
+    elsewhere = {text for other in others for text in other.texts}
+    return column.distinct and 2 * len(elsewhere.intersection(column.texts)) <= len(column) > 2
+
+
+def _take_simulated(table: Table, options: Options) -> bool:
+    for place in Roles(table, options).candidates("simulated"):
+        answers = {grade_key(text) for text in table.columns[place].texts}
+        if answers <= {"yes", "no", "1", "0", ""}:
+            table.drop_columns([place])
+            return bool(answers & {"yes", "1"})
+    return False
+
+
+def _keep_counted(table: Table, options: Options) -> None:
+    for place in Roles(table, options).candidates("status")[:1]:
+        status = table.columns[place].respell(lambda t: fold(t).replace("-", "_").replace(" ", "_"))
+        known = _COUNTED | _NOT_COUNTED
+        if known.isdisjoint(status.texts):
+            return
+        if (unknown := np.flatnonzero(~status.among(known))).size:
+            raise InputError(
+                f"{table.name}, row {table.rows[unknown[0]]}: the status "
+                f"'{table.columns[place][unknown[0]]}' is none of {list_some(sorted(known))}. "
+                "Mend it, or use every row with --column ignore=status."
+            )
+        counted = status.among(_COUNTED)
+        others = [f"{n:,} {s}" for s, n in sorted(status.counts().items()) if s not in _COUNTED]
+        left_out = f"; left out {list_some(others)}" if others else ""
+        table.note(f"used the {count_of(counted.sum(), 'row')} with status counted{left_out}.")
+        table.drop_columns([place])
+        table.keep_rows(counted)

@@ -1,0 +1,101 @@
+"""Rows and columns that sum up the grades, or describe the cases, and are no grades themselves."""
+
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from panelscale.data import Flags, Floats, Indices
+from panelscale.data.column import Column
+from panelscale.data.spelling import fold, grade_key, parse_grade
+from panelscale.tables.headings import SUMMARY, is_summary
+from panelscale.tables.scales import looks_like_grade
+from panelscale.tables.table import Table
+
+_SUMMARY_STARTS = re.compile(rf"\0(?=[a-z%])(?:%|percent|{SUMMARY})")
+# These are also people's names and initials, so the numbers must bear them out.
+_STATISTICS = {
+    "max": [np.nanmax],
+    "min": [np.nanmin],
+    "n": [lambda values, axis: np.isfinite(values).sum(axis)],
+    "sd": [np.nanstd, lambda values, axis: np.nanstd(values, axis, ddof=1)],
+    "var": [np.nanvar, lambda values, axis: np.nanvar(values, axis, ddof=1)],
+}
+_ROUNDING = 0.051
+
+
+def drop_summary_rows(table: Table, place: int) -> None:
+    """Leave out the rows that are called Mean, Total or the like in this column."""
+    names = table.columns[place]
+    if _SUMMARY_STARTS.search("\0" + "\0".join(names.texts).lower()):
+        found = [name for name in names.texts if is_summary(name)]
+        table.drop_rows(names.among(found), f"a summary ({', '.join(sorted(found))})")
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The rows, or the columns, of a wide table: cell `j` of line `i` is `texts[codes[i, j]]`."""
+
+    names: list[str]
+    codes: Indices
+    texts: list[str]
+
+    @classmethod
+    def of(cls, names: list[str], columns: list[Column]) -> Self:
+        cells = Column.stack(columns)
+        return cls(names, cells.codes.reshape(len(columns), -1), cells.texts)
+
+    def across(self, names: list[str]) -> Self:
+        return type(self)(names, self.codes.T, self.texts)
+
+    def numbers(self) -> Floats:
+        grades = [parse_grade(text) for text in self.texts]
+        return np.array([grade[0] if grade else np.nan for grade in grades])[self.codes]
+
+    def statistics(self) -> Flags:
+        """The lines named Max, Min, N, SD or Var that are just that of the other lines."""
+        found = np.zeros(len(self.names), np.bool_)
+        named = np.array([fold(name).rstrip(".:") in _STATISTICS for name in self.names])
+        if not named.any() or (~named).sum() < 2:
+            return found
+        numbers = self.numbers()
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty lines
+            for line in np.flatnonzero(named):
+                for statistic in _STATISTICS[fold(self.names[line]).rstrip(".:")]:
+                    error = np.abs(statistic(numbers[~named], 0) - numbers[line])
+                    found[line] |= np.nanmax(error) < _ROUNDING
+        return found
+
+    def tallies(self, missing: set[str]) -> list[Counter[str]]:
+        """How often each line holds each grade."""
+        keys = [None if text in missing else grade_key(text) for text in self.texts]
+        tallies: list[Counter[str]] = [Counter() for _ in self.names]
+        for tally, line in zip(tallies, self.codes, strict=True):
+            for code, count in zip(*np.unique(line, return_counts=True), strict=True):
+                if (key := keys[code]) is not None:
+                    tally[key] += int(count)
+        return tallies
+
+
+def find_wordy(tallies: list[Counter[str]]) -> Flags:
+    """The lines that hold only free text, where most lines hold grades."""
+    graded = np.array([any(map(looks_like_grade, tally)) for tally in tallies], np.bool_)
+    wordy = np.array([bool(tally) for tally in tallies], np.bool_) & ~graded
+    return wordy & (graded.sum() >= max(2, wordy.sum()))
+
+
+def find_stranger(tallies: list[Counter[str]]) -> int | None:
+    """A line most of whose values no other line has, though the others share theirs."""
+    everyone: Counter[str] = Counter()
+    for tally in tallies:
+        everyone.update(tally)
+    cells = everyone.total()
+    for line, tally in enumerate(tallies if len(tallies) > 2 else []):
+        own = [count for key, count in tally.items() if count == everyone[key]]
+        others_repeat = cells - tally.total() >= 2 * (len(everyone) - len(own))
+        if 2 * sum(own) > tally.total() >= 4 and others_repeat:
+            return line
+    return None

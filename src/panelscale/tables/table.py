@@ -1,0 +1,147 @@
+"""A table as text, under its header, without the titles and empty space around it."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Flags, Indices
+from panelscale.data.column import Column
+from panelscale.data.spelling import fold, parse_number
+from panelscale.data.wording import count_of
+from panelscale.errors import list_some
+from panelscale.tables.cells import Cells, to_column
+from panelscale.tables.headings import is_role
+
+_ROWS_SEARCHED_FOR_HEADER = 60
+_FOOTNOTE = re.compile(r"[*#†]|(notes?|source|legend|key)\b|.*[:=]|(\S+\s+){3}", re.IGNORECASE)
+
+
+@dataclass
+class Table:
+    """`name` is for messages; `stem` names the question of a table that has no column for it."""
+
+    name: str
+    stem: str
+    headings: list[str]
+    columns: list[Column]
+    rows: Indices  # as the user's editor numbers them
+    folder: Path = Path()
+    sheet: str = ""
+    # The grades in order, for each heading whose column came with an order.
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, sentence: str) -> None:
+        self.notes.append(f"{self.name}: {sentence}")
+
+    def keep_rows(self, keep: Flags) -> None:
+        if not keep.all():
+            self.columns = [column.select(keep) for column in self.columns]
+            self.rows = self.rows[keep]
+
+    def drop_rows(self, drop: Flags, reason: str) -> None:
+        if drop.any():
+            self.note(f"left out {name_rows(self.rows[drop])}: {reason}.")
+            self.keep_rows(~drop)
+
+    def drop_columns(self, places: Iterable[int]) -> None:
+        for place in sorted(places, reverse=True):
+            del self.headings[place], self.columns[place]
+
+    def quote_headings(self, places: Iterable[int] | None = None) -> str:
+        places = range(len(self.headings)) if places is None else places
+        return list_some(f"'{self.headings[place]}'" for place in places)
+
+    def empty_in(self, places: Iterable[int]) -> Flags:
+        """The rows that hold nothing in any of these columns."""
+        empty = np.ones(len(self.rows), np.bool_)
+        for place in places:
+            empty &= self.columns[place].among([""])
+            if not empty.any():
+                break
+        return empty
+
+    def drop_empty_space(self) -> None:
+        self.keep_rows(~self.empty_in(range(len(self.columns))))
+        self.drop_columns(
+            place
+            for place, column in enumerate(self.columns)
+            if not self.headings[place] and not any(column.texts)
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        cells = {place: column.map(str) for place, column in enumerate(self.columns)}
+        frame = pd.DataFrame(cells, pd.Index(self.rows, name="row"))
+        return frame.set_axis(self.headings, axis="columns")
+
+
+def name_rows(rows: Indices) -> str:
+    if len(rows) > 5:
+        return f"{count_of(len(rows), 'row')}, from row {rows[0]}"
+    return f"{'row' if len(rows) == 1 else 'rows'} {list_some(rows)}"
+
+
+def find_table(name: str, stem: str, grid: Sequence[Cells], named: Iterable[str]) -> Table:
+    """The table in the cells of a file. `named` are headings that the user has mentioned."""
+    top = [to_column(cells[:_ROWS_SEARCHED_FOR_HEADER]).map(str) for cells in grid]
+    first_rows = [list(row) for row in zip(*top, strict=True)]
+    if not any(map(any, first_rows)):
+        return Table(name, stem, [], [], np.arange(0))
+    header = _find_header(first_rows, {fold(heading) for heading in named})
+    columns = [to_column(cells[header + 1 :]) for cells in grid]
+    rows = np.arange(header + 2, len(grid[0]) + 1)
+    table = Table(name, stem, first_rows[header], columns, rows)
+    if titles := [" ".join(filter(None, row))[:60] for row in first_rows[:header] if any(row)]:
+        table.note(f"the header is row {header + 1}, below {list_some(map(repr, titles), 3)}.")
+    table.drop_empty_space()
+    table.drop_rows(_repeats_of_header(table), "the header again")
+    return table
+
+
+def _find_header(rows: list[list[str]], named: set[str]) -> int:
+    """The first row that is about as full as the fullest, unless it is a title of several cells."""
+    filled = [sum(map(bool, row)) for row in rows]
+    known = [
+        len({cell for cell in row[:50] if is_role(cell) or fold(cell) in named}) for row in rows
+    ]
+    enough = min(max(2, 0.6 * max(filled)), max(filled))
+    full = [place for place, count in enumerate(filled) if count >= enough]
+    first, best = full[0], max(full, key=known.__getitem__)
+    if known[best] > known[first] and (filled[best] > filled[first] or known[best] > 1):
+        return best
+    # A title may hold a word such as "Study:" too, but then the header below it is wider.
+    wider = [place for place in full if filled[place] > filled[first] and known[place]]
+    return wider[0] if wider and _is_caption(rows[first]) else first
+
+
+def _is_caption(row: list[str]) -> bool:
+    return any(cell.endswith(":") for cell in row) or sum(map(bool, row)) == 2
+
+
+def _repeats_of_header(table: Table) -> Flags:
+    """Files joined end to end keep their headers."""
+    if not table.headings or all(
+        parse_number(heading) is not None for heading in table.headings[1:]
+    ):
+        return np.zeros(len(table.rows), np.bool_)
+    pairs = sorted(zip(table.columns, table.headings, strict=True), key=lambda p: len(p[0].texts))
+    if not all(heading in column.texts for column, heading in pairs):
+        return np.zeros(len(table.rows), np.bool_)
+    return reduce(np.logical_and, (column.among([heading]) for column, heading in pairs))
+
+
+def drop_footnotes(table: Table) -> None:
+    """Leave out sentences that stand alone in the first column, below the table."""
+    alone = table.empty_in(range(1, len(table.columns)))
+    if alone.all() or not alone[-1]:
+        return
+    labels, end = table.columns[0], int(np.flatnonzero(~alone)[-1]) + 1
+    if _FOOTNOTE.match(labels[end - 1]):  # the names themselves look like sentences
+        return
+    below = np.arange(len(alone)) >= end
+    table.drop_rows(below & labels.map(_FOOTNOTE.match, np.bool_), "a note below the table")

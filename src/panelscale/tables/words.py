@@ -1,0 +1,68 @@
+"""Ordinary words whose order everyone knows."""
+
+from collections.abc import Collection
+
+
+def _ladders(text: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(map(str.strip, line.split("<"))) for line in text.strip().split("\n"))
+
+
+# A step of these that nobody used, between two that were used, stays in the scale.
+_WHOLE = _ladders("""
+    none < mild < moderate < severe < very severe
+    no < mild < moderate < severe < very severe
+    normal < mild < moderate < severe < very severe
+    absent < mild < moderate < severe < very severe
+    none < doubtful < minimal < moderate < severe
+    very low < low < medium < high < very high
+    very low < low < moderate < high < very high
+    very low < low < intermediate < high < very high
+    very poor < poor < fair < good < excellent
+    very poor < poor < fair < good < very good < excellent
+    none < small < medium < large
+    never < rarely < sometimes < often < always
+    strongly disagree < disagree < neutral < agree < strongly agree
+    very dissatisfied < dissatisfied < neutral < satisfied < very satisfied
+    much worse < worse < same < better < much better
+    - < + < ++ < +++ < ++++
+    0 < + < ++ < +++ < ++++
+""")
+# Of these, scales use a few. Words joined by | share a step, so two of them have no order.
+_PARTS = _ladders("""
+    none|no|normal|absent|nil < doubtful|questionable < trace|trivial < minimal|very mild < slight|mild|minor < moderate < marked|major < severe < very severe < extreme|profound|critical
+    none < very low < low < medium|moderate|intermediate < high < very high
+    very poor|very bad < poor|bad < fair|average|moderate|acceptable|adequate < good < very good < excellent
+    none|absent < small < medium|moderate < large < massive|very large
+    never < rarely|seldom < sometimes|occasionally < often|frequently < very often|usually < always
+    strongly disagree < disagree < somewhat disagree < neutral|neither agree nor disagree < somewhat agree < agree < strongly agree
+    much worse < worse < same|unchanged|no change < better|improved < much better
+    no|absent|negative|neg|normal < unlikely < maybe|possible|possibly|equivocal|borderline < probable|probably|likely < yes|present|positive|pos|abnormal|definite|definitely
+    none|no|absent < partial < complete|full
+    benign < borderline|suspicious < malignant
+    fail < pass < merit < distinction
+    ingen < let|mild < moderat < svær
+    keine < leicht < mittel|mäßig < schwer
+""")  # noqa: E501
+_STEPS = [
+    {word: place for place, step in enumerate(ladder) for word in step.split("|")}
+    for ladder in (*_WHOLE, *_PARTS)
+]
+KNOWN_WORDS = {word for steps in _STEPS for word in steps}
+
+
+def order_words(words: Collection[str]) -> tuple[str, ...] | None:
+    """The scale from the lowest of these words to the highest, if their order is known."""
+    for ladder in _WHOLE:
+        if set(words) <= set(ladder):
+            places = [ladder.index(word) for word in words]
+            return ladder[min(places) : max(places) + 1]
+    for steps in _STEPS:
+        if set(words) <= set(steps) and len({steps[word] for word in words}) == len(words):
+            return tuple(sorted(words, key=steps.__getitem__))
+    return None
+
+
+def largest_family(counts: dict[str, int]) -> set[str]:
+    """The words that belong to one scale and fill the most cells."""
+    families = (set(counts) & set(steps) for steps in _STEPS)
+    return max(families, key=lambda words: sum(counts[word] for word in words))
