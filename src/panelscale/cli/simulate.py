@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from panelscale.errors import InputError
-
 
 def simulate(
     kind: Literal["grades", "comparisons", "both"] = "grades",
@@ -61,9 +59,10 @@ def simulate(
 
     from panelscale.examples.files import format_judgements, format_truth, write_new
     from panelscale.simulation import draw_severity, simulate_comparisons, simulate_grades
+    from panelscale.simulation.truth import require
 
-    if seed < 0:
-        raise InputError(f"--seed must be 0 or more, not {seed}.")
+    require("seed", seed, 0)
+    require("spread", spread, 0)
     rng = np.random.default_rng(seed)
     severity = draw_severity(cases, shape, rng)
     files = {}

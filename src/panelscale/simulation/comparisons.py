@@ -11,7 +11,7 @@ from panelscale.simulation.truth import (
     Seed,
     Shape,
     Truth,
-    name_raters,
+    make_panel,
     require,
     true_severity,
 )
@@ -59,10 +59,8 @@ def simulate_comparisons(
     rng = np.random.default_rng(seed)
     severity = true_severity(cases, shape, spread, rng)
     severity -= severity.mean()
-    require("lapses", lapses, 0, 1)
     require("repeats", repeats, 0, 1)
-    habits = {"slope": slope, "lapses": lapses, "side": side}
-    panel = pd.DataFrame(habits, name_raters(raters), dtype=float)
+    panel = make_panel(raters, slope=slope, lapses=lapses, side=side)
 
     per_round = len(severity) // 2
     require("per_case", per_case, 1)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
@@ -14,7 +13,7 @@ from panelscale.simulation.truth import (
     Seed,
     Shape,
     Truth,
-    name_raters,
+    make_panel,
     require,
     true_severity,
 )
@@ -50,11 +49,10 @@ def simulate_grades(
     labels = grades if isinstance(grades, Sequence) else range(1, grades + 1)
     require("grades", len(labels), 2, 101)
     scale = Scale(tuple(map(str, labels)))
-    require("lapses", lapses, 0, 1)
     require("disparity", disparity, 0)
     require("repeats", repeats, 0, 1)
     require("repeat_correlation", repeat_correlation, 0, 1)
-    panel = pd.DataFrame({"slope": slope, "lapses": lapses}, name_raters(raters), dtype=float)
+    panel = make_panel(raters, slope=slope, lapses=lapses)
     if np.ndim(slope) == 0:
         panel["slope"] *= rng.lognormal(0, disparity, raters)
     cuts = _draw_thresholds(thresholds, raters, len(scale), disparity, rng)

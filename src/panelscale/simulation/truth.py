@@ -63,17 +63,23 @@ def true_severity(
     return severity.loc[sorted(severity.index, key=natural_key)]
 
 
-def name_raters(count: int) -> pd.Index:
+def make_panel(count: int, **habits: ArrayLike) -> pd.DataFrame:
+    """Raters named A, B… or r1, r2…, with each habit given once or for every rater."""
     require("raters", count, 1, 100_000)
-    if count <= len(ascii_uppercase):
-        return pd.Index(list(ascii_uppercase[:count]), name="rater")
-    return pd.Index([f"r{number}" for number in range(1, count + 1)], name="rater")
+    for name, values in habits.items():
+        if np.shape(values) not in {(), (count,)} or not np.isfinite(values).all():
+            raise InputError(f"'{name}' must be a number, or one for each of the {count} raters.")
+    require("lapses", habits["lapses"], 0, 1)
+    names = list(ascii_uppercase[:count])
+    if count > len(names):
+        names = [f"r{number}" for number in range(1, count + 1)]
+    columns = {name: np.full(count, values, float) for name, values in habits.items()}
+    return pd.DataFrame(columns, pd.Index(names, name="rater"))
 
 
 def require(name: str, values: ArrayLike, low: float, high: float = np.inf) -> None:
     """Stop unless every value is finite and within the bounds."""
-    given = np.asarray(values)
-    wrong = given[~(np.isfinite(given) & (low <= given) & (given <= high))]
-    if wrong.size:
-        bounds = f"at least {low:,}" if np.isinf(high) else f"from {low:,} to {high:,}"
-        raise InputError(f"'{name}' must be {bounds}, not {wrong[0]:,}.")
+    for value in np.ravel(values).tolist():
+        if not low <= value <= high or value == np.inf:
+            bounds = f"at least {low:,}" if high == np.inf else f"from {low:,} to {high:,}"
+            raise InputError(f"'{name}' must be {bounds}, not {value:,}.")

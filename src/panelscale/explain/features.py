@@ -1,0 +1,135 @@
+"""The linear model of severity on all the features, by either method."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import takewhile
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from panelscale.data import Flags, Floats, Indices
+from panelscale.explain.corrected import fit_corrected, impute, select_by_interval
+from panelscale.explain.least_squares import (
+    LEVEL,
+    Estimates,
+    add_forwards,
+    fit_least_squares,
+    select_backwards,
+)
+from panelscale.explain.matrix import Matrix, check_collinearity, check_size
+from panelscale.explain.variables import Variable
+
+Method = Literal["corrected", "paper"]
+
+RESAMPLES = 200
+_IMPUTATIONS_IN_RESAMPLES = 5
+
+
+class FeatureModel:
+    """The features and the outcome must be on the same cases; for `paper`, without gaps."""
+
+    def __init__(
+        self, outcome: Variable, features: Sequence[Variable], method: Method, seed: int
+    ) -> None:
+        check_size(features)
+        self.outcome, self.features, self.method, self._seed = outcome, features, method, seed
+        self.names = pd.Index([feature.name for feature in features], name="feature")
+        self.observed = Matrix.build([*features, outcome])
+        check_collinearity(self.observed)
+        # For prediction a gap takes the feature's mean: imputation would peek at the outcome.
+        self.filled = np.nan_to_num(self.observed.values)
+        self._modelled = Matrix.build([*features, outcome], unshrunk=True)
+        self._tables = impute(self._modelled.values, np.random.default_rng(seed))
+
+    @cached_property
+    def _estimates(self) -> Estimates:
+        if self.method == "paper":
+            return fit_least_squares(self.filled)
+        return fit_corrected(self._tables, self._modelled.error)
+
+    @cached_property
+    def selected(self) -> Flags:
+        if self.method == "paper":
+            return select_backwards(self.filled, self.observed.terms)
+        return select_by_interval(self._estimates, self.observed.terms)
+
+    def select_among(self, rows: Flags | Indices) -> Flags:
+        """The features that the method would select from these cases alone."""
+        if self.method == "paper":
+            return select_backwards(self.filled[rows], self.observed.terms)
+        tables = [table[rows] for table in self._tables[:_IMPUTATIONS_IN_RESAMPLES]]
+        return select_by_interval(fit_corrected(tables, self._modelled.error), self.observed.terms)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each column of the full model, in the units of the input."""
+        matrix, (slopes, covariance, freedom) = self._modelled, self._estimates
+        unit = matrix.sd[-1] / matrix.sd[:-1]
+        estimate, se = slopes * unit, np.sqrt(np.diag(covariance)) * unit
+        unit_error = np.hypot(matrix.unit_error[:-1], matrix.unit_error[-1])
+        low, high = _interval(estimate, se, unit_error, stdtrit(freedom, 1 - LEVEL / 2))
+        widths = [len(term) for term in matrix.terms]
+        table = {
+            "estimate": estimate,
+            "low": low,
+            "high": high,
+            "standardised": estimate * self._standard_unit,
+            "selected": np.repeat(self.selected, widths),
+            "p": 2 * stdtr(freedom, -np.abs(estimate / se)),
+            "variable": np.repeat(self.names, widths),
+        }
+        return pd.DataFrame(table, pd.Index(matrix.labels[:-1], name="feature"))
+
+    @property
+    def standardised(self) -> pd.DataFrame:
+        """The coefficients and their bounds in SDs of the outcome per SD of the feature."""
+        bounds = self.coefficients[["estimate", "low", "high"]].mul(self._standard_unit, axis=0)
+        return bounds.assign(selected=self.coefficients["selected"])
+
+    @property
+    def _standard_unit(self) -> Floats:
+        true_sd = self._modelled.sd * np.sqrt(1 - self._modelled.error)
+        return true_sd[:-1] / true_sd[-1]
+
+    @cached_property
+    def true_r2(self) -> float:
+        """The share of the variance of true severity that the true features account for."""
+        covariances = np.mean([t[:, :-1].T @ t[:, -1] / len(t) for t in self._tables], axis=0)
+        r2 = self._estimates.value @ covariances / (1 - self._modelled.error[-1])
+        cases = len(self.filled)
+        return float(np.clip(1 - (1 - r2) * (cases - 1) / (cases - 1 - len(covariances)), 0, 1))
+
+    @cached_property
+    def path(self) -> pd.DataFrame:
+        """Adjusted r² as features are added, the most useful first, and where selection stops."""
+        steps = add_forwards(self.filled, self.observed.terms)
+        kept = len(list(takewhile(lambda step: step.p < LEVEL, steps)))
+        path = pd.DataFrame(steps, self.names[[step.term for step in steps]]).drop(columns="term")
+        backward = pd.Series(select_backwards(self.filled, self.observed.terms), self.names)
+        return path.assign(forward=np.arange(len(steps)) < kept, backward=backward)
+
+    @cached_property
+    def stability(self) -> pd.Series:
+        """The share of bootstrap samples of the cases in which each feature is selected."""
+        cases, columns = self.filled.shape
+        # A bootstrap sample holds under two thirds of the cases: too few would fit perfectly.
+        if cases < 2 * columns + 4:
+            return pd.Series(np.nan, self.names)
+        rng = np.random.default_rng(self._seed)
+        chosen = [self.select_among(rng.integers(cases, size=cases)) for _ in range(RESAMPLES)]
+        return pd.Series(np.mean(chosen, axis=0), self.names)
+
+
+def _interval(
+    estimate: Floats, se: Floats, unit_error: Floats, quantile: Floats
+) -> tuple[Floats, Floats]:
+    """Bounds for an estimate times an uncertain unit, by the method of Fieller (1954).
+
+    They solve (estimate − β)² = q² (se² + β² unit_error²). Doubt about the unit cannot change a
+    sign, so they exclude 0 exactly when the test does.
+    """
+    doubt = np.minimum((quantile * unit_error) ** 2, 0.9)
+    reach = np.sqrt(doubt * estimate**2 + (1 - doubt) * (quantile * se) ** 2)
+    return (estimate - reach) / (1 - doubt), (estimate + reach) / (1 - doubt)

@@ -1,0 +1,156 @@
+"""Fits and columns of any type, as variables of a linear model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from panelscale.comparisons.fit import ComparisonFit
+from panelscale.data import Floats, Grades
+from panelscale.data.names import encode
+from panelscale.errors import InputError, list_some
+from panelscale.grades.fit import GradesFit
+
+Source = ComparisonFit | GradesFit | Grades | pd.Series | Mapping[str, object]
+Kind = Literal["continuous", "yes/no", "grade", "category"]
+
+MOST_LEVELS = 12
+_YES_NO = {"no": 0.0, "yes": 1.0, "false": 0.0, "true": 1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """A fitted score with its prior taken out: the true score plus an error unrelated to it."""
+
+    unshrunk: pd.Series
+    variance: float
+    reliability: float
+    # The SD of the log of the score's unit: few comparisons leave the length of a logit in doubt.
+    unit_error: float
+
+    @classmethod
+    def of_posterior(cls, mean: pd.Series, variance: float, unit_error: float = 0.0) -> Self:
+        """Posterior means are the truth times their reliability, plus error (Kelley's formula)."""
+        reliability = max(mean.var() / (mean.var() + variance), 1e-9)
+        return cls(mean / reliability, variance / reliability, reliability, unit_error)
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """Numbers by case, NaN where unknown. For grades and categories, places in `levels`."""
+
+    name: str
+    kind: Kind
+    values: pd.Series
+    levels: tuple[str, ...] = ()
+    noise: Noise | None = None
+
+    def on(self, cases: pd.Index) -> Self:
+        return replace(self, values=self.values.reindex(cases))
+
+    def columns(self) -> pd.DataFrame:
+        """Its columns in a linear model: itself, or an indicator of each level after the first."""
+        if not self.levels:
+            return self.values.to_frame(self.name)
+        used = np.unique(self.values.dropna()).astype(int)[1:]
+        indicators = {f"{self.name} = {self.levels[level]}": self.values == level for level in used}
+        return pd.DataFrame(indicators, dtype=float).mask(self.values.isna(), axis=0)
+
+    def as_grade(self) -> Self | None:
+        """Itself as a grade, if it is one, or if it holds a few whole numbers, as stars do."""
+        if self.kind == "grade":
+            return self
+        seen = np.unique(self.values.dropna())
+        if self.kind != "continuous" or not 3 <= len(seen) <= MOST_LEVELS or (seen % 1).any():
+            return None
+        if 2 * len(seen) > self.values.count():
+            return None
+        places = self.values.map(dict(zip(seen, range(len(seen)), strict=True)))
+        return replace(self, kind="grade", values=places, levels=tuple(f"{x:.0f}" for x in seen))
+
+
+def as_variable(name: str, source: Source, with_noise: bool = False) -> Variable:
+    """`with_noise` also works out how noisy a fit's scores are."""
+    match source:
+        case ComparisonFit():
+            noise = _comparison_noise(source) if with_noise else None
+            # Only the largest group of connected cases is on one scale.
+            return Variable(
+                name, "continuous", source.estimate.where(source.groups == 1), (), noise
+            )
+        case GradesFit():
+            noise = _grade_noise(source) if with_noise else None
+            return Variable(name, "continuous", source.severity["severity"], (), noise)
+        case Grades():
+            return _from_series(name, combine_raters(source, combining_rule(source)))
+        case pd.Series() | Mapping():
+            return _from_series(name, pd.Series(source))
+    raise InputError(f"'{name}' must be a fit or a Series by case, not {type(source).__name__}.")
+
+
+def combining_rule(grades: Grades) -> str:
+    """The paper's "any" suits two raters' yes/no answers; among many, someone always says yes."""
+    if not grades.scale.ordered:
+        return "commonest"
+    raters_by_case = grades.to_frame().groupby("case")["rater"].nunique()
+    return "any" if len(grades.scale) == 2 and raters_by_case.median() <= 2 else "median"
+
+
+def combine_raters(grades: Grades, rule: str) -> pd.Series:
+    """One answer for each case, from each rater's earliest reading."""
+    answers = pd.DataFrame({"case": grades.case, "rater": grades.rater, "grade": grades.grade})
+    by_case = answers.drop_duplicates(["case", "rater"]).groupby("case")["grade"]
+    if rule == "commonest":
+        places = by_case.agg(lambda given: given.mode()[0])
+    else:
+        places = by_case.quantile(1.0 if rule == "any" else 0.5, interpolation="higher")
+    answer = pd.Categorical.from_codes(places, grades.scale.labels, grades.scale.ordered)
+    return pd.Series(answer, pd.Index(grades.cases)[places.index])
+
+
+def _comparison_noise(fit: ComparisonFit) -> Noise:
+    """Only the Bayesian fit learns its prior from the data, so only its shrinkage can be undone."""
+    posterior, scaled = fit.bayes_posterior, fit.groups.to_numpy() == 1
+    mean = posterior.mean[scaled]
+    # How far doubt about the prior stretches all the scores together.
+    unit_error = float(np.linalg.norm(mean @ posterior.drift[scaled]) / max(mean @ mean, 1e-12))
+    variance = posterior.own_variance[scaled].mean()
+    return Noise.of_posterior(pd.Series(mean, fit.groups.index[scaled]), variance, unit_error)
+
+
+def _grade_noise(fit: GradesFit) -> Noise:
+    """Each draw is standardised first: doubt about origin and unit is common to all cases."""
+    mean = fit.severity["severity"]
+    draws: Floats = fit.draws["severity"].reshape(-1, len(mean))[:, mean.notna()]
+    spread = draws.std(axis=1, keepdims=True)
+    aligned = (draws - draws.mean(axis=1, keepdims=True)) * (spread.mean() / spread)
+    return Noise.of_posterior(mean.dropna(), aligned.var(axis=0).mean())
+
+
+def _from_series(name: str, column: pd.Series) -> Variable:
+    column = column.rename(index=str)
+    if not column.index.is_unique:
+        twice = column.index[column.index.duplicated()].unique()
+        raise InputError(f"'{name}' has several values for case {list_some(twice)}. Give one.")
+    known = column.dropna()
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        places, levels = known.cat.codes.astype(float), tuple(map(str, column.cat.categories))
+        if len(levels) == 2:
+            return Variable(name, "yes/no", places)
+        return Variable(name, "grade", places, levels)
+    words = known.astype(str).str.strip().str.lower()
+    if words.isin(_YES_NO).all():
+        return Variable(name, "yes/no", words.map(_YES_NO).astype(float))
+    numbers = pd.to_numeric(words, errors="coerce").astype(float)
+    if isinstance(column.dtype, pd.CategoricalDtype) or numbers.notna().mean() < 0.5:
+        levels, codes = encode(known.astype(str))
+        return Variable(name, "category", pd.Series(codes, known.index, float), levels)
+    wrong = known[~np.isfinite(numbers)]
+    if len(wrong):
+        raise InputError(
+            f"'{name}' is '{wrong.iloc[0]}' for case {wrong.index[0]}, among numbers. "
+            "Give a number there, or leave it empty."
+        )
+    return Variable(name, "yes/no" if numbers.isin([0, 1]).all() else "continuous", numbers)

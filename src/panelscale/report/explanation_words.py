@@ -1,0 +1,152 @@
+"""The findings and the methods of the chapter on what drives a judgement."""
+
+from math import isnan
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from panelscale.errors import list_some
+from panelscale.explain.choices import SCALE
+from panelscale.explain.least_squares import LEVEL
+from panelscale.explain.predictions import CURVED, FEATURES, FOLDS
+from panelscale.report.blocks import Finding
+
+if TYPE_CHECKING:
+    from panelscale.explain.result import Explanation
+
+METHOD_IN_SHORT = {
+    "corrected": (
+        "These coefficients allow for the noise in scores that come from comparisons; other "
+        "features are taken as exact. A feature is selected when its 95% interval excludes 0. "
+        "They show what goes with the judgement, which need not be what causes it."
+    ),
+    "paper": (
+        "These coefficients take every score as exact, as Pedersen et al. (2021) did, and features "
+        "are selected backwards by F tests. Noisy scores shrink the coefficients, and let a "
+        "useless feature in when it goes with a useful one. The default method corrects both."
+    ),
+}
+_REGRESSION = {
+    "corrected": (
+        "Severity was regressed on the features with a correction for the measurement error in "
+        "fitted scores (Fuller, 1987) and robust standard errors. Any missing values were multiply "
+        "imputed, and a feature was selected if its 95% interval excluded zero."
+    ),
+    "paper": (
+        "Severity was regressed on the features by least squares in the complete cases, with "
+        "forward selection and backward elimination by F tests at the 5% level."
+    ),
+}
+_KNEE = (
+    "Pedersen MM, Geoffroy Mongelard KB, Mørup-Petersen A, Christensen KB, Odgaard A (2021). "
+    "Clinicians' heuristic assessments of radiographs compared with Kellgren-Lawrence and Ahlbäck "
+    "ordinal grading. BMJ Open 11:e041793."
+)
+_FULLER = "Fuller WA (1987). Measurement Error Models. New York: Wiley."
+
+
+def findings(results: "Explanation") -> list[Finding]:
+    found = [part(results) for part in (_drivers, _best_predictor, _discernment, _outside)]
+    return [finding for finding in found if finding]
+
+
+def methods(results: "Explanation") -> tuple[str, list[str]]:
+    """The paragraph and its citations."""
+    sentences = {
+        _REGRESSION[results.method]: results.model,
+        "Each grading system was a factor in a linear model of its own.": results.grades,
+        f"Models were validated in up to {FOLDS} folds of cases, with any selection repeated in "
+        "each.": results.predictions,
+        "As in Pedersen et al. (2021), models were compared by the area under the ROC curve of "
+        "predicted differences for the raters' choices; held-out areas have intervals from the "
+        "linearised bootstrap over cases.": results.roc,
+        "Choices between cases of one grade were tested against coin flips by a sign-flip test of "
+        "the cases' net wins.": results.grades and results.comparisons_fit,
+        "Outside measures were related to severity by rank correlation.": results.outside,
+    }
+    corrected = results.model and results.method == "corrected"
+    paragraph = " ".join(sentence for sentence, applies in sentences.items() if applies)
+    return paragraph, [_KNEE, _FULLER] if corrected else [_KNEE]
+
+
+def describe_curves(curves: pd.DataFrame) -> str:
+    bent = curves.index[curves["p_adjusted"] < LEVEL]
+    if bent.empty:
+        return "No feature's relation to severity is clearly curved."
+    return (
+        f"A curve fits better than a straight line for {list_some(bent)}. A score from few "
+        "comparisons flattens at its ends, and that alone can bend the line a little."
+    )
+
+
+def format_p(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def format_interval(value: float, low: float, high: float, form: str = ".2f") -> str:
+    bounds = "" if isnan(low) else f" ({low:z{form}} to {high:z{form}})"
+    return f"{value:z{form}}{bounds}"
+
+
+def _drivers(results: "Explanation") -> Finding | None:
+    if results.model is None:
+        return None
+    question, table = "Which features go with the judgement?", results.model.coefficients
+    chosen = table[table["selected"]].sort_values("standardised", key=abs, ascending=False)
+    names, offered = chosen["variable"].unique(), results.model.names
+    if len(offered) == 1:
+        row = results.variables.loc[offered[0]]
+        verdict = "goes with it" if len(names) else "shows no clear link with it"
+        return Finding(question, f"'{offered[0]}' {verdict}{_rank_correlation(row)}.")
+    if not len(names):
+        return Finding(question, f"None of the {len(offered)} shows a clear link of its own.")
+    answer = f"{len(names)} of {len(offered)} features, the strongest first: {list_some(names, 5)}."
+    share = results.predictions[FEATURES].held_out_r2
+    if not isnan(share):
+        answer += f" They predict {max(share, 0):.0%} of the variation in unseen cases' severity."
+    return Finding(question, answer)
+
+
+def _best_predictor(results: "Explanation") -> Finding | None:
+    if results.roc is None or results.roc.differences.empty:
+        return None
+    areas = results.roc.areas["auc"].drop(CURVED, errors="ignore").dropna()
+    listed = list_some((f"{name} {area:.2f}" for name, area in areas.nlargest(5).items()), 5)
+    rival = areas.drop(SCALE).idxmax()
+    gaps = results.roc.differences.set_index(["model", "against"])
+    difference, low, high = gaps.loc[SCALE, rival]
+    verdict = "better than" if low > 0 else "worse than" if high < 0 else "not clearly apart from"
+    return Finding(
+        "What predicts the raters' choices best?",
+        f"Held-out AUC, where 0.5 is guessing and 1 is perfect: {listed}. The {SCALE} is "
+        f"{verdict} {rival}: the difference is {format_interval(difference, low, high, '.3f')}.",
+    )
+
+
+def _discernment(results: "Explanation") -> Finding | None:
+    pooled = {name: table.iloc[-1] for name, table in results.within_grades.items()}
+    answers = [
+        f"{name}: {'yes' if row['p'] < LEVEL else 'not shown'} (held-out AUC {row['auc']:.2f} in "
+        f"{row['choices']:,.0f} choices within a grade; p {format_p(row['p'])})."
+        for name, row in pooled.items()
+        if pd.notna(row.get("p"))
+    ]
+    question = "Do raters tell cases of one grade apart?"
+    return Finding(question, " ".join(answers[:3])) if answers else None
+
+
+def _outside(results: "Explanation") -> Finding | None:
+    table = results.variables
+    rows = table[table.index.isin([v.name for v in results.outside]) & table["spearman"].notna()]
+    answers = [
+        f"{name}: {'not clearly' if row['spearman_low'] <= 0 <= row['spearman_high'] else 'yes'}"
+        f"{_rank_correlation(row)}."
+        for name, row in rows.iterrows()
+    ]
+    question = "Does severity go with the outside measures?"
+    return Finding(question, " ".join(answers[:3])) if answers else None
+
+
+def _rank_correlation(row: pd.Series) -> str:
+    rho, low, high = row[["spearman", "spearman_low", "spearman_high"]]
+    return "" if isnan(rho) else f", with a rank correlation of {format_interval(rho, low, high)}"
