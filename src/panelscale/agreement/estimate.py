@@ -43,9 +43,11 @@ def margin(se: ArrayLike, cases: ArrayLike) -> Floats:
 
 
 def plain_limits(value: ArrayLike, se: ArrayLike, cases: ArrayLike) -> tuple[Floats, Floats]:
-    """value ± t·se, cut at 1: the convention of Gwet's handbook."""
+    """value ± t·se, as in Gwet's handbook, cut at ±1."""
     half = margin(se, cases)
-    return np.subtract(value, half), np.minimum(np.add(value, half), 1.0)
+    return np.maximum(np.subtract(value, half), np.minimum(value, -1.0)), np.minimum(
+        np.add(value, half), 1.0
+    )
 
 
 def skewed_limits(value: ArrayLike, se: ArrayLike, cases: ArrayLike) -> tuple[Floats, Floats]:

@@ -31,7 +31,8 @@ def _name_plots(chapter: Chapter, prefix: str, analysis: str) -> Chapter:
     def rename(block: Block) -> Block:
         if not isinstance(block, Plot):
             return block
-        return replace(block, name=f"{prefix}{analysis}-{block.name}")
+        name = block.name.removeprefix(f"{analysis.removesuffix('s')}-")
+        return replace(block, name=f"{prefix}{analysis}-{name}")
 
     sections = [replace(s, blocks=[rename(block) for block in s.blocks]) for s in chapter.sections]
     return replace(chapter, sections=sections)

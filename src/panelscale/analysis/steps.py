@@ -12,17 +12,17 @@ from panelscale.errors import InputError
 from panelscale.report.blocks import Chapter, Finding
 
 _UNANSWERED = {
-    "grades": ("Grades", "Can the cases be ranked by severity?"),
-    "comparisons": ("Comparisons", "Can the cases be ranked by severity?"),
-    "agreement": ("Agreement", "Can agreement be measured?"),
-    "joint": ("One scale", "Can grades and comparisons be put on one scale?"),
-    "explanation": ("What drives the judgement", "Can the judgement be explained?"),
+    "grades": ("Grades", "How severe is each case?", "The cases cannot be ranked."),
+    "comparisons": ("Comparisons", "How severe is each case?", "The cases cannot be ranked."),
+    "agreement": ("Agreement", "How well do the raters agree?", "That cannot be measured."),
+    "joint": ("One scale", "Do grades and pairs tell one story?", "They cannot be combined."),
+    "explanation": ("Explanation", "What drives the judgement?", "There is no explanation."),
 }
 
 
 def failure(analysis: str, question: str, reason: str) -> Part:
-    title, asked = _UNANSWERED[analysis]
-    chapter = partial(Chapter, title, [Finding(asked, f"No. {reason}", "caution")])
+    title, asked, verdict = _UNANSWERED[analysis]
+    chapter = partial(Chapter, title, [Finding(asked, f"{verdict} {reason}", "caution")])
     return Part(analysis, question, chapter, summary={f"no_{analysis}": reason}, failure=reason)
 
 

@@ -1,5 +1,7 @@
 """`panelscale analyze`."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -79,6 +81,7 @@ def analyze(
     sheet
         The sheet of a workbook to read.
     """
+    _collect_garbage_rarely()
     from panelscale.analysis.folder import check_folder
     from panelscale.analysis.options import Options
     from panelscale.analysis.result import MAIN_FILES
@@ -115,3 +118,9 @@ def analyze(
     for warning in analysis.warnings:
         say(f"Warning: {warning}")
     return 0 if analysis.converged else NOT_CONVERGED
+
+
+def _collect_garbage_rarely() -> None:
+    """Searching the libraries' many objects again and again would take a tenth of the run."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -27,7 +27,7 @@ def plot_pairs(results: "Agreement") -> Figure:
     figure = new_figure(side + 0.7, side)
     axes = figure.subplots()
     lowest = np.nanmin(table, initial=0.0)
-    cells = axes.pcolormesh(np.ma.masked_invalid(table), cmap="cividis_r", vmin=lowest, vmax=1)
+    cells = axes.pcolormesh(np.ma.masked_invalid(table), cmap="Blues", vmin=lowest, vmax=1)
     middles, names = np.arange(len(table)) + 0.5, [label(rater, 16) for rater in raters]
     size = 8 if len(raters) <= 25 else 6
     upright = max(map(len, names)) > (3 if len(raters) <= _MOST_NUMBERED else 1)
@@ -40,7 +40,7 @@ def plot_pairs(results: "Agreement") -> Figure:
     if len(raters) <= _MOST_NUMBERED:
         for row, column in np.argwhere(np.isfinite(table)):
             value = table[row, column]
-            colour = "white" if value - lowest > 0.45 * (1 - lowest) else INK
+            colour = "white" if value - lowest > 0.6 * (1 - lowest) else INK
             text = f"{value:z.2f}".replace("-", "−")
             axes.text(
                 column + 0.5,

@@ -2,9 +2,11 @@
 
 import io
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -30,6 +32,7 @@ _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 class FigureFiles(NamedTuple):
     svg: bytes
     png: bytes
+    inches_wide: float
 
 
 def render_figure(figure: Figure, stamp: str = "") -> FigureFiles:
@@ -42,11 +45,12 @@ def render_figure(figure: Figure, stamp: str = "") -> FigureFiles:
         if stamp:
             _add_stamp(figure, stamp)
         canvas.draw()
-        png = _encode_png(canvas)
         figure.set_layout_engine(None)
         svg = io.BytesIO()
-        figure.savefig(svg, format="svg", dpi=DOTS_PER_INCH, metadata=_NO_METADATA)
-    return FigureFiles(svg.getvalue(), png)
+        with ThreadPoolExecutor(1) as other_core:
+            png = other_core.submit(_encode_png, np.asarray(canvas.buffer_rgba()))
+            figure.savefig(svg, format="svg", dpi=DOTS_PER_INCH, metadata=_NO_METADATA)
+    return FigureFiles(svg.getvalue(), png.result(), figure.get_figwidth())
 
 
 def _add_stamp(figure: Figure, stamp: str) -> None:
@@ -56,8 +60,8 @@ def _add_stamp(figure: Figure, stamp: str) -> None:
         engine.set(rect=(0, 0, 1, 1 - _STAMP_INCHES / figure.get_figheight()))
 
 
-def _encode_png(canvas: FigureCanvasAgg) -> bytes:
-    picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+def _encode_png(pixels: np.ndarray) -> bytes:
+    picture = Image.fromarray(pixels).convert("RGB")
     png = io.BytesIO()
-    picture.convert("RGB").save(png, "png", compress_level=3, dpi=(DOTS_PER_INCH, DOTS_PER_INCH))
+    picture.save(png, "png", compress_level=3, dpi=(DOTS_PER_INCH, DOTS_PER_INCH))
     return png.getvalue()

@@ -68,3 +68,7 @@ class Chapter:
     citations: Sequence[str] = ()
     # A minor chapter keeps its findings to itself, out of the top of the report.
     minor: bool = False
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, Plot)]

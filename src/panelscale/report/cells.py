@@ -10,7 +10,7 @@ from panelscale.report.blocks import Table
 
 # A table with more columns than fit across a sheet of paper continues underneath.
 _WIDEST = 14
-_FIGURES = re.compile(r"(?:[-−–+<>≥≤\d\s.,%()±×/]|to|of)*")
+_FIGURES = re.compile(r"(?:[-−–+<>≥≤\d\s.,%()±×/]|to|of|over|under)*")
 
 
 class Cell(NamedTuple):

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from panelscale import __version__
 from panelscale.figures.files import FigureFiles, render_figure
+from panelscale.figures.style import COLUMN
 from panelscale.progress import track
 from panelscale.report.blocks import Chapter, Plot, Table, Text
 from panelscale.report.cells import split_table
@@ -17,11 +18,9 @@ from panelscale.report.cells import split_table
 def render_figures(chapters: Sequence[Chapter], stamps: Iterable[str]) -> dict[str, FigureFiles]:
     """Every figure of `chapters` by its name, bearing its chapter's stamp."""
     plots = [
-        (block, stamp)
+        (plot, stamp)
         for chapter, stamp in zip(chapters, stamps, strict=False)
-        for section in chapter.sections
-        for block in section.blocks
-        if isinstance(block, Plot)
+        for plot in chapter.plots
     ]
     figures = {}
     with track("Drawing figures", len(plots)) as advance:
@@ -84,4 +83,4 @@ def _template() -> Template:
         "table": lambda block: isinstance(block, Table),
     }
     environment.filters |= {"data_address": _data_address, "split_table": split_table}
-    return environment.get_template("page.html", globals={"version": __version__})
+    return environment.get_template("page.html", globals={"version": __version__, "narrow": COLUMN})
