@@ -19,6 +19,10 @@ _HOMES = {
     "measure_agreement": "agreement",
     "fit_comparisons": "comparisons.fit",
     "explain_severity": "explain",
+    "simulate_grades": "simulation",
+    "simulate_comparisons": "simulation",
+    "load_example": "examples",
+    "next_pairs": "design.adaptive",
     "analyze": "analysis",
 }
 __all__ = sorted(_HOMES)
