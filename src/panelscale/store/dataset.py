@@ -1,7 +1,7 @@
 """A study as the records that every analysis starts from."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +14,10 @@ from panelscale.store.models import Case
 from panelscale.store.pictures import picture_path
 from panelscale.store.protocol import Protocol, Question
 from panelscale.store.study import open_study
-from panelscale.tables import read_cases
+from panelscale.tables.cases import read_cases
+from panelscale.tables.options import Options
+from panelscale.tables.roles import Roles
+from panelscale.tables.sources import open_frame
 
 
 def read_study(folder: Path) -> Dataset:
@@ -31,13 +34,20 @@ def read_study(folder: Path) -> Dataset:
     given = dict(iter(used.groupby("question")))
     answered = [question for question in protocol.questions if question.name in given]
     codes = [case.code for case in cases]
+    grades = {q.name: _grades(q, given[q.name], codes) for q in answered if q.kind != "pair"}
+    details = known.set_index("case").query("status == 'counted'")
+    typed, unread = _type_details(details.drop(columns=["status", *consensus]), grades)
+    for question in answered:
+        if question.name in consensus:
+            values = consensus[question.name].reindex(typed.index)
+            typed[question.name] = _type_consensus(question, values)
     return Dataset(
         name=protocol.title,
-        grades={q.name: _grades(q, given[q.name], codes) for q in answered if q.kind != "pair"},
+        grades=grades,
         comparisons={q.name: _pairs(q, given[q.name], codes) for q in answered if q.kind == "pair"},
-        cases=_typed(known, [q for q in answered if q.resolve == "consensus"], consensus),
+        cases=typed if len(typed.columns) else None,
         pictures={c.code: picture_path(study, c.picture, "screen") for c in cases if c.picture},
-        notes=(describe_counting(answers), *_gaps(protocol, given, consensus)),
+        notes=(describe_counting(answers), *_gaps(protocol, given, consensus), *unread),
         hashes={"counted answers": hashlib.sha256(used.to_csv().encode()).hexdigest()},
         protocol=describe_collection(protocol, cases, answers),
         resolve={q.name: q.resolve for q in answered if q.resolve},
@@ -71,19 +81,29 @@ def _pairs(question: Question, rows: pd.DataFrame, cases: Sequence[str]) -> Comp
     )
 
 
-def _typed(
-    known: pd.DataFrame, resolved: Sequence[Question], consensus: pd.DataFrame
-) -> pd.DataFrame | None:
-    known = known[known["status"] == "counted"].drop(columns=["status", *consensus.columns])
-    typed = read_cases(known.loc[:, (known != "").any()])
-    for question in resolved:
-        values = consensus[question.name].reindex(typed.index)
-        typed[question.name] = (
-            values.map({"no": False, "yes": True}).astype("boolean")
-            if question.kind == "yesno"
-            else pd.Categorical(values, question.answers, ordered=True)
-        )
-    return typed if len(typed.columns) else None
+def _type_details(
+    details: pd.DataFrame, grades: Mapping[str, Grades]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The organiser's columns as numbers, yes/no or text. They were frozen with the study, so one
+    that cannot be read is left out with a note, and does not stop the analysis."""
+    typed, notes = pd.DataFrame(index=details.index), []
+    options, places = Options.parse(), [f"c{place}" for place in range(len(details))]
+    for heading, column in details.loc[:, (details != "").any()].items():
+        frame = pd.DataFrame({"case": places, heading: column.to_numpy()})
+        try:
+            table = open_frame(frame, "the table of cases", "")
+            read, _ = read_cases(Roles(table, options), set(), grades, options)
+        except InputError as error:
+            notes.append(f"The column {heading} is left out; export the study to mend it. {error}")
+        else:
+            typed[read.columns] = read.set_axis(details.index)
+    return typed, notes
+
+
+def _type_consensus(question: Question, values: pd.Series) -> object:
+    if question.kind == "yesno":
+        return values.map({"no": False, "yes": True}).astype("boolean")
+    return pd.Categorical(values, question.answers, ordered=True)
 
 
 def _gaps(protocol: Protocol, given: dict[str, pd.DataFrame], consensus: pd.DataFrame) -> list[str]:

@@ -69,7 +69,7 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
 
 
 def application(study: Study) -> WSGIApplication:
-    for name, value in web_settings(study).items():
+    for name, value in page_settings(study.secret_key, study.written_protocol().public_url).items():
         setattr(settings, name, value)
     handler = WSGIHandler()
 
@@ -80,11 +80,11 @@ def application(study: Study) -> WSGIApplication:
     return WhiteNoise(serve_study, root=HERE / "static", prefix="static/", max_age=0)
 
 
-def web_settings(study: Study) -> dict[str, object]:
-    public = urlsplit(study.written_protocol().public_url)
+def page_settings(secret_key: str, public_url: str) -> dict[str, object]:
+    public = urlsplit(public_url)
     https = public.scheme == "https"
     return {
-        "SECRET_KEY": study.secret_key,
+        "SECRET_KEY": secret_key,
         "ROOT_URLCONF": "panelscale.web.urls",
         "STATIC_URL": f"{public.path}/static/",
         "ALLOWED_HOSTS": [public.hostname, "127.0.0.1", "localhost", "[::1]"],

@@ -54,11 +54,18 @@ export function followPointers(viewer, { onTap, windowing }) {
         pane.panBy(right, down);
       }
     };
-    element.onpointerup = element.onpointercancel = (event) => pointers.delete(event.pointerId);
-    element.onclick = (event) => {
-      if (tap && event.timeStamp - tap.timeStamp < TAP_MS && !windowing()) onTap(viewer.panes.indexOf(pane), event);
+    const endTap = (event) => {
+      const brief = tap && event.timeStamp - tap.timeStamp < TAP_MS;
       tap = null;
+      if (brief && !windowing()) onTap(viewer.panes.indexOf(pane), event);
     };
+    // Only a click tells of a double click; but soon after a drag, a touch brings no click.
+    element.onclick = endTap;
+    element.onpointerup = (event) => {
+      pointers.delete(event.pointerId);
+      if (event.pointerType !== "mouse") endTap(event);
+    };
+    element.onpointercancel = (event) => pointers.delete(event.pointerId);
     element.oncontextmenu = (event) => event.preventDefault();
     element.onwheel = (event) => {
       event.preventDefault();

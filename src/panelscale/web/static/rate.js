@@ -31,7 +31,7 @@ function render() {
   const items = phase === "open" ? session.items : [];
   const [item] = items;
   preloads.keep(last && phase === "open" ? [...items, last.item] : items);
-  welcomed ||= Boolean(last || session.seconds.length);
+  welcomed ||= Boolean(unsaved || session.seconds.length);
 
   const busy = item || (unsaved && phase !== "shut");
   const section = !phase ? null : !busy ? "rest" : welcomed ? "task" : "welcome";

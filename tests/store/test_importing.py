@@ -1,0 +1,172 @@
+import shutil
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from panelscale import InputError
+from panelscale.images.edits import Box, Edit
+from panelscale.images.encoding import decode_full
+from panelscale.store import importing
+from panelscale.store.export import write_exports
+from panelscale.store.importing import import_cases
+from panelscale.store.models import Case
+from panelscale.store.phases import open_to_raters, warnings_about
+from panelscale.store.pictures import edit_picture, picture_path
+from panelscale.store.study import open_study
+from tests.studies import PAIR, PATIENT, draw_cases, write_protocol
+
+
+@pytest.fixture
+def study(tmp_path):
+    with open_study(write_protocol(tmp_path / "study", "mirror_left = true\n" + PAIR)) as study:
+        yield study
+
+
+@pytest.fixture
+def drawn(tmp_path):
+    return draw_cases(tmp_path / "pictures", 4)
+
+
+def band_is_on_the_left(study):
+    """By case, and alike in the screen's form and at full depth."""
+    found = {}
+    for case in Case.objects.all():
+        full = decode_full(picture_path(study, case.picture, "full").read_bytes()).levels
+        screen = np.asarray(Image.open(picture_path(study, case.picture, "screen")))
+        (found[case.code],) = {bool(full[0, 0] > 250), bool(screen[0, 0] > 250)}
+    return found
+
+
+def test_left_sides_follow_the_table_and_the_protocol_until_opening(study, drawn):
+    pictures, table = drawn
+    import_cases(study, pictures)
+    assert sorted(band_is_on_the_left(study).values()) == [False, False, True, True]
+    assert "4 pictures have no side" in warnings_about(study)[0]
+    report = import_cases(study, pictures, table)
+    assert (report.added, report.already_there, report.skipped) == (0, 4, [])
+    assert band_is_on_the_left(study) == dict.fromkeys(["c0", "c1", "c2", "c3"], True)
+    write_protocol(study.folder, PAIR)
+    open_to_raters(study, images_checked=True)
+    assert band_is_on_the_left(study) == {"c0": True, "c1": False, "c2": True, "c3": False}
+    assert len(list(study.pictures.iterdir())) == 4 * 3
+    with pytest.raises(InputError, match="can no longer change"):
+        import_cases(study, pictures)
+
+
+def test_a_corrected_table_can_swap_ids(study, drawn):
+    pictures, table = drawn
+    import_cases(study, pictures, table)
+    table.write_text(f"file,case\n{PATIENT}_0,c1\n{PATIENT}_1,c0\n")
+    import_cases(study, pictures, table)
+    assert Case.objects.get(code="c0").file == f"{PATIENT}_1.png"
+
+
+def test_file_names_stay_in_the_key(study, drawn, tmp_path):
+    for visit in ("a", "b"):
+        (drawn[0] / visit).mkdir()
+        Image.new("L", (9, 9), ord(visit)).save(drawn[0] / visit / "IM0001", "PNG")
+    import_cases(study, drawn[0])
+    write_exports(study, tmp_path / "out")
+    exported = "".join(path.read_text("utf-8") for path in (tmp_path / "out").iterdir())
+    key = pd.read_csv(study.folder / "case-key.csv")
+    assert set(key["id"]) == {"a/IM0001", "b/IM0001", *(f"{PATIENT}_{n}" for n in range(4))}
+    assert all(code in exported for code in key["case"])
+    assert PATIENT not in exported
+    assert "IM0001" not in exported
+
+
+def test_bad_files_are_listed_and_the_rest_goes_on(study, drawn, tmp_path):
+    good = (drawn[0] / f"{PATIENT}_0.png").read_bytes()
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        for name, content in {
+            "a.png": good,
+            "again.png": good,
+            "cut.png": good[:60],
+            "../outside.png": (drawn[0] / f"{PATIENT}_1.png").read_bytes(),
+            "report.txt": "A patient's report",
+        }.items():
+            archive.writestr(name, content)
+    report = import_cases(study, tmp_path / "export.zip")
+    assert set(dict(report.skipped)) == {"again.png", "cut.png", "../outside.png", "report.txt"}
+    assert [case.file for case in Case.objects.all()] == ["a.png"]
+    assert not list(tmp_path.rglob("outside.png"))
+
+
+def test_an_interrupted_import_is_finished_by_repeating_it(study, drawn, monkeypatch):
+    save = importing.save_picture
+
+    def save_until_interrupted(*arguments):
+        stem = save(*arguments)
+        if len(list(study.pictures.iterdir())) > 2 * 3:
+            raise KeyboardInterrupt
+        return stem
+
+    with monkeypatch.context() as patch:
+        patch.setattr(importing, "save_picture", save_until_interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            import_cases(study, *drawn)
+    report = import_cases(study, *drawn)
+    assert (report.added, report.already_there) == (2, 2)
+    assert len(list(study.pictures.iterdir())) == 4 * 3
+
+
+def test_a_mask_leaves_no_copy_and_outlasts_another_import(study, drawn):
+    import_cases(study, *drawn)
+    case = Case.objects.get(code="c0")
+    edit_picture(study, case, Edit(masks=(Box(0, 0, 0.5, 1),)))
+    import_cases(study, *drawn)
+    assert not band_is_on_the_left(study)["c0"]
+    assert len(list(study.pictures.iterdir())) == 4 * 3
+
+
+@pytest.mark.parametrize(
+    "cell", ["a/IM1.png", "A\\im1.PNG", "./a/IM1", "C:\\Users\\me\\pictures\\a\\IM1.png"]
+)
+def test_a_file_is_found_as_people_write_it(study, drawn, cell):
+    pictures, table = drawn
+    for number, visit in enumerate("ab"):
+        (pictures / visit).mkdir()
+        shutil.move(pictures / f"{PATIENT}_{number}.png", pictures / visit / "IM1.png")
+    table.write_text(f"File;Case;Side;age\n{cell};001;L;61\ngone.png;002;R;70\n")
+    notes = " ".join(import_cases(study, pictures, table).notes)
+    case = Case.objects.get(code="001")
+    assert (case.file, case.side, case.details) == ("a/IM1.png", "left", {"age": "61"})
+    assert "'gone.png' (row 3)" in notes
+    assert "b/IM1.png" in notes
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("name,case\nx,1", "no column 'file'"),
+        (f"file,side\n{PATIENT}_0,both", "row 2: the side is 'both'"),
+        (f"file,case\n{PATIENT}_0,1\n{PATIENT}_1,1", "row 3: the case '1' is also in row 2"),
+        (f"file,case\n{PATIENT}_0,1\n{PATIENT}_0.png,2", "row 3: .* is also in row 2"),
+        ("file,case\nIM1,1", "row 2: 'IM1' could be a/IM1 and b/IM1"),
+        ("file,case\nelsewhere.png,1", "No file that"),
+    ],
+)
+def test_a_mistake_in_the_table_stops_before_anything_is_stored(study, drawn, rows, message):
+    pictures, table = drawn
+    for visit in "ab":
+        (pictures / visit).mkdir()
+        (pictures / visit / "IM1").touch()
+    table.write_text(rows)
+    with pytest.raises(InputError, match=message):
+        import_cases(study, pictures, table)
+    assert not Case.objects.exists()
+
+
+def test_a_folder_of_texts(study, tmp_path):
+    texts = {"a.txt": "Møller's knæ\r\nhurts".encode("cp1252"), "b.txt": "Two".encode("utf-16")}
+    texts |= {"c.txt": b"Two", "empty.txt": b" ", ".DS_Store": b"\0"}
+    (tmp_path / "texts").mkdir()
+    for name, content in texts.items():
+        (tmp_path / "texts" / name).write_bytes(content)
+    report = import_cases(study, tmp_path / "texts")
+    assert {case.text for case in Case.objects.all()} == {"Møller's knæ\nhurts", "Two"}
+    assert set(dict(report.skipped)) == {"c.txt", "empty.txt", ".DS_Store"}
+    open_to_raters(study)
