@@ -18,7 +18,8 @@ PEAK_MEMORY = """
 import resource, sys
 from panelscale.cli.app import main
 main(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
 """
 
 

@@ -77,7 +77,8 @@ def test_a_dominant_grade_lowers_kappa_but_not_ac1():
     values = agreement.coefficients.value[["percent", "cohen_kappa", "gwet_ac1"]]
     assert values.round(3).tolist() == [0.9, -0.053, 0.890]
     assert agreement.dominant == ("0", 0.95)
-    assert assess_agreement(from_table([[9, 1], [1, 9]])).dominant is None
+    for table in ([[9, 1], [1, 9]], [[0, 5], [0, 5]]):
+        assert assess_agreement(from_table(table)).dominant is None
 
 
 def test_weights_come_from_the_scale_and_not_from_the_grades_seen():

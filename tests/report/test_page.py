@@ -20,6 +20,11 @@ def draw():
     return figure
 
 
+def test_long_names_stay_distinct_and_control_characters_go():
+    assert label("Orthopaedic surgeon 12", 12) == "Orthopa…n 12"
+    assert label("a\x0bb") == "a b"
+
+
 def test_values_are_shown_as_a_reader_expects():
     values = [-0.001, -1.5, np.nan, 12345, True, None, "001"]
     (grid,) = split_table(Table(pd.DataFrame({"v": values}, dtype=object), ""))

@@ -15,8 +15,10 @@ from panelscale.data import Grades
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Kappa is put down to one dominant grade when that grade has this share and AC1 is this far above.
-_DOMINANT_SHARE, _DOMINANT_GAP = 0.6, 0.15
+# A low kappa is put down to prevalence when the raters mostly agree, one grade has most of the
+# answers, and AC1 is this far above kappa.
+_MOSTLY, _DOMINANT_GAP = 0.6, 0.15
+_ENOUGH_SHARED = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,13 +68,20 @@ class Agreement:
         return "kappa_quadratic" if "kappa_quadratic" in self.pairs else "cohen_kappa"
 
     @property
+    def ranked_pairs(self) -> pd.DataFrame:
+        """From the least agreement up, without pairs whose few shared cases give only noise."""
+        enough = self.pairs["n"] >= min(_ENOUGH_SHARED, self.pairs["n"].max())
+        return self.pairs[enough].sort_values(self.pair_kappa, kind="stable")
+
+    @property
     def dominant(self) -> tuple[str, float] | None:
         """The grade and its share, if kappa is low only because that grade is so common."""
         value = self.coefficients["value"]
-        if not value["gwet_ac1"] - value[self.plain_kappa] > _DOMINANT_GAP:
+        gap = value["gwet_ac1"] - value[self.plain_kappa]
+        if not (value["percent"] >= _MOSTLY and gap > _DOMINANT_GAP):
             return None
         shares = self.by_grade["n"] / len(self.grades)
-        return (shares.idxmax(), shares.max()) if shares.max() >= _DOMINANT_SHARE else None
+        return (shares.idxmax(), shares.max()) if shares.max() >= _MOSTLY else None
 
     @property
     def unchanged(self) -> float:

@@ -1,14 +1,12 @@
 """The parts of an analysis, gathered into tables and one summary."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from panelscale import __version__
-from panelscale.analysis.folder import PROGRAM
 from panelscale.analysis.options import Options
 from panelscale.analysis.part import Part
 from panelscale.data import Dataset
@@ -32,7 +30,9 @@ def collate_tables(parts: Sequence[Part], dataset: Dataset) -> dict[str, pd.Data
     for part in parts:
         for name, table in part.tables.items():
             if not table.empty:
-                pieces.setdefault(name, []).append(_labelled(table, part, dataset))
+                pieces.setdefault(name.replace("-", "_"), []).append(
+                    _labelled(table, part, dataset)
+                )
     tables = {name: pd.concat(group, ignore_index=True) for name, group in pieces.items() if group}
     if "severity" in tables:
         others = tables["severity"].columns.difference(_SEVERITY_COLUMNS, sort=False)
@@ -46,7 +46,7 @@ def collate_tables(parts: Sequence[Part], dataset: Dataset) -> dict[str, pd.Data
 
 def _labelled(table: pd.DataFrame, part: Part, dataset: Dataset) -> pd.DataFrame:
     # Whole numbers stay whole beside questions that lack their column.
-    table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
+    table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64")).copy()
     if part.analysis != "explanation":
         table.insert(0, "question", listed_as(part, dataset))
     if not part.converged:
@@ -58,12 +58,11 @@ def _labelled(table: pd.DataFrame, part: Part, dataset: Dataset) -> pd.DataFrame
 def collate_summary(parts: Sequence[Part], dataset: Dataset, options: Options) -> dict[str, Any]:
     questions: dict[str, dict[str, Any]] = {}
     summary = {
-        "program": PROGRAM,
         "version": __version__,
         "name": dataset.name,
         "simulated": dataset.simulated,
         "converged": all(part.converged for part in parts),
-        "options": {name: getattr(options, name) for name in asdict(options)},
+        "options": vars(options),
         "inputs": dataset.hashes,
         "notes": dataset.notes,
         "questions": questions,

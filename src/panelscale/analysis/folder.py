@@ -12,7 +12,9 @@ from itertools import count
 from pathlib import Path
 from secrets import token_hex
 from shutil import rmtree
+from typing import Any
 
+from panelscale import __version__
 from panelscale.errors import InputError, list_some
 from panelscale.progress import say
 
@@ -21,6 +23,28 @@ SUMMARY, PROGRAM = "summary.json", "panelscale"
 
 def fingerprint(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def check_destination(folder: Path, command: str, names: Collection[str]) -> None:
+    """Raise InputError unless `command` may write files with these names there."""
+    earlier = _read_summary(folder).get("command", command)
+    if earlier != command:
+        raise InputError(
+            f"The folder {folder} holds the results of `panelscale {earlier}`. "
+            "Choose another folder with --out."
+        )
+    check_folder(folder, [SUMMARY, *names])
+
+
+def save_results(
+    folder: Path, command: str, files: Mapping[str, bytes], summary: Mapping[str, object]
+) -> None:
+    """Write `files` and summary.json in place of what `command` wrote there before."""
+    check_destination(folder, command, files)
+    maker = {"program": PROGRAM, "version": __version__, "command": command}
+    listing = {"files": {name: fingerprint(content) for name, content in files.items()}}
+    text = json.dumps(maker | dict(summary) | listing, indent=2)
+    replace_results(folder, {**files, SUMMARY: f"{text}\n".encode()})
 
 
 def check_folder(folder: Path, names: Collection[str]) -> None:
@@ -73,13 +97,18 @@ def _scratch(folder: Path) -> Iterator[Path]:
         rmtree(scratch)
 
 
-def _earlier(folder: Path) -> dict[str, bool]:
-    """The files here that an earlier run wrote, and whether each is still as it was written."""
+def _read_summary(folder: Path) -> dict[str, Any]:
+    """Empty unless the folder has a summary.json of ours."""
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        listed = dict(summary["files"]) if summary["program"] == PROGRAM else None
-    except (OSError, ValueError, KeyError, TypeError):
-        listed = None
+    except (OSError, ValueError):
+        return {}
+    return summary if isinstance(summary, dict) and summary.get("program") == PROGRAM else {}
+
+
+def _earlier(folder: Path) -> dict[str, bool]:
+    """The files here that an earlier run wrote, and whether each is still as it was written."""
+    listed = _read_summary(folder).get("files")
     if listed is None:
         return {}
     present = {

@@ -1,6 +1,5 @@
 """The results of `analyze`, and saving them."""
 
-import json
 import os
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from panelscale.analysis.collation import collate_summary, collate_tables
-from panelscale.analysis.folder import SUMMARY, check_folder, fingerprint, replace_results
+from panelscale.analysis.folder import check_destination, save_results
 from panelscale.analysis.options import Options
 from panelscale.analysis.part import Part
 from panelscale.analysis.reporting import write_chapters
@@ -25,9 +24,9 @@ from panelscale.report.page import render_figures, render_page
 from panelscale.report.terminal import format_findings
 from panelscale.tables import format_csv
 
-REPORT, WORKBOOK = "report.html", "results.xlsx"
+COMMAND, REPORT, WORKBOOK = "analyze", "report.html", "results.xlsx"
 # Checked before the work starts. The other names are known only after it.
-MAIN_FILES = (REPORT, WORKBOOK, SUMMARY, "severity.csv", "raters.csv")
+MAIN_FILES = (REPORT, WORKBOOK, "severity.csv", "raters.csv")
 
 _SIMULATED = "These data are simulated. No result here describes real cases or real raters."
 
@@ -83,16 +82,14 @@ class Analysis:
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the report, tables and figures into `folder`, and return the report's path."""
         folder = Path(folder)
-        check_folder(folder, MAIN_FILES)
+        check_destination(folder, COMMAND, MAIN_FILES)
         files = {f"{name}.csv": format_csv(table) for name, table in self.tables.items()}
         about = [*(notice.text for notice in self.notices), *self.dataset.notes]
         files[WORKBOOK] = format_workbook({**self.tables, "notes": pd.DataFrame({"note": about})})
         files[REPORT] = self._page().encode()
         for name, figure in self._figures.items():
             files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}
-        summary = self.summary | {"files": {name: fingerprint(c) for name, c in files.items()}}
-        files[SUMMARY] = f"{json.dumps(summary, indent=2)}\n".encode()
-        replace_results(folder, files)
+        save_results(folder, COMMAND, files, self.summary)
         return folder / REPORT
 
     def __repr__(self) -> str:

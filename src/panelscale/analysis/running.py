@@ -15,6 +15,7 @@ from panelscale.explain.outcome import answered_by_rule, choose_outcome, why_une
 
 # With more questions than this, only the outcome and those with a treatment line get full chapters.
 _MOST_IN_FULL = 4
+_NOTHING = "There are no grades or comparisons to analyse. Add a table of them, or collect some."
 
 
 def analyze(*sources: Source, **options: Any) -> Analysis:
@@ -33,8 +34,7 @@ def analyze(*sources: Source, **options: Any) -> Analysis:
 def run(dataset: Dataset, options: Options) -> Analysis:
     parts = list(_parts(dataset, options))
     if all(part.failure for part in parts):
-        reasons = dict.fromkeys(part.failure for part in parts[:3])
-        raise InputError(" ".join(reasons) or "There are no grades or comparisons to analyse.")
+        raise InputError(parts[0].failure if parts else _NOTHING)
     return Analysis(dataset, options, tuple(parts))
 
 

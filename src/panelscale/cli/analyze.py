@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from panelscale.cli.reading import AS_THEY_COME, Reading
 from panelscale.progress import say
 
 NOT_CONVERGED = 3
 
 Model = Parameter(group="Analysis")
-Reading = Parameter(group="How to read the tables", allow_leading_hyphen=True)
 
 
 def analyze(
@@ -29,14 +29,7 @@ def analyze(
     explain: Annotated[Literal["corrected", "paper"], Model] = "corrected",
     resolve: Annotated[list[str] | None, Model] = None,
     outside: Annotated[list[str] | None, Model] = None,
-    scale: Annotated[list[str] | None, Reading] = None,
-    missing: Annotated[list[str] | None, Reading] = None,
-    choice: Annotated[Literal["side", "case"] | None, Reading] = None,
-    layout: Annotated[
-        Literal["long", "cases-in-rows", "raters-in-rows", "cases"] | None, Reading
-    ] = None,
-    column: Annotated[list[str] | None, Reading] = None,
-    sheet: Annotated[list[str] | None, Reading] = None,
+    reading: Reading = AS_THEY_COME,
 ) -> int:
     """Run every analysis that the data allow, and write a report.
 
@@ -68,23 +61,11 @@ def analyze(
         QUESTION=any: a yes/no feature is present if any rater saw it.
     outside
         A column of the table of cases to relate to severity, but not to explain it with.
-    scale
-        [QUESTION=]I,II,III,IV: the grades in order, where they are not obvious.
-    missing
-        A value that means "no grade", such as 9.
-    choice
-        Whether a choice names a side or a case, where it could be either.
-    layout
-        How a table is laid out, where that is not obvious.
-    column
-        ROLE=NAME: which column holds the case, rater, grade and so on.
-    sheet
-        The sheet of a workbook to read.
     """
     _collect_garbage_rarely()
-    from panelscale.analysis.folder import check_folder
+    from panelscale.analysis.folder import check_destination
     from panelscale.analysis.options import Options
-    from panelscale.analysis.result import MAIN_FILES
+    from panelscale.analysis.result import COMMAND, MAIN_FILES
     from panelscale.analysis.running import run
     from panelscale.analysis.sources import gather
 
@@ -100,16 +81,11 @@ def analyze(
         explain=explain,
         resolve=resolve,
         outside=outside or (),
-        scale=scale,
-        missing=missing,
-        choice=choice,
-        layout=layout,
-        columns=column,
-        sheet=sheet,
+        **reading.options,
     )
     dataset = gather(sources, options)
     folder = out or Path(f"{example or sources[0].resolve().stem}-results")
-    check_folder(folder, MAIN_FILES)
+    check_destination(folder, COMMAND, MAIN_FILES)
     print(*dataset.notes, sep="\n", flush=True)
 
     analysis = run(dataset, options)

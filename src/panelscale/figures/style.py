@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import io
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
@@ -73,7 +74,11 @@ def new_figure(width: float = PAGE, height: float = 3.0) -> Figure:
 
 def label(name: str, longest: int = 28) -> str:
     """A user's name for an axis or a legend: never read as maths, and cut if very long."""
-    shown = name if len(name) <= longest else name[: longest - 1] + "…"
+    # The cut is in the middle, as names such as "Orthopaedic surgeon 12" differ at the end.
+    end = longest // 3
+    cut = name if len(name) <= longest else f"{name[: longest - end - 1]}…{name[len(name) - end :]}"
+    # A control character would make the SVG unreadable.
+    shown = re.sub(r"[\x00-\x1f]", " ", cut)
     return shown.replace("$", r"\$")
 
 

@@ -1,5 +1,7 @@
 """The chapter on agreement."""
 
+from math import inf
+
 import pandas as pd
 
 from panelscale.agreement import Agreement
@@ -48,7 +50,10 @@ _WORDS: tuple[tuple[float, str, Tone], ...] = (
     (0.4, "moderate", "caution"),
     (0.2, "fair", "caution"),
     (0.0, "slight", "bad"),
+    (-inf, "poor", "bad"),
 )
+# An interval wider than this spans three of those words, so none is used.
+_WIDEST_JUDGED = 0.6
 _CITATIONS = {
     "nominal": (
         "Brennan RL, Prediger DJ. Coefficient kappa: some uses, misuses, and alternatives. "
@@ -88,18 +93,24 @@ def chapter(results: Agreement, brief: bool = False) -> Chapter:
 def _between_finding(results: Agreement) -> Finding:
     name, table = results.recommended, results.coefficients
     asked = "How well do the raters agree, and which figure should be quoted?"
-    exact = f"Two raters give a case the same grade {table.at['percent', 'value']:.0%} of the time."
+    percent = 100 * table.at["percent", "value"]
+    exact = f"Two raters give a case the same grade {percent:.3g}% of the time."
     value, _, low, high, note = table.loc[name]
     if pd.isna(value):
         reason = note.removeprefix("Undefined: ")
         return Finding(asked, f"{exact} Quote that alone. Kappa is undefined: {reason}", "caution")
-    word, tone = next(((w, t) for least, w, t in _WORDS if value > least), ("poor", "bad"))
     interval = "" if pd.isna(low) else f" (95% interval {show_interval(low, high)})"
+    word, tone = next((word, tone) for least, word, tone in _WORDS if value > least)
+    verdict = f"conventionally called “{word}”"
+    if results.dominant:
+        verdict, tone = "but see the next answer", "caution"
+    elif not high - low <= _WIDEST_JUDGED:
+        verdict, tone = "which is too uncertain to call good or poor", "caution"
     answer = (
-        f"{exact} {TITLES[name]} is {show_number(value)}{interval}, conventionally called "
-        f"“{word}”. Quote both; this coefficient fits because {_REASONS[name]}."
+        f"{exact} {TITLES[name]} is {show_number(value)}{interval}, {verdict}. "
+        f"Quote both. This coefficient fits because {_REASONS[name]}."
     )
-    return Finding(asked, answer, "caution" if results.dominant else tone)
+    return Finding(asked, answer, tone)
 
 
 def _dominance_finding(results: Agreement, grade: str, share: float) -> Finding:
@@ -116,11 +127,10 @@ def _dominance_finding(results: Agreement, grade: str, share: float) -> Finding:
 
 
 def _within_finding(results: Agreement) -> Finding:
-    readings = count_of(results.within["n"].sum(), "time")
+    readings = count_of(results.within["n"].sum(), "repeat")
     return Finding(
         "Do raters agree with themselves?",
-        f"A rater read a case again {readings}, and {results.unchanged:.0%} of those grades were "
-        "unchanged.",
+        f"In {readings}, raters kept their grade {100 * results.unchanged:.3g}% of the time.",
     )
 
 
@@ -180,18 +190,17 @@ def _by_grade(results: Agreement) -> list[Block]:
 
 
 def _pairs(results: Agreement) -> list[Block]:
-    pairs, name = results.pairs, results.pair_kappa
+    pairs, name = results.ranked_pairs, results.pair_kappa
     cut = f" Only the {MOST_RATERS} busiest raters are paired." * (results.raters > MOST_RATERS)
-    # Kappa from a handful of cases is mostly noise, so such pairs are not held up as the worst.
-    lowest = pairs[pairs["n"] >= min(10, pairs["n"].max())].sort_values(name, kind="stable")
+    few = " Pairs with few cases in common are left out." * (len(pairs) < len(results.pairs))
     return [
         Plot(
             "pairs",
             results.plot_pairs,
-            f"{TITLES[name]} for each pair of raters, on the cases that both graded.",
+            f"{TITLES[name]} for each pair of raters, on the cases that both graded.{few}",
         ),
         Table(
-            _with_intervals(lowest, rater="Rater", other="With", n="Cases"),
+            _with_intervals(pairs, rater="Rater", other="With", n="Cases"),
             "The pairs that agree least, with 95% intervals. All pairs are in "
             f"agreement_pairs.csv.{cut}",
             rows=10,

@@ -1,0 +1,210 @@
+import html
+import json
+import re
+from xml.etree import ElementTree
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import panelscale as ps
+from panelscale.analysis.options import Options
+from panelscale.cli.app import main
+from panelscale.data import Dataset
+from panelscale.grades.result import GradeResults
+from panelscale.simulation import simulate_comparisons, simulate_grades
+
+
+def report_text(folder):
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    return html.unescape(re.sub("<[^>]*>", "", page))
+
+
+def figure_texts(folder):
+    paths = sorted((folder / "figures").glob("*.svg"))
+    assert paths
+    return ["".join(ElementTree.parse(path).getroot().itertext()) for path in paths]
+
+
+def graded(question="severity", grades=4, seed=0, **design):
+    return simulate_grades(12, 3, grades, question=question, seed=seed, **design)[0]
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    """An outcome by pairs, a feature by pairs, two yes/no features and a grading system."""
+    pairs, truth = simulate_comparisons(40, 3, 20)
+    feature = simulate_comparisons(truth.severity, 2, 8, question="gap", seed=1)[0]
+    spread = truth.severity / 2
+    grades = [
+        simulate_grades(spread, 2, levels, slope=slope, question=name, seed=seed)[0]
+        for seed, (name, levels, slope) in enumerate(
+            [("cyst", 2, 1), ("spur", 2, 1), ("K/L", 4, 2)]
+        )
+    ]
+    dataset = Dataset(
+        "study",
+        {g.question: g for g in grades},
+        {"severity": pairs, "gap": feature},
+        simulated=True,
+    )
+    return ps.analyze(dataset)
+
+
+@pytest.fixture(scope="module")
+def mixed_folder(mixed, tmp_path_factory):
+    return mixed.save(tmp_path_factory.mktemp("mixed")).parent
+
+
+def test_the_files_have_the_columns_that_scripts_rely_on(mixed_folder):
+    def columns(name):
+        return ",".join(pd.read_csv(mixed_folder / f"{name}.csv").columns)
+
+    assert columns("severity").startswith("question,case,severity,sd,low,high,rank,n,flags,")
+    assert ",grade,p_1,p_2,p_3,p_4" in columns("severity")
+    assert re.fullmatch("question,rater,n,.*,flags,simulated", columns("raters"))
+    assert columns("agreement").startswith("question,coefficient,value,se,low,high,note")
+    assert columns("explanation").startswith("feature,estimate,low,high,standardised,selected")
+    names = {path.name for path in (mixed_folder / "figures").iterdir()}
+    assert {name[:-4] + ".svg" for name in names} | {name[:-4] + ".png" for name in names} == names
+
+
+def test_the_summary_is_strict_json_with_every_question(mixed_folder):
+    summary = json.loads((mixed_folder / "summary.json").read_bytes(), parse_constant=pytest.fail)
+    counts = {
+        name: [entry[key] for key in ("kind", "cases", "raters")]
+        for name, entry in summary["questions"].items()
+    }
+    assert counts == {
+        "severity": ["comparisons", 40, 3],
+        "gap": ["comparisons", 40, 2],
+        **{name: ["grades", 40, 2] for name in ("cyst", "spur", "K/L")},
+    }
+    assert summary["questions"]["cyst"]["judgements"] == 80
+    assert summary["options"]["seed"] == 0
+
+
+def test_a_yes_no_predictor_gets_agreement_but_no_sampler(mixed):
+    assert set(mixed.tables["severity"].question) == {"severity", "gap", "K/L"}
+    assert set(mixed.tables["agreement"].question) == {"cyst", "spur", "K/L"}
+    assert set(mixed["severity", "explanation"].coefficients.index) == {"gap", "cyst", "spur"}
+
+
+def test_the_workbook_holds_the_tables(mixed, mixed_folder):
+    sheets = pd.read_excel(mixed_folder / "results.xlsx", None, engine="openpyxl")
+    assert list(sheets) == [*mixed.tables, "notes"]
+    assert sheets["severity"].severity.tolist() == pytest.approx(
+        mixed.tables["severity"].severity.tolist()
+    )
+
+
+def test_simulated_data_are_called_so_everywhere(mixed, mixed_folder):
+    assert "data are simulated" in report_text(mixed_folder)
+    assert "data are simulated" in repr(mixed)
+    assert all("Simulated data" in text for text in figure_texts(mixed_folder))
+    assert all((pd.read_csv(path).simulated == "yes").all() for path in mixed_folder.glob("*.csv"))
+    assert mixed.summary["simulated"]
+
+
+def test_a_fit_that_did_not_converge_says_so_everywhere(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(GradeResults, "converged", False)
+    graded().to_frame().to_csv(tmp_path / "x.csv", index=False)
+    out = tmp_path / "out"
+    assert main(["analyze", str(tmp_path / "x.csv"), "--out", str(out)]) == 3
+    assert "did not converge" in capsys.readouterr().err
+    assert "did not converge" in report_text(out).split("Contents")[0]
+    for name in ("severity", "raters", "cutpoints"):
+        assert pd.read_csv(out / f"{name}.csv")["flags"].str.startswith("not converged").all()
+    assert all("Not converged" in p.read_text("utf-8") for p in out.glob("figures/grades-*.svg"))
+    assert (
+        "did not converge"
+        in pd.read_excel(out / "results.xlsx", "notes", engine="openpyxl").note[0]
+    )
+    assert json.loads((out / "summary.json").read_bytes())["questions"]["x"]["converged"] is False
+    with pytest.warns(ps.ConvergenceWarning):
+        ps.analyze(tmp_path / "x.csv")
+
+
+def test_names_stay_text(tmp_path):
+    cases = ["=1+1", "<b>x</b>", "$a_1$", "../up", "{=A1}", "<r>y</r>", r"$\frac$", "http://x.org"]
+    raters, scale = ["<i>R</i>", "@home", "{{ 7*7 }}"], ["<u>", "$x$", "=2"]
+    rows = [
+        (question, case, rater, scale[min(2, (i + j) // 3)])
+        for question in ("../../q", "<script>$q$")
+        for i, case in enumerate(cases)
+        for j, rater in enumerate(raters)
+    ]
+    frame = pd.DataFrame(rows, columns=["question", "case", "rater", "grade"])
+    out = ps.analyze(frame, scale=scale, decision_at="=2").save(tmp_path / "a" / "b" / "out").parent
+
+    assert all(out in path.parents for path in tmp_path.rglob("*.*"))
+    assert all(re.fullmatch(r"[a-z0-9_-]+\.[a-z]+", path.name) for path in out.rglob("*.*"))
+    report, figures = report_text(out), "".join(figure_texts(out))
+    assert [
+        name for name in [*cases, *raters, *scale] if name not in report or name not in figures
+    ] == []
+    assert not re.search("<(script|i|u|r)>", (out / "report.html").read_text(encoding="utf-8"))
+    cells = [
+        c for sheet in openpyxl.load_workbook(out / "results.xlsx") for row in sheet for c in row
+    ]
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
+    assert {*cases, *raters} <= {cell.value for cell in cells}
+    for path in out.glob("*.csv"):
+        assert not re.search('(^|,)"?[=@]', path.read_text(encoding="utf-8-sig"), re.MULTILINE)
+
+
+def test_a_question_that_cannot_be_fitted_does_not_stop_the_others():
+    alone = graded("alone")
+    analysis = ps.analyze(graded("fine"), alone.select(alone.rater == 0))
+    assert set(analysis.tables["severity"].question) == {"fine"}
+    assert "one rater" in analysis.summary["questions"]["alone"]["no_grades"]
+    assert "--outcome" in analysis.summary["no_explanation"]
+
+
+def test_one_rater_gets_their_own_agreement_or_one_message():
+    repeated, once = graded(repeats=1.0), graded()
+    analysis = ps.analyze(repeated.select(repeated.rater == 0))
+    assert analysis.tables["agreement_within"].n.tolist() == [12]
+    with pytest.raises(ps.InputError, match="one rater"):
+        ps.analyze(once.select(once.rater == 0))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"decision_at": "7"}, "not a grade"),
+        ({"decision_at": 1}, "lowest grade"),
+        ({"decision_at": "other=3"}, "'other'"),
+        ({"resolve": "severity=most"}, "QUESTION=any"),
+        ({"outcome": "pain"}, "pain"),
+        ({"outside": "pain"}, "pain"),
+        ({"method": "best"}, "bayes"),
+        ({"scale": "1,2,3,4"}, "--scale"),
+    ],
+)
+def test_a_wrong_option_is_refused(options, words):
+    with pytest.raises(ps.InputError, match=words):
+        ps.analyze(graded(), **options)
+
+
+def test_a_treatment_line_is_for_the_question_named_or_each_that_has_the_grade():
+    dataset = Dataset("x", {"long": graded("long", 5), "short": graded("short", 3)})
+
+    def lines(given):
+        return Options(decision_at=given).decision_lines(dataset)
+
+    assert lines("IV") == {"long": "4"}
+    assert lines(["short=2", "3"]) == {"long": "3", "short": "2"}
+    assert lines({"short": 3}) == {"short": "3"}
+
+
+def test_two_sources_for_one_question_are_refused():
+    with pytest.raises(ps.InputError, match="Two sources answer severity"):
+        ps.analyze(graded(), graded(seed=1))
+
+
+def test_a_folder_that_cannot_be_used_is_found_before_the_work(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("panelscale.analysis.running.run", pytest.fail)
+    (tmp_path / "raters.csv").write_text("name,hospital\n")
+    assert main(["analyze", "--example", "hip", "--out", str(tmp_path)]) == 2
+    assert "raters.csv" in capsys.readouterr().err

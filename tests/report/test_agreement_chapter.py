@@ -1,0 +1,24 @@
+import pytest
+
+from panelscale.agreement import assess_agreement
+from panelscale.examples import load_example
+from panelscale.report.agreement import chapter
+from panelscale.report.checklist import checklist
+from panelscale.report.page import render_page
+from panelscale.simulation import simulate_grades
+
+
+def test_the_hip_chapter_names_what_to_quote_and_fills_in_the_checklist():
+    agreement = assess_agreement(load_example("hip").grades["hip"], decision_at="3")
+    written = chapter(agreement)
+    assert "Krippendorff's alpha (ordinal) is 0.67" in written.findings[0].answer
+    assert "In 60 repeats, raters kept their grade 58.3%" in written.findings[1].answer
+    page = render_page("hip", [written, checklist([agreement], ["Raters were blinded."])])
+    for text in ("Across the treatment line", "12 raters, 15 cases", "Raters were blinded."):
+        assert text in page
+
+
+@pytest.mark.parametrize(("cases", "judged"), [(5, False), (200, True)])
+def test_an_uncertain_coefficient_gets_no_verbal_label(cases, judged):
+    finding = chapter(assess_agreement(simulate_grades(cases, 2, 2)[0])).findings[0]
+    assert ("conventionally called" in finding.answer) == judged
