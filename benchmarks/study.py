@@ -82,7 +82,7 @@ def saving(scratch: Path, cases: int) -> list[float]:
             for pk, key in behind.values_list("pk", "key")
         )
         behind.update(stage=Item.Stage.ANSWERED)
-    for picture in (folder / "pictures").glob("*.jpg"):  # as many bytes to send as for a real one
+    for picture in study.pictures.glob("*.jpg"):  # as many bytes to send as for a real one
         picture.write_bytes(picture.read_bytes().ljust(0 if "small" in picture.name else 400_000))
     with Server(folder), ThreadPoolExecutor(RATERS) as pool:
         clients = [Client(link) for link in links.values()]

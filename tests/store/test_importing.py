@@ -113,6 +113,13 @@ def test_an_interrupted_import_is_finished_by_repeating_it(study, drawn, monkeyp
     assert len(list(study.pictures.iterdir())) == 4 * 3
 
 
+@pytest.mark.parametrize("source", [".", "pictures", ".."])
+def test_pictures_kept_in_the_studys_folder_are_unharmed_and_imported_once(study, source):
+    pictures, _ = draw_cases(study.folder / ("../own" if source == ".." else "pictures"), 3)
+    assert [import_cases(study, study.folder / source).added for _ in range(2)] == [3, 0]
+    assert len(list(pictures.iterdir())) == 3
+
+
 def test_a_mask_leaves_no_copy_and_outlasts_another_import(study, drawn):
     import_cases(study, *drawn)
     case = Case.objects.get(code="c0")

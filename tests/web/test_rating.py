@@ -370,7 +370,7 @@ def test_nothing_identifying_reaches_the_browser(tmp_path, reference_data, serve
     rating.wait("done")
 
     codes = pd.read_csv(folder / "case-key.csv")["case"]
-    stems = [path.name.partition(".")[0] for path in (folder / "pictures").iterdir()]
+    stems = [path.name.partition(".")[0] for path in (folder / "stored-pixels").iterdir()]
     secrets = [tags.PatientID, tags.PatientBirthDate, tags.InstitutionName, tags.SOPInstanceUID]
     secrets += [
         *str(tags.PatientName).split("^"),

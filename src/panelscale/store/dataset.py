@@ -1,7 +1,7 @@
 """A study as the records that every analysis starts from."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +14,7 @@ from panelscale.store.models import Case
 from panelscale.store.pictures import picture_path
 from panelscale.store.protocol import Protocol, Question
 from panelscale.store.study import open_study
-from panelscale.tables.cases import read_cases
-from panelscale.tables.options import Options
-from panelscale.tables.roles import Roles
-from panelscale.tables.sources import open_frame
+from panelscale.tables import read_cases
 
 
 def read_study(folder: Path) -> Dataset:
@@ -26,7 +23,7 @@ def read_study(folder: Path) -> Dataset:
         protocol, simulated = study.protocol(), study.state().simulated
         answers = answer_table(study)
         consensus = consensus_table(study, protocol, answers)
-        known = case_table(study, consensus)
+        known = case_table(study, protocol, consensus)
         cases = list(Case.objects.filter(excluded=False))
     used = answers[answers["status"] == "counted"]
     if used.empty:
@@ -34,16 +31,15 @@ def read_study(folder: Path) -> Dataset:
     given = dict(iter(used.groupby("question")))
     answered = [question for question in protocol.questions if question.name in given]
     codes = [case.code for case in cases]
-    grades = {q.name: _grades(q, given[q.name], codes) for q in answered if q.kind != "pair"}
     details = known.set_index("case").query("status == 'counted'")
-    typed, unread = _type_details(details.drop(columns=["status", *consensus]), grades)
+    typed, unread = _type_details(details.drop(columns=["status", *consensus]))
     for question in answered:
         if question.name in consensus:
             values = consensus[question.name].reindex(typed.index)
             typed[question.name] = _type_consensus(question, values)
     return Dataset(
         name=protocol.title,
-        grades=grades,
+        grades={q.name: _grades(q, given[q.name], codes) for q in answered if q.kind != "pair"},
         comparisons={q.name: _pairs(q, given[q.name], codes) for q in answered if q.kind == "pair"},
         cases=typed if len(typed.columns) else None,
         pictures={c.code: picture_path(study, c.picture, "screen") for c in cases if c.picture},
@@ -81,22 +77,19 @@ def _pairs(question: Question, rows: pd.DataFrame, cases: Sequence[str]) -> Comp
     )
 
 
-def _type_details(
-    details: pd.DataFrame, grades: Mapping[str, Grades]
-) -> tuple[pd.DataFrame, list[str]]:
+def _type_details(details: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The organiser's columns as numbers, yes/no or text. They were frozen with the study, so one
     that cannot be read is left out with a note, and does not stop the analysis."""
     typed, notes = pd.DataFrame(index=details.index), []
-    options, places = Options.parse(), [f"c{place}" for place in range(len(details))]
+    # The codes need no reading, and the reader could take one for a slip or a row of totals.
+    places = [f"c{place}" for place in range(len(details))]
     for heading, column in details.loc[:, (details != "").any()].items():
-        frame = pd.DataFrame({"case": places, heading: column.to_numpy()})
         try:
-            table = open_frame(frame, "the table of cases", "")
-            read, _ = read_cases(Roles(table, options), set(), grades, options)
+            read = read_cases(pd.DataFrame({"case": places, heading: column.to_numpy()}))
         except InputError as error:
             notes.append(f"The column {heading} is left out; export the study to mend it. {error}")
         else:
-            typed[read.columns] = read.set_axis(details.index)
+            typed = typed.join(read.set_axis(details.index))
     return typed, notes
 
 

@@ -77,7 +77,7 @@ def consensus_table(study: Study, protocol: Protocol, answers: pd.DataFrame) -> 
     return pd.DataFrame(columns, dtype=object)
 
 
-def case_table(study: Study, consensus: pd.DataFrame) -> pd.DataFrame:
+def case_table(study: Study, protocol: Protocol, consensus: pd.DataFrame) -> pd.DataFrame:
     """Every case, with the organiser's columns and the consensus, all as text."""
     with study.connected():
         cases = sorted(Case.objects.all(), key=lambda case: natural_key(case.code))
@@ -90,7 +90,8 @@ def case_table(study: Study, consensus: pd.DataFrame) -> pd.DataFrame:
         },
         index=codes,
     ).join(consensus)
-    taken = {name.casefold() for name in ours.columns}
+    # A column named after a question would be read as its consensus.
+    taken = {*ours.columns, *(question.name.casefold() for question in protocol.questions)}
     theirs = pd.DataFrame([case.details for case in cases], index=codes).rename(
         columns=lambda name: f"{name} (imported)" if name.casefold() in taken else name
     )
@@ -99,7 +100,7 @@ def case_table(study: Study, consensus: pd.DataFrame) -> pd.DataFrame:
 
 def export_tables(study: Study) -> dict[str, pd.DataFrame]:
     """The exports, by file name."""
-    answers = answer_table(study)
+    protocol, answers = study.protocol(), answer_table(study)
     is_pair = answers["right"].notna()
     pairs = answers[is_pair].rename(columns={"value": "choice"})
     grades = answers[~is_pair].rename(columns={"left": "case", "value": "grade"})
@@ -111,7 +112,7 @@ def export_tables(study: Study) -> dict[str, pd.DataFrame]:
             ["question", "rater", "left", "right", "choice", "pairing", *_ABOUT_AN_ANSWER]
         ],
         "grades.csv": grades[["question", "rater", "case", "grade", *_ABOUT_AN_ANSWER]],
-        "cases.csv": case_table(study, consensus_table(study, study.protocol(), answers)),
+        "cases.csv": case_table(study, protocol, consensus_table(study, protocol, answers)),
     }
     if study.state().simulated:
         tables = {name: table.assign(simulated="yes") for name, table in tables.items()}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from panelscale.errors import InputError, list_some
 from panelscale.images.importing import Skipped, import_pictures
@@ -17,7 +16,7 @@ from panelscale.store.models import Case, Phase
 from panelscale.store.pictures import mirror_left_sides, remove_strays, save_picture
 from panelscale.store.protocol import Protocol
 from panelscale.store.study import Study, audit
-from panelscale.tables import format_csv
+from panelscale.tables import decode_text, format_csv
 
 KEY_FILE = "case-key.csv"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
@@ -60,6 +59,8 @@ def import_cases(study: Study, source: Path, table: Path | None = None) -> Impor
 class _Intake:
     def __init__(self, study: Study, source: Path, protocol: Protocol) -> None:
         self.study, self.source, self.protocol = study, source, protocol
+        # What the study has stored must never come back as new cases.
+        self.leave_out = study.pictures if source.resolve() == study.folder else study.folder
         self.report = ImportReport()
         self.known = {case.fingerprint: case for case in Case.objects.all()}
         self.by_code = {case.code: case for case in self.known.values()}
@@ -72,7 +73,7 @@ class _Intake:
         self._correct()
 
     def take_files(self, table: Path | None) -> None:
-        names = list_files(self.source, self.study.folder)
+        names = list_files(self.source, self.leave_out)
         rows = self._match(table, names) if table else {}
         # Among pictures, a .txt file is a read-me or a patient's report, and no case.
         visible = [PurePosixPath(name) for name in names if "/." not in f"/{name}"]
@@ -103,7 +104,7 @@ class _Intake:
             self.source,
             known={case.fingerprint: label for label, case in stored.items()},
             mirror=lambda name: name in rows and self.protocol.mirrors(rows[name].side),
-            leave_out=self.study.folder,
+            leave_out=self.leave_out,
         ):
             name, row = outcome.name, rows.get(outcome.name, CaseRow())
             if isinstance(outcome, Skipped):
@@ -115,14 +116,13 @@ class _Intake:
                 self.report.notes += [f"{name}: {note}." for note in outcome.notes]
 
     def _take_text_files(self, rows: Mapping[str, CaseRow]) -> None:
-        for name, read in walk(self.source, self.study.folder):
+        for name, read in walk(self.source, self.leave_out):
             try:
                 if not name.lower().endswith(".txt") or "/." in f"/{name}":
                     raise InputError("it is not a .txt file")
-                text = from_bytes(read(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-                self._take_text(name, str(text or ""), rows.get(name, CaseRow()))
+                self._take_text(name, decode_text(read(), "it"), rows.get(name, CaseRow()))
             except InputError as error:
-                self.report.skipped.append((name, str(error)))
+                self.report.skipped.append((name, str(error).removesuffix(".")))
 
     def _take_text(self, name: str, text: str, row: CaseRow) -> None:
         text = "\n".join(text.replace("\0", "").splitlines()).strip()

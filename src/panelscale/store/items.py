@@ -12,6 +12,7 @@ from panelscale.store.protocol import Protocol, Question
 
 # Enough to hide a slow network from a quick rater.
 ITEMS_AHEAD = 5
+MOST_PAIRS = 100_000
 
 
 def assign_questions(protocol: Protocol, raters: Iterable[Rater]) -> None:
@@ -47,6 +48,11 @@ def plan_items(question: Question, cases: int, turn: int, seed: int) -> list[sch
     """The schedule of the rater who is given `question` after `turn` others."""
     if question.pairing == "adaptive":
         raise InputError(f"Question {question.name}: a study needs 'pairing' = \"random\".")
+    if question.kind == "pair" and cases * min(question.per_case, cases - 1) > 2 * MOST_PAIRS:
+        raise InputError(
+            f"Question {question.name}: 'per_case' = {question.per_case} gives each rater over "
+            f"{MOST_PAIRS:,} pairs. Lower it."
+        )
     shared: dict = {
         "rater": turn,
         "question": question.name,

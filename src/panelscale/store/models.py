@@ -63,6 +63,9 @@ class Rater(models.Model):
     group = models.TextField(default="")
     excluded = models.BooleanField(default=False)
 
+    links: "models.Manager[Link]"
+    assignments: "models.Manager[Assignment]"
+
 
 class Link(models.Model):
     """A way in for a rater or, without one, the organiser. A rater's writes queue on its lock."""
@@ -72,6 +75,8 @@ class Link(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     rater = models.ForeignKey(Rater, models.PROTECT, null=True, related_name="links")
     revoked = models.BooleanField(default=False)
+
+    rater_id: int | None
 
     class Meta:
         constraints = (
@@ -108,6 +113,10 @@ class Item(models.Model):
     stage = models.CharField(max_length=10, default=Stage.WAITING)
     issued_at = models.DateTimeField(null=True)
 
+    left_id: int
+    right_id: int | None
+    answers: "models.Manager[Answer]"
+
     class Meta:
         indexes = (models.Index(fields=["rater", "stage", "assignment", "position"], name="queue"),)
         constraints = (models.UniqueConstraint(fields=["assignment", "position"], name="in_turn"),)
@@ -124,6 +133,8 @@ class Answer(models.Model):
     seconds = models.FloatField()
     at = models.DateTimeField(default=timezone.now)
     undone = models.BooleanField(default=False)
+
+    item_id: int
 
     class Meta:
         constraints = (

@@ -1,6 +1,7 @@
 """The stored forms of a picture. An edit replaces them all, so nothing masked is kept."""
 
 import hashlib
+import re
 from pathlib import Path
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from panelscale.store.protocol import FILE_NAME, Protocol
 from panelscale.store.study import Study
 
 SUFFIXES = {"screen": ".jpg", "thumbnail": ".small.jpg", "full": ".levels.gz"}
+_OURS = re.compile(r"[0-9a-f]{24}\..*|.*\.part")
 
 
 def picture_path(study: Study, picture: str, form: str) -> Path:
@@ -60,7 +62,7 @@ def remove_strays(study: Study) -> None:
     """Delete what an interrupted import or edit left behind. Hold the "pictures" lock."""
     in_use = set(Case.objects.values_list("picture", flat=True))
     for path in study.pictures.iterdir():
-        if not path.name.startswith("example-") and path.name.partition(".")[0] not in in_use:
+        if _OURS.fullmatch(path.name) and path.name.partition(".")[0] not in in_use:
             path.unlink()
 
 

@@ -32,8 +32,9 @@ def read_status(study: Study) -> Status:
             for rater in Rater.objects.order_by("pk")
         }
         answered = Count("items", filter=Q(items__stage=Item.Stage.ANSWERED))
-        assignments = Assignment.objects.filter(rater__in=raters).annotate(answered=answered)
-        for each in assignments.order_by("pk"):
-            raters[each.rater_id].questions.append((each.question, each.answered, each.planned))
+        assignments = Assignment.objects.filter(rater__in=raters).annotate(done=answered)
+        rows = assignments.order_by("pk").values_list("rater", "question", "done", "planned")
+        for rater, question, done, planned in rows:
+            raters[rater].questions.append((question, done, planned))
         cases = Case.objects.filter(excluded=False).count()
     return Status(study.protocol().title, study.state().phase, cases, list(raters.values()))

@@ -2,12 +2,11 @@
 
 import hashlib
 import secrets
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
-from django.db import DatabaseError, connection, connections, transaction
+from django.db import DatabaseError, connections, transaction
 from django.db.utils import ConnectionHandler
 from filelock import FileLock
 
@@ -23,13 +22,12 @@ class Study:
 
     def __init__(self, folder: Path, secret_key: str) -> None:
         self.folder = folder
-        self.pictures = folder / "pictures"
+        self.pictures = folder / "stored-pixels"
         self.secret_key = secret_key
         self.schema = "study_" + hashlib.sha256(secret_key.encode()).hexdigest()[:16]
         self._connections = ConnectionHandler(
             {"default": database.database_settings(folder, self.schema)}
         )
-        self._writing = threading.RLock()
 
     @contextmanager
     def connected(self) -> Iterator[None]:
@@ -47,11 +45,8 @@ class Study:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self.connected():
-            # Only for speed: SQLite makes a second writer sleep and poll, where a lock wakes it.
-            turn = self._writing if connection.vendor == "sqlite" else nullcontext()
-            with turn, transaction.atomic():
-                yield
+        with self.connected(), transaction.atomic():
+            yield
 
     @contextmanager
     def change(self) -> Iterator[State]:

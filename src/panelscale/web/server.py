@@ -2,7 +2,9 @@
 
 import logging
 import socket
+import threading
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,6 +64,8 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
         ident="panelscale",
         connection_limit=2000,
         asyncore_use_poll=True,
+        # Leave sending to the main loop, which would spin while a worker sends.
+        send_bytes=2**22,
         **options,
     )
     address = f"[{host}]" if ":" in host else host
@@ -71,10 +75,12 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
 def application(study: Study) -> WSGIApplication:
     for name, value in page_settings(study.secret_key, study.written_protocol().public_url).items():
         setattr(settings, name, value)
-    handler = WSGIHandler()
+    handler, one_rater = WSGIHandler(), threading.Lock()
 
     def serve_study(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        with study.connected():
+        # Only for speed: raters' requests are brief, and side by side they fight over the GIL.
+        turn = one_rater if environ["PATH_INFO"].startswith("/rate/") else nullcontext()
+        with turn, study.connected():
             return handler(environ | {STUDY: study}, start_response)
 
     return WhiteNoise(serve_study, root=HERE / "static", prefix="static/", max_age=0)
