@@ -13,7 +13,7 @@ from panelscale.data.arrays import Flags, Indices
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Cell `i` is `texts[codes[i]]`. The texts are distinct and all in use.
+    """Cell `i` is `texts[codes[i]]`. The texts are distinct.
 
     Work on text is done once for each distinct text, which is what makes long tables quick.
     """
@@ -32,8 +32,9 @@ class Column:
         """From texts of which some may be equal."""
         if len(set(texts)) == len(texts):
             return cls(codes, texts)
-        place = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        return cls(np.array([place[text] for text in texts])[codes], list(place))
+        place: dict[str, int] = {}
+        places = np.array([place.setdefault(text, len(place)) for text in texts])
+        return cls(places[codes], list(place))
 
     @classmethod
     def repeat(cls, text: str, length: int) -> Self:
@@ -78,6 +79,8 @@ class Column:
 
     def select(self, keep: Flags | Indices) -> Self:
         codes = self.codes[keep]
+        if len(self.texts) == 1 and len(codes):
+            return self.repeat(self.texts[0], len(codes))
         used = np.bincount(codes, minlength=len(self.texts)) > 0
         if used.all():
             return type(self)(codes, self.texts)

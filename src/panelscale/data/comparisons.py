@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from panelscale.data.arrays import Flags, Floats, Indices
 from panelscale.data.column import Column
-from panelscale.data.names import Names, as_column, encode, sort_order
+from panelscale.data.names import Names, as_column, encode
+from panelscale.data.sorting import rank_values, sort_together
 from panelscale.data.wording import count_of
 
 
@@ -54,18 +55,16 @@ class Comparisons:
         """From the names of cases and raters, in any order."""
         cases, both = encode(Column.stack([as_column(left), as_column(right)]), uncompared)
         lefts, rights = np.split(both, 2)
-        raters, rater_index = ((), np.zeros_like(lefts)) if rater is None else encode(rater)
-        scores = np.broadcast_to(np.asarray(score, np.float64), lefts.shape)
-        counts = np.broadcast_to(np.asarray(count, np.float64), lefts.shape)
-        chosen = np.broadcast_to(np.asarray(adaptive, np.bool_), lefts.shape)
-        times = None if seconds is None else np.asarray(seconds, np.float64)
-        count_rank = np.searchsorted(np.unique(np.asarray(count, np.float64)), counts)
-        outcome = (2 * scores).astype(np.int64)
-        order = sort_order(lefts, rights, rater_index, outcome, count_rank, chosen.astype(np.int64))
-        unsorted = cls(
-            question, cases, raters, lefts, rights, scores, counts, rater_index, chosen, times
+        raters, rater_index = ((), 0) if rater is None else encode(rater)
+        counts, count = rank_values(count)
+        times, time = rank_values(0 if seconds is None else seconds)
+        lefts, rights, rater, halves, count, adaptive, time = sort_together(
+            lefts, rights, rater_index, 2 * np.asarray(score, np.float64), count, adaptive, time
         )
-        return replace(unsorted.select(order), sided=sided)
+        judged = (lefts, rights, halves / 2, counts[count], rater, adaptive > 0)
+        return cls(
+            question, cases, raters, *judged, None if seconds is None else times[time], sided
+        )
 
     def __len__(self) -> int:
         return len(self.score)

@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from panelscale.data.arrays import Flags, Floats, Indices
-from panelscale.data.names import Names, encode, sort_order
+from panelscale.data.names import Names, encode
 from panelscale.data.scale import Scale
+from panelscale.data.sorting import rank_values, sort_together
 from panelscale.data.wording import count_of
 
 
@@ -49,19 +50,12 @@ class Grades:
         """From the names of cases and raters and the places of grades, in any order."""
         cases, case_index = encode(case, ungraded)
         raters, rater_index = encode(rater)
-        readings = np.broadcast_to(np.asarray(reading, np.int64), case_index.shape)
-        order = sort_order(case_index, rater_index, readings)
-        return cls(
-            question,
-            scale,
-            cases,
-            raters,
-            case_index[order],
-            rater_index[order],
-            np.asarray(grade, np.int64)[order],
-            readings[order],
-            None if seconds is None else np.asarray(seconds, np.float64)[order],
+        times, time = rank_values(0 if seconds is None else seconds)
+        case, rater, reading, grade, time = sort_together(
+            case_index, rater_index, reading, grade, time
         )
+        taken = None if seconds is None else times[time]
+        return cls(question, scale, cases, raters, case, rater, grade, reading, taken)
 
     def __len__(self) -> int:
         return len(self.grade)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from os.path import commonprefix
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +11,7 @@ from panelscale.data.column import Column
 
 Names = ArrayLike | Column
 
-_DIGITS = re.compile(r"\d+")
+_DIGITS = re.compile(r"([0-9]+)")
 _LONGEST_NUMBER = 18  # digits that fit in 64 bits
 
 
@@ -43,38 +42,24 @@ def _natural_order(names: list[str]) -> Indices:
         order = np.argsort(numbers)
         if np.diff(numbers[order]).all():
             return order
-    keys = [natural_key(name) for name in names]
+    # The order of `natural_key`, with the digits of all names padded in one pass.
+    parts = _DIGITS.split("\0".join(name.replace("\0", "") for name in names))
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    keys = list(map("\0".join, zip("".join(parts).split("\0"), names, strict=False)))
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
 
 def _serial_numbers(names: list[str]) -> Indices | None:
     """The numbers of names that differ in nothing else, as most long lists of names do."""
-    sample = names[:: max(1, len(names) // 50)]
-    before = commonprefix(sample).rstrip("0123456789")
-    after = commonprefix([name[len(before) :][::-1] for name in sample]).rstrip("0123456789")[::-1]
-    frame, joined = f"{after}\n{before}", "\n".join([after, *names, before])
-    if not names or joined.count(frame) != len(names) + 1:
+    parts = _DIGITS.split(names[0]) if names else []
+    if len(parts) < 3:
         return None
+    before, after = "".join(parts[:-2]), parts[-1]
+    frame, joined = f"{after}\n{before}", "\n".join([after, *names, before])
     digits = joined.replace(frame, " ")
     if not digits.replace(" ", "").encode(errors="replace").isdigit():
         return None
-    if digits.count(" ") != len(names) + 1:
+    if not digits.count(" ") == joined.count(frame) == len(names) + 1:
         return None
     numbers = np.fromstring(digits, np.int64, sep=" ")
     return numbers if len(numbers) == len(names) and numbers.max() < 10**_LONGEST_NUMBER else None
-
-
-def sort_order(*keys: Indices) -> Indices:
-    """The stable order by the first key, then the second... Keys are not negative."""
-    rows = np.arange(len(keys[0]))
-    widths = [int(key.max(initial=0)).bit_length() for key in (*keys, rows)]
-    if sum(widths) > 63:
-        return np.lexsort(keys[::-1])
-    # Sorting plain numbers that hold all the keys is many times faster than sorting by each key.
-    packed = keys[0].astype(np.int64)
-    for key, width in zip((*keys[1:], rows), widths[1:], strict=True):
-        packed <<= width
-        packed |= key
-    packed.sort()
-    packed &= (1 << widths[-1]) - 1
-    return packed

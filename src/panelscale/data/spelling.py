@@ -25,7 +25,7 @@ def fold(text: str) -> str:
 
 def parse_number(text: str) -> float | None:
     """The value of a number with either decimal mark."""
-    text = text.lower().replace("−", "-")
+    text = text.lower() if text.isascii() else fold(text).replace("−", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 

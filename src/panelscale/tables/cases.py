@@ -77,14 +77,11 @@ def read_cases(
     table.note(
         f"a table of {count_of(len(names), 'case')}, with {list_some(held, 20) or 'no more'}."
     )
-    for absent, where in (
-        (set(names) - judged, "never judged"),
-        (judged - set(names), "judged but not in it"),
-    ):
+    unmatched = {"never judged": set(names) - judged, "judged but not in it": judged - set(names)}
+    for where, absent in unmatched.items():
         if absent and judged:
-            table.note(
-                f"{count_of(len(absent), 'case')} {where}: {list_some(sorted(absent, key=natural_key), 5)}."
-            )
+            some = list_some(sorted(absent, key=natural_key), 5)
+            table.note(f"{count_of(len(absent), 'case')} {where}: {some}.")
     return pd.DataFrame(columns, pd.Index(names, name="case")), pictures
 
 

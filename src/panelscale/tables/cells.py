@@ -17,6 +17,9 @@ Cells = NDArray[Any]
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f]")
 # Some programs write ="001" so that Excel keeps the zeros.
 _QUOTED_FORMULA = re.compile(r'^="([^"]*)"$')
+# An odd multiplier, which can be undone, spreads like texts evenly over pandas' hash table.
+_SCRAMBLE = 0x9E3779B97F4A7C15
+_UNSCRAMBLE = pow(_SCRAMBLE, -1, 2**64)
 
 
 def spell(value: object) -> str:
@@ -60,11 +63,17 @@ def _unwrap(text: str) -> str:
 def _factorize_bytes(cells: Cells) -> tuple[NDArray[np.int64], Cells]:
     """Compare eight bytes at a time, as numbers, so that no cell becomes a Python string."""
     words = np.ascontiguousarray(cells).view(np.uint64).reshape(len(cells), cells.itemsize // 8)
-    codes, distinct = pd.factorize(words[:, 0])
+    codes, distinct = _factorize(words[:, 0])
     parts = distinct[:, None]
     for word in words.T[1:]:
         if word.any():
-            word_codes, values = pd.factorize(word)
-            codes, pairs = pd.factorize(codes * len(values) + word_codes)
+            word_codes, values = _factorize(word)
+            codes, pairs = _factorize((codes * len(values) + word_codes).view(np.uint64))
             parts = np.column_stack([parts[pairs // len(values)], values[pairs % len(values)]])
     return codes, np.ascontiguousarray(parts).view(f"S{8 * parts.shape[1]}").ravel()
+
+
+def _factorize(words: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+    # Left to itself, pandas makes a table for every cell to differ, which outgrows the cache.
+    codes, distinct = pd.factorize(words * np.uint64(_SCRAMBLE), size_hint=1024)
+    return codes, distinct * np.uint64(_UNSCRAMBLE)

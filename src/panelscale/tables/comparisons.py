@@ -27,7 +27,8 @@ _THOUSANDS = re.compile(r"[0-9]{1,3}[.,][0-9]{3}")
 
 
 def build_comparisons(question: str, entries: Entries, options: Options) -> Comparisons:
-    entries.require("left", "right")
+    entries.require("left")
+    entries.require("right")
     cases, notes = _name_cases(entries)
     left, right = np.split(cases.codes, 2)
     count = _counts(entries)
@@ -38,19 +39,19 @@ def build_comparisons(question: str, entries: Entries, options: Options) -> Comp
     used = ~unanswered & (count > 0)
     if not used.any():
         raise InputError(f"{entries.title(question)} holds no comparisons.")
-    entries, score = entries.select(used), score[used]
+    if not used.all():  # their cases stay, as cases that were never compared
+        entries, left, right, score = entries.select(used), left[used], right[used], score[used]
     raters, about_raters = _name_raters(entries)
     # A first column that always wins is a list of winners, whatever its heading.
-    decided = score[score != 0.5]
-    sided = "outcome" not in entries and len(decided) > 0 and decided.min() < decided.max()
+    sided = "outcome" not in entries and bool((score == 0).any() and (score == 1).any())
     comparisons = Comparisons.build(
         question,
-        Column(left[used], cases.texts),
-        Column(right[used], cases.texts),
+        Column(left, cases.texts),
+        Column(right, cases.texts),
         score,
-        count[used],
+        count[used] if "count" in entries else 1.0,
         raters,
-        _adaptive(entries),
+        _adaptive(entries) if "pairing" in entries else False,
         entries.seconds(),
         sided,
     )
@@ -71,16 +72,14 @@ def _name_cases(entries: Entries) -> tuple[Column, list[str]]:
         left, right = np.split(names.codes, 2)
         return np.count_nonzero((left == right) & ~entries["count"].among(["0"]))
 
-    return merge_spellings(
-        cases, lambda merged: meetings_with_itself(merged) == meetings_with_itself(cases)
-    )
+    return merge_spellings(cases, meetings_with_itself)
 
 
 def _name_raters(entries: Entries) -> tuple[Column | None, list[str]]:
     if not any(entries["rater"].texts):
         return None, []
     entries.require("rater")
-    return merge_spellings(entries["rater"], lambda merged: True)
+    return merge_spellings(entries["rater"])
 
 
 def _counts(entries: Entries) -> Floats:
@@ -133,21 +132,22 @@ def _scores(entries: Entries, cases: Column, options: Options) -> tuple[Floats, 
     choice = entries["choice"]
     absent = find_missing(set(choice.texts).difference(cases.texts), options.missing, None)
     unanswered = choice.among(absent)
-    if set(choice.texts) <= {"left", "right", "tie", *absent} and options.choice != "case":
+    plain = set(choice.texts) <= {"left", "right", "tie", *absent}
+    if plain and options.choice != "case" and {"left", "right"}.isdisjoint(cases.texts):
         return choice.map(_SIDES.get, np.float64), unanswered, "the side"
     by_case = _case_scores(entries, cases)
     few = len(choice.texts) < 100  # sides have few spellings
     by_side = choice.map(_side_score, np.float64) if few else np.full(len(entries), np.nan)
     faults = {"side": np.isnan(by_side) & ~unanswered, "case": np.isnan(by_case) & ~unanswered}
     reading = options.choice or min(faults, key=lambda way: (faults[way].sum(), way))
-    if not (options.choice or faults["side"].any() or faults["case"].any()):
-        if (differ := (by_side != by_case) & ~unanswered).any():
-            entry = int(differ.argmax())
-            side = "left" if by_side[entry] else "right"
-            raise InputError(
-                f"{entries.where(entry)}: is the choice '{choice[entry]}' the {side} side, or case "
-                f"{choice[entry]}? Every row can be read both ways. Give --choice side or --choice case."
-            )
+    differ = (by_side != by_case) & ~unanswered
+    if differ.any() and not (options.choice or faults["side"].any() or faults["case"].any()):
+        entry = int(differ.argmax())
+        raise InputError(
+            f"{entries.where(entry)}: is the choice '{choice[entry]}' the "
+            f"{'left' if by_side[entry] else 'right'} side, or case {choice[entry]}? Every row "
+            "can be read both ways. Give --choice side or --choice case."
+        )
     if reading == "side":
         return by_side, unanswered, "the side"
     return by_case, unanswered, "the chosen case"

@@ -22,12 +22,19 @@ _WIDEST_FIXED_CELL = 40
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
+def decode_text(content: bytes, name: str = "The file") -> str:
+    # Tables are not prose, so no amount of odd punctuation rules an encoding out.
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{name} is not text that can be read. Save it as UTF-8 text, CSV or xlsx."
+        )
+    return str(match).lstrip("\ufeff")
+
+
 def read_delimited(name: str, content: bytes) -> list[Cells]:
     """The columns of a text file, with a cell for every row, empty rows too."""
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    text = "\0" if match is None else str(match).lstrip("\ufeff")
-    if "\0" in text:
-        raise InputError(f"{name} is not a table that can be read. Save it as CSV (UTF-8) or xlsx.")
+    text = decode_text(content, name)
     try:
         return _split(name, text)
     except (csv.Error, pd.errors.ParserError) as error:
@@ -45,12 +52,12 @@ def _split(name: str, text: str) -> list[Cells]:
     sample = list(islice(_rows(head, separator), _SAMPLE_ROWS))
     if not any(sample):
         return []
-    content = (separator * _lacks_corner(head, sample) + text).encode()
+    text = separator * _lacks_corner(head, sample) + text
     width = max(map(len, sample))
     try:
-        return _parse(name, content, separator, width, sample)
+        return _parse(name, text, separator, width, sample)
     except pd.errors.ParserError:  # a row further down is longer than any in the sample
-        return _parse(name, content, separator, max(map(len, _rows(text, separator))), sample)
+        return _parse(name, text, separator, max(map(len, _rows(text, separator))), sample)
 
 
 def _rows(text: str, separator: str) -> Iterable[list[str]]:
@@ -81,11 +88,12 @@ def _lacks_corner(head: str, sample: list[list[str]]) -> bool:
 
 
 def _parse(
-    name: str, content: bytes, separator: str, width: int, sample: list[list[str]]
+    name: str, text: str, separator: str, width: int, sample: list[list[str]]
 ) -> list[Cells]:
-    codes = np.frombuffer(content, np.uint8)
-    lines = max(np.count_nonzero(codes == ord(end)) for end in "\r\n")
-    limits.check_shape(name, int(lines), width)
+    # Lines are only counted where there could be too many.
+    may_be_long = len(text) * width > limits.CELLS
+    limits.check_shape(name, max(map(text.count, "\r\n")) if may_be_long else len(sample), width)
+    content = text.encode()
 
     def read(types: dict[int, np.dtype]) -> dict[int, Cells]:
         frame = pd.read_csv(

@@ -84,7 +84,7 @@ class Entries:
 
     def by_question(self) -> Iterator[tuple[str, Self]]:
         self.require("question")
-        questions, _ = merge_spellings(self["question"], lambda merged: True)
+        questions, _ = merge_spellings(self["question"])
         if len(questions.texts) > limits.QUESTIONS:
             raise InputError(
                 f"{self.source} has {len(questions.texts):,} questions; the limit is "
@@ -108,19 +108,24 @@ class Entries:
         """Stop, naming the place and the fault of the first few bad entries."""
         entries = np.flatnonzero(bad)
         entries = entries[np.argsort(self.rows[entries], kind="stable")]
-        lines = [f"{self.where(entry)}: {fault(entry)}." for entry in entries[:_MOST_FAULTS_NAMED]]
+        lines = [
+            f"{self.where(entry)}: {fault(entry)[: 2 * limits.PHRASE]}."
+            for entry in entries[:_MOST_FAULTS_NAMED]
+        ]
         if len(entries) > len(lines):
             lines.append(f"There are {len(entries) - len(lines):,} more like these.")
         raise InputError("\n".join([*lines, remedy]))
 
-    def require(self, *roles: str) -> None:
-        for role in roles:
-            if (empty := self[role].among([""])).any():
-                self.refuse(
-                    empty,
-                    lambda entry, role=role: f"the {role} is empty",  # type: ignore[misc]
-                    f"Write the {role} on every row (unmerge any merged cells), or delete the row.",
-                )
+    def require(self, role: str) -> None:
+        if (empty := self[role].among([""])).any():
+            what = f"{role} case" if role in ("left", "right") else role
+            self.refuse(
+                empty,
+                lambda entry: f"the {what} is empty",
+                f"Write the {what} on every row, or delete the row."
+                + " (pandas reads the name NA as missing: pass the file's path instead.)"
+                * ("frame" in self.source),
+            )
 
     def seconds(self) -> Floats | None:
         if "seconds" not in self:

@@ -15,12 +15,11 @@ from panelscale.tables.kinds import Kind, find_kind
 from panelscale.tables.options import Options
 from panelscale.tables.repeats import BY_ROW
 from panelscale.tables.roles import places_named, prepare
-from panelscale.tables.sources import SUFFIXES, Source, open_file, open_frame, read_bytes
+from panelscale.tables.sources import FRAME, SUFFIXES, Source, open_file, open_frame, read_bytes
 from panelscale.tables.table import Table
 
 # What exports and simulations keep beside their tables of judgements.
 _NOT_INPUT = re.compile(r"(audit|truth|readme|key)([\W_].*)?", re.IGNORECASE)
-_FRAME = "the frame"
 
 
 @dataclass
@@ -40,13 +39,10 @@ class Gathering:
         names = Counter(path.name for path in paths)
         for path in paths:
             name = path.name if names[path.name] == 1 else path.as_posix()
-            content = read_bytes(path)
-            if twins := [other for other, held in self.contents.items() if held == content]:
-                raise InputError(f"{name} is a copy of {twins[0]}. Give each table once.")
-            self.contents[name] = content
+            content = self.contents[name] = read_bytes(path)
             self._add(open_file(path, name, content, self.options))
         for number, frame in enumerate(frames, 1):
-            self._add([open_frame(frame, _FRAME if len(frames) == 1 else f"frame {number}", "")])
+            self._add([open_frame(frame, FRAME if len(frames) == 1 else f"frame {number}", "")])
         self._check_columns()
 
     def hashes(self) -> dict[str, str]:

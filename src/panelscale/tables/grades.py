@@ -1,6 +1,7 @@
 """From the entries of one question to its record of grades."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -29,9 +30,10 @@ def build_grades(question: str, entries: Entries, options: Options, several: boo
         _refuse_many(entries, len(entries["grade"].texts))
     given = _given_scale(question, entries, options, several)
     empty = entries["grade"].among(find_missing(entries["grade"].texts, options.missing, given))
-    listed = entries["case"].texts
+    listed, asked = entries["case"].texts, entries["rater"].texts
     entries = entries.select(~empty)
-    entries.require("case", "rater")
+    entries.require("case")
+    entries.require("rater")
     scale, grade = _place(question, entries, given, several)
     entries, reading, notes = _identify(entries, options)
     ungraded = _ungraded(listed, entries["case"]) if empty.any() else []
@@ -59,6 +61,8 @@ def build_grades(question: str, entries: Entries, options: Options, several: boo
         notes.append(
             f"nobody graded {'case' if len(ungraded) == 1 else 'cases'} {list_some(ungraded)}."
         )
+    if empty.any() and (idle := _ungraded(asked, entries["rater"])):
+        notes.append(f"left out {list_some(idle)}, who gave no grade.")
     if not scale.ordered and given is None:
         notes.append(
             "the order of these grades is not known, so they are taken as categories. If they "
@@ -124,18 +128,15 @@ def _identify(entries: Entries, options: Options) -> tuple[Entries, Indices | in
             entries["reading"].codes,
             np.broadcast_to(stars, len(entries)),
         ]
-
-        def clashes(names: Column, beside: list[Indices] = beside) -> int:
-            return int(pd.MultiIndex.from_arrays([names.codes, *beside]).duplicated().sum())
-
-        before = entries[role]
-        names, said = merge_spellings(
-            before, lambda merged, before=before: clashes(merged) == clashes(before)
-        )  # type: ignore[misc]
+        names, said = merge_spellings(entries[role], partial(_count_duplicates, beside))
         entries, notes = entries.with_columns(**{role: names}), notes + said
     by_row = options.columns.get("reading") == BY_ROW and "reading" not in entries
     reading = number_readings(entries, by_row)
     return entries, np.maximum(reading, stars + 1) if np.any(stars) else reading, notes
+
+
+def _count_duplicates(beside: list[Indices], names: Column) -> int:
+    return int(pd.MultiIndex.from_arrays([names.codes, *beside]).duplicated().sum())
 
 
 def _ungraded(listed: list[str], graded: Column) -> list[str]:

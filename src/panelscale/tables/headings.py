@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from panelscale.data.spelling import fold
+from panelscale.tables import limits
 
 # For each role, its names from the surest to the least sure, as `simplify` leaves them.
 _NAMES = {
@@ -44,7 +45,7 @@ _NAMES = {
     "left_wins": ("leftwins winsleft", "wins1 win1 winsa awins"),
     "right_wins": ("rightwins winsright", "wins2 win2 winsb bwins"),
     "ties": ("ties tie tied draws draw",),
-    "count": ("count", "counts n frequency freq wins times"),
+    "count": ("count", "counts n frequency freq wins"),
     "pairing": ("pairing",),
     "status": ("status",),
     "seconds": ("seconds",),
@@ -71,16 +72,20 @@ _ABOUT_A_CASE = re.compile(
     r"(patient)?(age(years)?|sex|gender|side|laterality|bmi|weight|height|dob|birthdate|initials"
     r"|name|group|cohort|site|centre|center|hospital|year|experience|specialty|speciality|notes?"
     r"|comments?|remarks?|.*date|time|timestamp|url|truth|gold(standard)?|reference(standard)?"
-    r"|groundtruth|final(grade)?|alder|køn)"
+    r"|groundtruth|final(grade)?|alder|køn|index|row(number)?)"
 )
-_UNNAMED = re.compile(r"|unnamed: ?[0-9]+|\.\.\.[0-9]+|index|level_0|row(names| ?number)?|#")
+_UNNAMED = re.compile(r"|unnamed: ?[0-9]+(\.[0-9])?|\.\.\.[0-9]+")
+_NUMBERS_ROWS = re.compile(r"index|level_0|row(names| ?number)?|#|x")
+
+
+def _letters(heading: str) -> str:
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", fold(heading[: limits.PHRASE]))
 
 
 @lru_cache(maxsize=4096)
 def simplify(heading: str) -> str:
-    """ "Image ID", "image_no" and "Images (1-8)" all become "image"."""
-    word = re.sub(r"[\W_]", "", re.sub(r"\(.*\)|\[.*\]", "", fold(heading)))
-    word = re.sub(r"(?<=..)(id|no|nr|num|number|name|code)$", "", word)
+    """The word "image" for "Image ID", "image_no" and "Images (1-8)"."""
+    word = re.sub(r"(?<=..)(id|no|nr|num|number|name|code)$", "", _letters(heading))
     if side := _SIDE.fullmatch(word):
         return side[1] or side[2]
     return word[:-1] if re.fullmatch(rf"({_THING}|{_PERSON}|grade|score|rating)s", word) else word
@@ -102,8 +107,12 @@ def is_role(heading: str) -> bool:
 
 
 def is_unnamed(heading: str) -> bool:
-    """Whether R or pandas would put this over their row numbers."""
+    """Whether this is no heading, or what R or pandas put where there was none."""
     return bool(_UNNAMED.fullmatch(fold(heading)))
+
+
+def heads_row_numbers(heading: str) -> bool:
+    return is_unnamed(heading) or bool(_NUMBERS_ROWS.fullmatch(fold(heading)))
 
 
 def is_summary(name: str) -> bool:
@@ -112,8 +121,7 @@ def is_summary(name: str) -> bool:
 
 def describes_case(heading: str) -> bool:
     """Whether this heads a fact such as age or a comment, and so is no rater or question."""
-    word = re.sub(r"[\W_]", "", re.sub(r"\(.*\)", "", fold(heading)))
-    return bool(_ABOUT_A_CASE.fullmatch(word))
+    return heading == "#" or bool(_ABOUT_A_CASE.fullmatch(_letters(heading)))
 
 
 def names_a_case(name: str) -> bool:

@@ -9,13 +9,17 @@ from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
-_SWALLOWED_ROWS = re.compile(r"[,;\t].*[\r\n].*[,;\t]|[\r\n].*[,;\t].*[,;\t]")
+_BROKEN = {"#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#N/A"}
+_CODE = re.compile(r"(?=\w*[a-z])(?=\w+[A-Z])\w+")
+_SWALLOWED_ROWS = re.compile(r"[\r\n][^,;\t\r\n]*[,;\t]")
 
 
-def merge_spellings(names: Column, allowed: Callable[[Column], bool]) -> tuple[Column, list[str]]:
-    """Take names that differ only in letter case or spacing as one, if the data allow it.
+def merge_spellings(
+    names: Column, clashes: Callable[[Column], int] = lambda names: 0
+) -> tuple[Column, list[str]]:
+    """Take names that differ only in letter case or spacing as one, unless that makes `clashes`.
 
-    Where they do not, as when `a` is compared with `A`, letter case matters in the whole column.
+    If it does, as when `a` is compared with `A`, letter case matters in the whole column.
     Returns the names and a note of what was decided.
     """
     groups = _spellings(names.texts)
@@ -29,9 +33,14 @@ def merge_spellings(names: Column, allowed: Callable[[Column], bool]) -> tuple[C
     }
     merged = names.respell(lambda name: usual.get(name, name))
     listed = list_some((" / ".join(map(repr, group)) for group in groups), 4)
-    if allowed(merged):
+    if clashes(merged) == clashes(names) and not _are_codes(names.texts):
         return merged, [f"took {listed} as spellings of the same name."]
-    return names, [f"kept {listed} apart, since the table uses them side by side."]
+    return names, [f"kept {listed} apart, since letter case tells names apart here."]
+
+
+def _are_codes(names: list[str]) -> bool:
+    """Whether these are random codes such as "xQ3bR", of which two may differ only in case."""
+    return len(names) > 50 and 3 * sum(map(bool, map(_CODE.fullmatch, names))) > len(names)
 
 
 def _spellings(names: list[str]) -> list[list[str]]:
@@ -49,6 +58,10 @@ def _spellings(names: list[str]) -> list[list[str]]:
 def check_names(source: str, names: Column) -> None:
     """Refuse names that were damaged on the way, and so no longer tell cases apart."""
     joined = "\0".join(names.texts)
+    if "#" in joined and (broken := _BROKEN.intersection(names.texts)):
+        raise InputError(
+            f"{source}: a name is the spreadsheet error {min(broken)}. Mend its formula."
+        )
     if "E+" in joined and (rounded := list(filter(_ROUNDED.fullmatch, names.texts))):
         raise InputError(
             f"{source}: the name '{rounded[0]}' is a long number that a spreadsheet has rounded, "

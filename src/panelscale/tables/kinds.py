@@ -12,7 +12,7 @@ from panelscale.tables.cases import picture_place
 from panelscale.tables.headings import describes_case, is_summary, names_a_case, names_a_rater
 from panelscale.tables.options import Options
 from panelscale.tables.orientation import CASES_IN_ROWS, RATERS_IN_ROWS
-from panelscale.tables.pairs import has_pairs, is_matrix
+from panelscale.tables.pairs import has_pairs, matrix_side
 from panelscale.tables.roles import Roles
 from panelscale.tables.scales import find_missing
 from panelscale.tables.summaries import Lines, find_wordy
@@ -28,7 +28,6 @@ class Kind(Enum):
     WIDE = "grades in a wide table"
     PAIRS = "comparisons"
     MATRIX = "a matrix of comparisons"
-    CASES = "cases"
     BY_CASE = "a row for each case"  # wide grades or a table of cases: the other tables decide
     UNKNOWN = "nothing known"
 
@@ -38,18 +37,20 @@ def find_kind(table: Table, options: Options) -> Kind:
     if len(table.headings) < 2 or not len(table.rows):
         return Kind.UNKNOWN
     wide = options.layout in (CASES_IN_ROWS, RATERS_IN_ROWS)
-    sure_grades = roles.has("case", "rater", "grade") and roles.rank("grade") < 2
+    sure_grades = roles.has("case", "rater") and roles.surely_has("grade")
     if (
         has_pairs(roles)
         and not sure_grades
         and (not wide or roles.has("choice") or roles.has("loser"))
     ):
         return Kind.PAIRS
-    if not wide and len(table.rows) <= len(table.headings) + 3 and is_matrix(table):
+    if not wide and matrix_side(table) is not None:
         return Kind.MATRIX
     if is_tidy(roles) and (sure_grades or not wide or roles.has("case", "rater")):
         return Kind.TIDY
     if roles.has("case") and options.layout != RATERS_IN_ROWS:
+        return Kind.BY_CASE
+    if options.layout == "cases":
         return Kind.BY_CASE
     if options.layout == "long":
         return Kind.TIDY
@@ -61,6 +62,8 @@ def holds_grades(
     table: Table, options: Options, questions: Collection[str], raters: Collection[str]
 ) -> bool:
     """Whether a table with a row for each case, beside other judgements, is more grades."""
+    if options.layout == "cases":
+        return False
     roles = Roles(table, options)
     name = fold(table.sheet + " " + table.stem)
     roles.free.remove(roles.candidates("case")[0])
@@ -70,7 +73,7 @@ def holds_grades(
         if not (describes_case(table.headings[place]) or is_summary(table.headings[place]))
     ]
     headings = [table.headings[place] for place in places]
-    if options.layout == "cases" or len(places) < 2:
+    if len(places) < 2:
         return False
     if 2 * sum(names_a_rater(h) or len(h) == 1 or h in raters for h in headings) > len(
         headings

@@ -2,7 +2,7 @@
 
 from panelscale.errors import InputError
 
-FILE_BYTES = 400_000_000
+FILE_BYTES = 250_000_000
 CELLS = 50_000_000
 COLUMNS = 20_000
 # A cell costs far more in a workbook than in a text file. Empty cells among the filled ones count.
@@ -12,6 +12,8 @@ GRADES = 200
 READINGS = 100
 QUESTIONS = 1_000
 COUNT = 1_000_000_000
+# Longer text is taken as it is, and not searched for a meaning.
+PHRASE = 200
 
 
 def check_bytes(name: str, size: int, limit: int, verb: str = "holds") -> None:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from panelscale.errors import InputError
 from panelscale.tables.headings import (
-    is_unnamed,
+    heads_row_numbers,
     names_a_case,
     names_a_rater,
     rank_as,
 )
-from panelscale.tables.roles import Roles
+from panelscale.tables.roles import VAGUE, Roles
 
 CASES_IN_ROWS, RATERS_IN_ROWS = "cases-in-rows", "raters-in-rows"
 _LAYOUT_OF = {"case": CASES_IN_ROWS, "rater": RATERS_IN_ROWS}
@@ -21,7 +21,7 @@ def orient(roles: Roles, layout: str | None) -> tuple[str, int | None]:
     """The layout, and the place of the column that names the rows, if there is one."""
     table = roles.table
     role = _role_of_rows(roles, layout)
-    vague = role is not None and roles.rank(role) == 2  # such as "ID"
+    vague = role is not None and roles.rank(role) == VAGUE  # such as "ID"
     place = roles.claim(role) if role else None
     if place is None and _first_names_rows(roles):
         place = roles.free.pop(0)
@@ -50,18 +50,18 @@ def _role_of_rows(roles: Roles, layout: str | None) -> str | None:
     possible = [role for role, its in _LAYOUT_OF.items() if layout in (its, None, "cases")]
     # In "ID, Surgeon, Resident" the surgeon is a rater, with a column of grades.
     found = [role for role in possible if roles.has(role)]
-    return min(
-        found,
-        key=lambda role: (not roles.peek(role).distinct, roles.candidates(role)[0]),
-        default=None,
-    )
+
+    def doubt(role: str) -> tuple[bool, bool, int]:
+        return not roles.peek(role).distinct, roles.rank(role) == VAGUE, roles.candidates(role)[0]
+
+    return min(found, key=doubt, default=None)
 
 
 def _first_names_rows(roles: Roles) -> bool:
     """Whether the first column holds names, or is the first rater of a table without them."""
     table, (first, *others) = roles.table, roles.free
     heading, column = table.headings[first], table.columns[first]
-    if is_unnamed(heading) or _role_in_corner(heading):
+    if heads_row_numbers(heading) or _role_in_corner(heading):
         return True
     if names_a_rater(heading) or names_a_case(heading):
         return False

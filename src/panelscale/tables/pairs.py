@@ -6,9 +6,8 @@ from panelscale.data.column import Column
 from panelscale.data.spelling import fold, grade_key, parse_number
 from panelscale.errors import InputError
 from panelscale.tables.entries import Entries
-from panelscale.tables.headings import is_summary
-from panelscale.tables.options import Options
-from panelscale.tables.roles import Roles
+from panelscale.tables.headings import describes_case, is_summary
+from panelscale.tables.roles import EXACT, Roles
 from panelscale.tables.scales import find_missing
 from panelscale.tables.summaries import drop_summary_rows
 from panelscale.tables.table import Table
@@ -25,42 +24,56 @@ def has_pairs(roles: Roles) -> bool:
         return False
     if roles.has("left_wins", "right_wins"):
         return True
-    if roles.has("case") and roles.rank("case") < 2:
-        return roles.has("choice") and roles.rank("choice") < 2
-    headings = [roles.table.headings[roles.candidates(side)[0]] for side in ("left", "right")]
-    return roles.has("choice") or (min(map(len, headings)) > 1 and not roles.has("case"))
+    if roles.surely_has("case"):
+        return roles.surely_has("choice")
+    return roles.has("choice") or (roles.rank("left") == EXACT and not roles.has("case"))
 
 
-def is_matrix(table: Table) -> bool:
-    """Whether the same cases head the rows and the columns, and none meets itself."""
-    down = {fold(name) for name in table.columns[0].texts if not is_summary(name)}
-    across = {
-        fold(h): place for place, h in enumerate(table.headings) if place and not is_summary(h)
-    }
-    if len(down) < 2 or down != set(across):
-        return False
-    rows = [(row, across.get(fold(name))) for row, name in enumerate(table.columns[0].map(str))]
-    return all(_is_void(table.columns[place][row]) for row, place in rows if place)
+def matrix_side(table: Table) -> int | None:
+    """The column of names, if the same cases head rows and columns and none meets itself."""
+    if len(table.rows) > 2 * len(table.headings):
+        return None
+    for side in (0, len(table.headings) - 1):
+        names = [fold(name) for name in table.columns[side].map(str)]
+        across = {fold(table.headings[place]): place for place in _opponents(table, side)}
+        if len(across) > 1 and set(across) == {
+            name for name in names if name in across or not is_summary(name)
+        }:
+            diagonal = (
+                table.columns[across[name]][row] for row, name in enumerate(names) if name in across
+            )
+            return side if all(map(_is_void, diagonal)) else None
+    return None
+
+
+def _opponents(table: Table, side: int) -> list[int]:
+    names = set(table.columns[side].texts)
+    return [
+        place
+        for place, heading in enumerate(table.headings)
+        if place != side
+        and not is_summary(heading)
+        and (heading in names or not describes_case(heading))
+    ]
 
 
 def _is_void(text: str) -> bool:
     return parse_number(text) == 0 or fold(text) == "x" or bool(find_missing([text], (), None))
 
 
-def read_matrix(table: Table) -> list[Entries]:
-    drop_summary_rows(table, 0)
-    roles = Roles(table, Options())
-    roles.free.pop(0)
-    roles.set_aside(
-        [place for place in roles.free if is_summary(table.headings[place])], "a summary"
-    )
+def read_matrix(roles: Roles) -> list[Entries]:
+    table = roles.table
+    side = matrix_side(table) or 0
+    drop_summary_rows(table, side)
+    roles.free.remove(side)
+    roles.set_aside(sorted(set(roles.free).difference(_opponents(table, side))), "not a case")
     headings = [table.headings[place] for place in roles.free]
-    if len(set(headings)) < len(headings) or not table.columns[0].distinct:
+    if len(set(headings)) < len(headings) or not table.columns[side].distinct:
         raise InputError(f"{table.name}: a case heads two rows or two columns. Give each case one.")
     line, row = np.divmod(np.arange(len(headings) * len(table.rows)), len(table.rows))
     counts = Column.stack([table.columns[place] for place in roles.free])
     columns = {
-        "left": table.columns[0].select(row),
+        "left": table.columns[side].select(row),
         "right": Column(line, headings),
         "heading": Column(line, headings),
         "outcome": Column.repeat("left", len(row)),
@@ -85,6 +98,8 @@ def read_pairs(roles: Roles) -> list[Entries]:
     _drop_totals(roles, *sides)
     columns = dict(zip(("left", "right"), roles.take(*sides).values(), strict=True))
     columns |= roles.take(*_BESIDE)
+    if roles.has("count") and roles.rank("count") != EXACT and _counts_rows(roles.peek("count")):
+        roles.set_aside(roles.candidates("count"), "it numbers the rows")
     if by_winner:
         outcomes = [_winners(roles)]
     elif roles.has("left_wins", "right_wins"):
@@ -100,6 +115,10 @@ def read_pairs(roles: Roles) -> list[Entries]:
     roles.refuse_unnamed_numbers()
     roles.set_aside(roles.free, "not needed")
     return [Entries.of(table, columns | outcome) for outcome in outcomes]
+
+
+def _counts_rows(column: Column) -> bool:
+    return len(column) > 3 and set(column.texts) == set(map(str, range(1, len(column) + 1)))
 
 
 def _drop_totals(roles: Roles, left: str, right: str) -> None:

@@ -22,7 +22,7 @@ from panelscale.tables.options import EVERY_QUESTION, ColumnsOption, Options, Sc
 from panelscale.tables.pairs import read_matrix, read_pairs
 from panelscale.tables.roles import Roles
 from panelscale.tables.scales import find_missing
-from panelscale.tables.sources import Source, open_file, open_frame, read_bytes
+from panelscale.tables.sources import FRAME, Source, open_file, open_frame, read_bytes
 from panelscale.tables.table import Table
 from panelscale.tables.tidy import read_tidy
 from panelscale.tables.wide import melt_wide
@@ -128,7 +128,7 @@ def read_tables(
 def read_cells(source: Source, *, sheet: str | None = None) -> pd.DataFrame:
     """Any table as text, under its headings as typed, by the row numbers of its file."""
     if isinstance(source, pd.DataFrame):
-        return open_frame(source, "the frame", "").to_frame()
+        return open_frame(source, FRAME, "").to_frame()
     path = Path(source)
     tables = open_file(path, path.name, read_bytes(path), Options.parse(sheet=sheet))
     filled = [table for table in tables if len(table.rows)] or tables[:1]
@@ -143,10 +143,12 @@ def _gather(sources: Sequence[Source], options: Options) -> Gathering:
         raise InputError("Give at least one table of grades or comparisons.")
     found = Gathering(options)
     found.open(sources)
-    for table, _ in found.tables:
-        if not (len(table.rows) and table.headings):
-            said = "".join(f"\n{note}" for note in table.notes)
-            raise InputError(f"{table.name} is empty: it has no rows below a header.{said}")
+    empty = [table for table, _ in found.tables if not (len(table.rows) and table.headings)]
+    for table in empty:
+        found.notes += [f"{table.name} is empty: it has no rows below a header.", *table.notes]
+    if len(empty) == len(found.tables):
+        raise InputError("\n".join(found.notes))
+    found.tables = [(table, kind) for table, kind in found.tables if table not in empty]
     return found
 
 
@@ -154,7 +156,7 @@ def _entries(table: Table, kind: Kind, options: Options) -> list[Entries]:
     table.stem = table.stem or ("comparisons" if kind in _PAIRED else "grades")
     roles = Roles(table, options)
     if kind == Kind.MATRIX:
-        return read_matrix(table)
+        return read_matrix(roles)
     if kind == Kind.PAIRS:
         return read_pairs(roles)
     if kind == Kind.TIDY or options.layout == "long":
@@ -171,13 +173,25 @@ def _split(tables: Iterable[tuple[Table, Kind]], options: Options) -> dict[str, 
     """The entries of each question, from whichever tables hold them."""
     parts: dict[str, list[tuple[str, Entries]]] = defaultdict(list)
     for table, kind in tables:
-        for entries in _entries(table, kind, options):
-            for question, its_entries in entries.by_question():
-                parts[fold(question)].append((question, its_entries))
+        own = [part for entries in _entries(table, kind, options) for part in entries.by_question()]
+        for question, entries in own:
+            if kind in _PAIRED:  # a copy of grades shows in its duplicates
+                _refuse_copy(entries, [other for _, other in parts[fold(question)]])
+        for question, entries in own:
+            parts[fold(question)].append((question, entries))
     return {
         min(question for question, _ in parts[key]): Entries.stack([part for _, part in parts[key]])
         for key in sorted(parts, key=natural_key)
     }
+
+
+def _refuse_copy(entries: Entries, others: list[Entries]) -> None:
+    roles = ("left", "right", "choice", "rater", "count")
+    for other in others:
+        if len(other) == len(entries) and all(
+            (other[role].map(str) == entries[role].map(str)).all() for role in roles
+        ):
+            raise InputError(f"{entries.source} is a copy of {other.source}. Give each table once.")
 
 
 def _graded(
@@ -217,9 +231,7 @@ def _sort_out_grades(
             f"No judgements were found in {list_some(table.name for table in by_case)}. Give a "
             "table of grades (case, rater, grade) or of comparisons (left, right, choice)."
         )
-    return _graded(graded, options, found.notes), [
-        t for t in by_case if not any(t is w for w in wide)
-    ]
+    return _graded(graded, options, found.notes), [t for t in by_case if t not in wide]
 
 
 def _pick(questions: dict[str, Entries], wanted: str | None, table: Table) -> tuple[str, Entries]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from panelscale.data import Indices
 from panelscale.data.column import Column
-from panelscale.data.names import natural_key, sort_order
+from panelscale.data.sorting import sort_together
 from panelscale.data.spelling import fold, parse_number
 from panelscale.tables import limits
 from panelscale.tables.entries import Entries
@@ -25,15 +25,16 @@ _ORDINALS = {
 }
 _OCCASION = "reading|read|round|session|repeat|rep|occasion|attempt|time|t"
 _NUMBERED = re.compile(
-    rf"(?:(.+?)[ _.(-]+)??(?:(?:{_OCCASION})[ _.]?([1-9])|({'|'.join(_ORDINALS)})(?: (?:{_OCCASION}))?)\)?",
-    re.IGNORECASE,
+    rf"(?:(.+?)[ _.(-]+)??"
+    rf"(?:(?:{_OCCASION})[ _.]?([1-9])|({'|'.join(_ORDINALS)})(?: (?:{_OCCASION}))?)\)?",
+    re.IGNORECASE | re.ASCII,
 )
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
+_DATE_OR_LETTER = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[A-Za-z]")
 
 
 def split_reading(heading: str) -> tuple[str, int] | None:
     """The name and reading of "A round 2" or "A (repeat)"; no name for plain "Reading 2"."""
-    parts = _NUMBERED.fullmatch(heading)
+    parts = _NUMBERED.fullmatch(heading) if len(heading) < limits.PHRASE else None
     if not parts:
         return None
     return parts[1] or "", int(parts[2]) if parts[2] else _ORDINALS[fold(parts[3])]
@@ -85,13 +86,13 @@ def _times(entries: Entries) -> dict[str, tuple[float, str]]:
     numbers = {text: _reading_number(text) for text in texts}
     if None not in numbers.values():
         return {text: (number or 0.0, "") for text, number in numbers.items()}
-    if all(_ISO_DATE.fullmatch(text) or re.fullmatch("[A-Za-z]", text) for text in texts):
-        return {text: (0.0, natural_key(fold(text))[0]) for text in texts}
-    entries.refuse(
-        entries["reading"].map(lambda text: numbers[text] is None, np.bool_),
-        lambda entry: f"'{entries['reading'][entry]}' does not say which reading this is",
-        "Number the readings 1, 2, 3, or give dates as 2024-03-31.",
-    )
+    if not all(_DATE_OR_LETTER.fullmatch(text) for text in texts):
+        entries.refuse(
+            entries["reading"].map(lambda text: numbers[text] is None, np.bool_),
+            lambda entry: f"'{entries['reading'][entry]}' does not say which reading this is",
+            "Number the readings 1, 2, 3, or give dates as 2024-03-31.",
+        )
+    return {text: (0.0, fold(text)) for text in texts}
 
 
 def _reading_number(text: str) -> float | None:
@@ -105,9 +106,9 @@ def _reading_number(text: str) -> float | None:
 def _rank_within_cells(entries: Entries, order: Indices) -> Indices:
     """1 for a rater's earliest grade of a case, 2 for the next. Equal times share a number."""
     cell = entries["case"].codes * len(entries["rater"].texts) + entries["rater"].codes
-    by_time = sort_order(cell, order)
-    new_cell = np.diff(cell[by_time], prepend=-1) != 0
-    steps = np.cumsum(new_cell | (np.diff(order[by_time], prepend=-1) != 0))
+    cell, order, by_time = sort_together(cell, order, np.arange(len(cell)))
+    new_cell = np.diff(cell, prepend=-1) != 0
+    steps = np.cumsum(new_cell | (np.diff(order, prepend=-1) != 0))
     readings = np.empty_like(order)
     readings[by_time] = steps - steps[new_cell][np.cumsum(new_cell) - 1] + 1
     return readings

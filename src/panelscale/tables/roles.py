@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from panelscale.data import Indices
 from panelscale.data.column import Column
 from panelscale.data.spelling import fold, grade_key, parse_number
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
-from panelscale.tables.headings import is_unnamed, rank_as
+from panelscale.tables.headings import heads_row_numbers, is_unnamed, rank_as
 from panelscale.tables.options import Options
 from panelscale.tables.table import Table, drop_footnotes
+
+# How sure a heading is: the role's own name or the user's choice, a synonym, or a word like "ID".
+EXACT, SYNONYM, VAGUE = range(3)
 
 _COUNTED = {"counted", "included"}
 _NOT_COUNTED = {"warm_up", "undone", "cannot_assess", "excluded"}
@@ -41,13 +45,15 @@ class Roles:
     def has(self, *roles: str) -> bool:
         return all(self.candidates(role) for role in roles)
 
+    def surely_has(self, role: str) -> bool:
+        return self.has(role) and self.rank(role) < VAGUE
+
     def was_named(self, role: str | None) -> bool:
         return role in self._named
 
     def rank(self, role: str) -> int:
-        """0 for the role's own name or the user's choice, 1 for a synonym, 2 for a vague one."""
         rank = rank_as(role, self.table.headings[self.candidates(role)[0]])
-        return 0 if rank is None or self.was_named(role) else rank[0]
+        return EXACT if rank is None or self.was_named(role) else rank[0]
 
     def peek(self, role: str) -> Column:
         return self.table.columns[self.candidates(role)[0]]
@@ -89,7 +95,7 @@ class Roles:
                 )
 
 
-def _cells_with_numbers(column: Column) -> np.ndarray:
+def _cells_with_numbers(column: Column) -> Indices:
     return np.flatnonzero(column.map(lambda text: parse_number(text) is not None, np.bool_))
 
 
@@ -132,18 +138,10 @@ def _join_columns(table: Table, options: Options) -> None:
 
 def _drop_row_numbers(table: Table, options: Options) -> None:
     """An unnamed first column is dropped where other columns name what is judged."""
-    while len(table.headings) > 2 and (is_unnamed(table.headings[0]) or table.headings[0] == "X"):
-        roles, first, second = Roles(table, options), *table.columns[:2]
-        numbered = all(text.isdigit() for text in first.texts)
-        named = any(
-            not set(table.columns[place].texts) <= set(table.columns[-1].texts)
-            or roles.has("rater", "grade")
-            for role in ("case", "winner", "choice")
-            for place in roles.candidates(role)
-        )
-        if not (
-            numbered and (named or _names_rows(second, table.columns[2:]) or roles.has("left_wins"))
-        ):
+    while len(table.headings) > 2 and heads_row_numbers(table.headings[0]):
+        roles, (first, second, *others) = Roles(table, options), table.columns
+        named = any(map(roles.has, ("case", "winner", "choice", "left_wins")))
+        if not ("".join(first.texts).isdigit() and (named or _names_rows(second, others))):
             return
         table.drop_columns([0])
         table.note("left out the first column, which only numbers the rows.")
@@ -152,7 +150,8 @@ def _drop_row_numbers(table: Table, options: Options) -> None:
 def _names_rows(column: Column, others: list[Column]) -> bool:
     """Whether every cell is different, and most are found in no other column."""
     elsewhere = {text for other in others for text in other.texts}
-    return column.distinct and 2 * len(elsewhere.intersection(column.texts)) <= len(column) > 2
+    shared = len(elsewhere.intersection(column.texts))
+    return column.distinct and len(column) > 2 and 2 * shared <= len(column)
 
 
 def _take_simulated(table: Table, options: Options) -> bool:

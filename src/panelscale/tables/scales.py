@@ -9,6 +9,7 @@ from panelscale.data import Scale
 from panelscale.data.names import natural_key
 from panelscale.data.spelling import ROMAN, fold, grade_key, parse_grade, spell_number
 from panelscale.errors import list_some
+from panelscale.tables import limits
 from panelscale.tables.words import KNOWN_WORDS, largest_family, order_words
 
 YES_NO = Scale(("no", "yes"))
@@ -74,8 +75,7 @@ def _infer(counts: Counts) -> tuple[Scale, dict[str, int]]:
     if {"no", "yes"} & set(keys.values()) and set(keys.values()) <= {"no", "yes", "0", "1"}:
         return YES_NO, {text: YES_NO.index(text) for text in counts}
     if labels := order_words({fold(text) for text in counts}):
-        if not all(parse_grade(text) for text in counts):
-            return Scale(labels), {text: labels.index(fold(text)) for text in counts}
+        return Scale(labels), {text: labels.index(fold(text)) for text in counts}
     if dates := [text for text in counts if _DATE.fullmatch(fold(text))]:
         raise OddGrades(dates, f"is not a grade{_date_hint(dates)}")
     numbered = {text: g for text in counts if (g := parse_grade(text) or _parse_described(text))}
@@ -102,7 +102,7 @@ def _share(texts: Iterable[str], counts: Counts) -> float:
 
 def _parse_described(text: str) -> Grade | None:
     """The grade of "2 - moderate" or "2 (moderate)", but not of "II-III" or "2 or more"."""
-    parts = _DESCRIBED.fullmatch(fold(text))
+    parts = _DESCRIBED.fullmatch(fold(text)) if len(text) < limits.PHRASE else None
     if parts and not any(parse_grade(word) for word in re.split(r"[\s/-]+", parts[2])):
         return parse_grade(parts[1])
     return None
@@ -154,7 +154,7 @@ def _number_scale(
 
 
 def _refuse_mixed_descriptions(grades: Mapping[str, Grade]) -> None:
-    """ "2 (unsure)" beside a plain "2" is a remark, and "2 left" beside "2 right" two grades."""
+    """Beside a plain "2", "2 (unsure)" is a remark; "2 left" and "2 right" are two grades."""
     described = {
         text: m[2]
         for text in grades

@@ -18,6 +18,8 @@ from panelscale.tables.workbooks import read_workbook
 
 Source = str | os.PathLike[str] | pd.DataFrame
 
+FRAME = "the frame"
+
 _LABELLED = (".sav", ".zsav", ".dta")
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", *_LABELLED)
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -27,8 +29,12 @@ def read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name one table in it.")
-        limits.check_bytes(path.name, path.stat().st_size, limits.FILE_BYTES)
-        return path.read_bytes()
+        size = path.stat().st_size
+        limits.check_bytes(path.name, size, limits.FILE_BYTES)
+        with path.open("rb") as file:
+            content = file.read(size or limits.FILE_BYTES + 1)  # a pipe states no size
+        limits.check_bytes(path.name, len(content), limits.FILE_BYTES)
+        return content
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check its name and folder.") from error
     except OSError as error:

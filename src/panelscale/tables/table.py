@@ -18,10 +18,10 @@ from panelscale.tables.cells import Cells, to_column
 from panelscale.tables.headings import is_role
 
 _ROWS_SEARCHED_FOR_HEADER = 60
-_FOOTNOTE = re.compile(r"[*#†]|(notes?|source|legend|key)\b|.*[:=]|(\S+\s+){3}", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[*#†`]|(notes?|source|legend|key)\b|.*[:=]|(\S+\s+){3}", re.IGNORECASE)
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """`name` is for messages; `stem` names the question of a table that has no column for it."""
 

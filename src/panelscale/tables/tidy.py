@@ -9,43 +9,52 @@ from panelscale.errors import InputError
 from panelscale.tables.entries import Entries
 from panelscale.tables.headings import is_summary, simplify
 from panelscale.tables.repeats import split_reading
-from panelscale.tables.roles import Roles
+from panelscale.tables.roles import EXACT, Roles
 from panelscale.tables.scales import find_missing, looks_like_grade
 from panelscale.tables.summaries import drop_summary_rows
 from panelscale.tables.wide import set_aside_facts
 
+_WHO = ("case", "rater")
+
 
 def is_tidy(roles: Roles) -> bool:
     """Whether a column names the raters. In a wide table, "Surgeon" may head one rater's grades."""
+    graded = roles.surely_has("grade")
     if not roles.has("case", "rater"):
-        sure_grade = roles.has("grade") and roles.rank("grade") < 2
-        repeated = [r for r in ("case", "rater") if roles.has(r) and not roles.peek(r).distinct]
-        return sure_grade and bool(repeated) and len(roles.free) <= 3 + roles.has("reading")
-    if roles.rank("rater") == 0 and roles.rank("case") < 2:
+        repeated = any(roles.has(role) and not roles.peek(role).distinct for role in _WHO)
+        return graded and repeated and len(roles.free) <= 3 + roles.has("reading")
+    if roles.rank("rater") == EXACT and roles.surely_has("case"):
         return True
-    if roles.has("grade") and roles.rank("grade") < 2 and not roles.peek("case").distinct:
-        return True
-    columns = roles.table.columns
+    if not roles.peek("case").distinct:
+        repeats = roles.has("reading") or roles.has("question")
+        return graded or not (repeats and _raters_are_grades(roles))
+    return graded and not _raters_are_grades(roles)
+
+
+def _raters_are_grades(roles: Roles) -> bool:
     named = {*roles.candidates("case"), roles.candidates("rater")[0]}
-    others = {text for place in roles.free if place not in named for text in columns[place].texts}
-    raters, cases = roles.peek("rater"), roles.peek("case")
-    if not cases.distinct:
-        return (
-            len(cases) > 2 * len(cases.texts)
-            or not set(raters.texts) <= others
-            or not roles.has("reading")
-        )
-    return not (raters.distinct and len(roles.free) > 3) and others.isdisjoint(raters.texts)
+    others = [roles.table.columns[place] for place in roles.free if place not in named]
+    return {text for column in others for text in column.texts}.issuperset(
+        roles.peek("rater").texts
+    )
 
 
 def read_tidy(roles: Roles) -> list[Entries]:
     """The entries of each column of grades."""
     table = roles.table
+    # An "ID" that differs on every row numbers the grades, and some other column names the cases.
+    if (
+        roles.has("case")
+        and not roles.surely_has("case")
+        and roles.peek("case").distinct
+        and len(roles.free) > 3
+    ):
+        roles.set_aside(roles.candidates("case")[:1], "it numbers the rows")
     places = {role: roles.claim(role) for role in ("case", "rater", "question", "seconds")}
     only_reading = len(roles.free) == 1  # "Image, Reader, Reading": the reading is the grade
     places["reading"] = None if only_reading else roles.claim("reading")
     grades = _grade_places(roles, places)
-    for role in ("case", "rater"):
+    for role in _WHO:
         drop_summary_rows(table, _required(roles, places, role))
     roles.refuse_unnamed_numbers()
     unused = {table.headings[place]: table.columns[place] for place in roles.free}
@@ -67,7 +76,7 @@ def read_tidy(roles: Roles) -> list[Entries]:
 def _grade_places(roles: Roles, places: dict[str, int | None]) -> list[int]:
     """The column of grades; or, where none is so named, one for each question."""
     table = roles.table
-    if roles.has("grade") and (roles.rank("grade") < 2 or places["question"] is not None):
+    if roles.surely_has("grade") or (roles.has("grade") and places["question"] is not None):
         return [place for place in [roles.claim("grade")] if place is not None]
     if len(roles.free) > 1:
         vague = roles.candidates("grade")
@@ -115,7 +124,11 @@ def _labels(headings: list[str]) -> list[dict[str, str]]:
 def _required(roles: Roles, places: dict[str, int | None], role: str) -> int:
     """The role's column, which may be the only one left."""
     table, place = roles.table, places[role]
-    if place is None and len(roles.free) == 1 and table.headings[roles.free[0]]:
+    if (
+        place is None
+        and len(roles.free) == 1
+        and (table.headings[roles.free[0]] or roles.free == [0])
+    ):
         place = places[role] = roles.free.pop()
         table.note(f"took '{table.headings[place]}', the only column left, as the {role}.")
     if place is None:

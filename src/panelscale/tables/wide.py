@@ -26,6 +26,11 @@ def melt_wide(roles: Roles, options: Options) -> Entries:
     beside = {"question": roles.claim("question")}
     layout, side = orient(roles, options.layout)
     if side is None:
+        if roles.has("count") and len(table.headings[roles.candidates("count")[0]]) > 1:
+            raise InputError(
+                f"{table.name} seems to count how often each set of grades was given. "
+                "Give one row for each case."
+            )
         table.note("no column names the rows, so they are numbered from 1.")
         side = len(table.columns)
         table.headings.append("")
@@ -40,9 +45,8 @@ def melt_wide(roles: Roles, options: Options) -> Entries:
         _refuse_counts(roles, side)
     headings = [table.headings[place] for place in roles.free]
     raters = headings if across == "rater" else table.columns[side].texts
-    table.note(
-        f"read with {down}s in rows and {across}s in columns; the raters are {list_some(raters, 15)}."
-    )
+    named = list_some(raters, 15)
+    table.note(f"read with {down}s in rows and {across}s in columns; the raters are {named}.")
 
     line, row = np.divmod(np.arange(len(headings) * len(table.rows)), len(table.rows))
     labels = table.columns[side]

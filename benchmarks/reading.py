@@ -1,0 +1,72 @@
+"""Reading a million rows, against `pandas.read_csv` on the same file."""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import best_time, state
+from panelscale.tables import read_comparisons, read_grades
+
+ROWS = 1_000_000
+WORDS = np.array(["none", "mild", "moderate", "severe"])
+
+
+def grades(rows: int, raters: int, named: bool = False, shuffled: bool = False) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    case, rater = np.divmod(np.arange(rows), raters)
+    table = pd.DataFrame({"case": case + 1, "rater": rater + 1, "grade": rng.integers(0, 4, rows)})
+    if named:
+        table["case"] = "knee-" + table["case"].astype(str)
+        table["rater"] = "Surgeon " + table["rater"].astype(str)
+        table["grade"] = WORDS[table["grade"]]
+    return table.sample(frac=1, random_state=0) if shuffled else table
+
+
+def crowd(rows: int) -> pd.DataFrame:
+    """Five of 5,000 workers to a case, with random codes for names."""
+    rng = np.random.default_rng(0)
+    table = grades(rows, 5, shuffled=True)
+    codes = np.array([f"{code:012x}" for code in rng.integers(0, 16**12, rows // 5 + 1)])
+    workers = (rng.integers(0, 1000, len(codes))[table["case"]] * 5 + table["rater"]).astype(str)
+    return table.assign(case=codes[table["case"]], rater="w" + workers)
+
+
+def comparisons(rows: int) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    cases = rows // 20
+    left = rng.integers(0, cases, rows)
+    right = (left + rng.integers(1, cases, rows)) % cases
+    choice = rng.choice(["left", "right"], rows)
+    return pd.DataFrame({"left": left, "right": right, "choice": choice, "rater": left % 13})
+
+
+def main() -> None:
+    tables = {
+        "numbers, 10 raters": (read_grades, partial(grades, ROWS, 10)),
+        "numbers, 10 raters, shuffled": (read_grades, partial(grades, ROWS, 10, shuffled=True)),
+        "numbers, 5 raters": (read_grades, partial(grades, ROWS, 5)),
+        "names and words, 20 raters": (read_grades, partial(grades, ROWS, 20, True, True)),
+        "sparse crowd": (read_grades, partial(crowd, ROWS)),
+        "comparisons": (read_comparisons, partial(comparisons, ROWS)),
+    }
+    seconds = partial(best_time, repeats=5, clock=time.process_time)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        for name, (read, make) in tables.items():
+            make().to_csv(path, index=False)
+            ours, theirs = seconds(partial(read, path)), seconds(partial(pd.read_csv, path))
+            state(f"{name}: seconds for a million rows", ours)
+            state(f"{name}: time over that of pandas.read_csv", ours / theirs, at_most=3)
+        times = []
+        for rows in (ROWS // 5, ROWS * 2):
+            crowd(rows).to_csv(path, index=False)
+            times.append(seconds(partial(read_grades, path), repeats=3))
+        state("sparse crowd: growth in time for 10 times the rows", times[1] / times[0])
+
+
+if __name__ == "__main__":
+    main()
