@@ -59,6 +59,7 @@ def test_version(capsys):
         (["analyze", "trees.csv", "--colour"], "--colour"),
         (["analyze", "trees.csv", "--decision-at", "oak"], "--scale"),
         (["analyze", "trees.csv", "--out", "trees.csv/results"], "--out"),
+        (["analyze", ".", "--out", "."], "is input"),
     ],
 )
 def test_a_mistake_gets_one_message_and_writes_nothing(table, tmp_path, capsys, arguments, words):

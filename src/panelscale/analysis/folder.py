@@ -18,22 +18,28 @@ from panelscale import __version__
 from panelscale.errors import InputError, list_some
 from panelscale.progress import say
 
-SUMMARY, PROGRAM = "summary.json", "panelscale"
-
-
-def fingerprint(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+_SUMMARY, _PROGRAM = "summary.json", "panelscale"
+_REMEDY = "Choose another folder with --out."
 
 
 def check_destination(folder: Path, command: str, names: Collection[str]) -> None:
     """Raise InputError unless `command` may write files with these names there."""
-    earlier = _read_summary(folder).get("command", command)
-    if earlier != command:
+    if (other := _read_summary(folder).get("command", command)) != command:
+        raise InputError(f"{folder} holds the results of `panelscale {other}`. {_REMEDY}")
+    earlier = _earlier(folder)
+    if taken := [n for n in (*names, _SUMMARY) if n not in earlier and (folder / n).exists()]:
         raise InputError(
-            f"The folder {folder} holds the results of `panelscale {earlier}`. "
-            "Choose another folder with --out."
+            f"The folder {folder} already holds {list_some(taken)}, which panelscale did not "
+            f"write and will not replace. {_REMEDY}"
         )
-    check_folder(folder, [SUMMARY, *names])
+    for place in (folder, folder / "figures"):
+        nearest = next((p for p in (place, *place.absolute().parents) if p.exists()), place)
+        try:
+            with _scratch(nearest):
+                pass
+        except OSError as error:
+            message = f"Results cannot be written to {place} ({error.strerror}). {_REMEDY}"
+            raise InputError(message) from error
 
 
 def save_results(
@@ -41,36 +47,14 @@ def save_results(
 ) -> None:
     """Write `files` and summary.json in place of what `command` wrote there before."""
     check_destination(folder, command, files)
-    maker = {"program": PROGRAM, "version": __version__, "command": command}
-    listing = {"files": {name: fingerprint(content) for name, content in files.items()}}
+    maker = {"program": _PROGRAM, "version": __version__, "command": command}
+    listing = {"files": {name: _fingerprint(content) for name, content in files.items()}}
     text = json.dumps(maker | dict(summary) | listing, indent=2)
-    replace_results(folder, {**files, SUMMARY: f"{text}\n".encode()})
+    _replace(folder, {**files, _SUMMARY: f"{text}\n".encode()})
 
 
-def check_folder(folder: Path, names: Collection[str]) -> None:
-    """Raise InputError unless files with these names can be written there."""
-    earlier = _earlier(folder)
-    taken = [name for name in names if name not in earlier and (folder / name).exists()]
-    if taken:
-        raise InputError(
-            f"The folder {folder} already holds {list_some(taken)}, which panelscale did not "
-            "write and will not replace. Choose another folder with --out."
-        )
-    for place in {folder, *((folder / name).parent for name in names)}:
-        nearest = next(path for path in (place, *place.absolute().parents) if path.exists())
-        try:
-            with _scratch(nearest):
-                pass
-        except OSError as error:
-            raise InputError(
-                f"Results cannot be written to {place} ({error.strerror}). "
-                "Choose another folder with --out."
-            ) from error
-
-
-def replace_results(folder: Path, files: Mapping[str, bytes]) -> None:
+def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
     """Afterwards the folder holds all the new files, or else all the earlier ones."""
-    check_folder(folder, files)
     earlier = _earlier(folder)
     edited = {name: _free_name(folder / name) for name in files if earlier.get(name) is False}
     folder.mkdir(parents=True, exist_ok=True)
@@ -84,6 +68,10 @@ def replace_results(folder: Path, files: Mapping[str, bytes]) -> None:
         _move_all(moves)
     for name, path in edited.items():
         say(f"{name} had been edited, so it was kept as {path.name}.")
+
+
+def _fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 @contextmanager
@@ -100,10 +88,10 @@ def _scratch(folder: Path) -> Iterator[Path]:
 def _read_summary(folder: Path) -> dict[str, Any]:
     """Empty unless the folder has a summary.json of ours."""
     try:
-        summary = json.loads((folder / SUMMARY).read_bytes())
+        summary = json.loads((folder / _SUMMARY).read_bytes())
     except (OSError, ValueError):
         return {}
-    return summary if isinstance(summary, dict) and summary.get("program") == PROGRAM else {}
+    return summary if isinstance(summary, dict) and summary.get("program") == _PROGRAM else {}
 
 
 def _earlier(folder: Path) -> dict[str, bool]:
@@ -117,9 +105,8 @@ def _earlier(folder: Path) -> dict[str, bool]:
         if path.is_file()
     }
     ours = sorted(present.keys() & listed.keys())
-    return {name: fingerprint(present[name].read_bytes()) == listed[name] for name in ours} | {
-        SUMMARY: True
-    }
+    intact = {name: _fingerprint(present[name].read_bytes()) == listed[name] for name in ours}
+    return intact | {_SUMMARY: True}
 
 
 def _free_name(path: Path) -> Path:

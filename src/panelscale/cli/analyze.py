@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from panelscale.cli.reading import AS_THEY_COME, Reading
+from panelscale.errors import InputError
 from panelscale.progress import say
 
 NOT_CONVERGED = 3
@@ -85,6 +86,8 @@ def analyze(
     )
     dataset = gather(sources, options)
     folder = out or Path(f"{example or sources[0].resolve().stem}-results")
+    if folder.resolve() in [source.resolve() for source in sources]:
+        raise InputError(f"{folder} is input, so results cannot go there. Choose another --out.")
     check_destination(folder, COMMAND, MAIN_FILES)
     print(*dataset.notes, sep="\n", flush=True)
 

@@ -84,7 +84,7 @@ def chapter(results: Agreement, brief: bool = False) -> Chapter:
         findings.append(_dominance_finding(results, *results.dominant))
     if not results.within.empty:
         findings.append(_within_finding(results))
-    sections = [] if brief else list(_sections(results))
+    sections = [_main_coefficients(results)] * between if brief else _sections(results)
     ordered = results.grades.scale.ordered
     citations = _CITATIONS["nominal"] + (_CITATIONS["ordered"] if ordered else ())
     return Chapter("Agreement", findings, sections, _methods(results), citations)
@@ -132,6 +132,13 @@ def _within_finding(results: Agreement) -> Finding:
         "Do raters agree with themselves?",
         f"In {readings}, raters kept their grade {100 * results.unchanged:.3g}% of the time.",
     )
+
+
+def _main_coefficients(results: Agreement) -> Section:
+    names = ["percent", results.plain_kappa, "gwet_ac1", results.recommended]
+    table = results.coefficients.loc[list(dict.fromkeys(names))]
+    caption = "The main coefficients. The others are in agreement.csv."
+    return Section("", [_estimates(table, caption, results.recommended)])
 
 
 def _sections(results: Agreement) -> list[Section]:

@@ -7,10 +7,8 @@ import pandas as pd
 
 from panelscale.errors import list_some
 from panelscale.report.agreement import TITLES
-from panelscale.report.blocks import Chapter, Finding, Section, Table, Text, Tone
+from panelscale.report.blocks import Chapter, Finding, Section, Table, Text
 from panelscale.report.cells import show_number
-
-_VERDICTS: dict[Tone, str] = {"bad": "a serious problem", "caution": "something to check"}
 
 
 def overview(questions: Mapping[str, Mapping[str, Any]], chapters: Sequence[Chapter]) -> Chapter:
@@ -45,8 +43,13 @@ def _headline(entry: Mapping[str, Any]) -> str:
 
 def _attention(minor: Sequence[Chapter]) -> Finding:
     asked = "Do the questions that are reported briefly need attention?"
-    for tone, verdict in _VERDICTS.items():
-        titles = [f"“{c.title}”" for c in minor if any(f.tone == tone for f in c.findings)]
-        if titles:
-            return Finding(asked, f"Yes. There is {verdict} under {list_some(titles, 4)}.", tone)
-    return Finding(asked, "No. Their checks found nothing; each has a short chapter below.", "good")
+    serious, doubtful = (
+        [f"“{chapter.title}”" for chapter in minor if any(f.tone == tone for f in chapter.findings)]
+        for tone in ("bad", "caution")
+    )
+    if serious:
+        return Finding(asked, f"Yes. There is a serious problem under {list_some(serious)}.", "bad")
+    if doubtful:
+        points = f"Points to check are marked in {len(doubtful)} of their {len(minor)} chapters."
+        return Finding(asked, f"None has a serious problem. {points}")
+    return Finding(asked, "No. Their checks found nothing.", "good")
