@@ -1,0 +1,188 @@
+"""`plan_study`: from assumptions or a pilot to a design and its forecast."""
+
+import math
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import delayed
+
+from panelscale.design.plan.result import Plan
+from panelscale.design.plan.search import Target, least_effort
+from panelscale.design.plan.trials import GradeStudy, Outcome, PairStudy, Study, run_trial
+from panelscale.design.plan.workers import workers
+from panelscale.errors import InputError, list_some
+from panelscale.progress import track
+from panelscale.simulation import Shape
+from panelscale.simulation.truth import require
+
+# Precision depends on the effort for each case and hardly on their number, so larger studies are
+# simulated at this size.
+MOST_SIMULATED = 300
+_JUDGEMENTS_SIMULATED = 10_000
+_HOURS_EACH = 2.0
+
+
+def plan_study(
+    pilot: Any = None,
+    *,
+    kind: str | None = None,
+    cases: int = 100,
+    reliability: float | None = None,
+    interval: float | None = None,
+    per_case: int | None = None,
+    raters: int | None = None,
+    hours: float | None = None,
+    above: float = 0.5,
+    pairing: str = "random",
+    spread: float | None = None,
+    lapses: float | None = None,
+    grades: int | None = None,
+    slope: float | None = None,
+    shape: Shape | None = None,
+    seconds: float | None = None,
+    simulations: int | None = None,
+    dask: str | None = None,
+    seed: int = 0,
+) -> Plan:
+    """Find the least effort that gives a `reliability` (0.9 by default) or `interval` width, or
+    forecast what `per_case` gives.
+
+    `pilot` is the result of `fit_comparisons` or `fit_grades`, and replaces the assumptions. The
+    other arguments are the options of `panelscale plan`.
+    """
+    assumed = {"spread": spread, "lapses": lapses, "grades": grades, "slope": slope, "shape": shape}
+    study = _study(pilot, kind, {name: v for name, v in assumed.items() if v is not None})
+    study = _staff(study if seconds is None else replace(study, seconds=seconds), pairing, raters)
+    target = _target(reliability, interval, per_case)
+    if simulations is None:  # small studies vary more, and cost less to simulate
+        simulations = int(np.clip(3000 / max(cases, 1), 20, 100))
+    for name, value, low, high in (
+        ("cases", cases, 5, 10**7),
+        ("seconds", study.seconds, 0.1, 86_400),
+        ("above", above, 0.01, 0.99),
+        ("simulations", simulations, 2, 100_000),
+        ("seed", seed, 0, np.inf),
+        ("hours", 1 if hours is None else hours, 0.01, np.inf),
+        ("per_case", study.least if per_case is None else per_case, 2, study.most),
+    ):
+        require(name, value, low, high)
+
+    trials: dict[int, pd.DataFrame] = {}
+    with workers(dask) as parallel:
+
+        @cache
+        def forecast(effort: int) -> Outcome:
+            size = min(cases, MOST_SIMULATED, max(100, _JUDGEMENTS_SIMULATED // effort))
+            # Every effort meets the same simulated cases, so that the curve is smooth.
+            runs = [(study, size, effort, above, [seed, n]) for n in range(simulations)]
+            outcomes = []
+            with track(f"Simulating {effort} {study.effort}", simulations) as advance:
+                for outcome in parallel(delayed(run_trial)(*run) for run in runs):
+                    outcomes.append(outcome)
+                    advance(1)
+            trials[effort] = pd.DataFrame(outcomes)
+            return Outcome(*trials[effort].mean())
+
+        chosen = least_effort(study, target, forecast) if target else int(per_case or 0)
+        for effort in (chosen // 2, chosen, math.ceil(1.5 * chosen)):
+            forecast(min(max(effort, 2), study.most))
+
+    designs = _designs(study, cases, raters, trials)
+    notes = tuple(getattr(pilot, "notes", ()))
+    return Plan(
+        study, cases, chosen, designs, target, above, hours, simulations, pilot is not None, notes
+    )
+
+
+def _study(pilot: Any, kind: str | None, assumed: dict[str, Any]) -> Study:
+    if pilot is not None:
+        study = _from_pilot(pilot)
+        if assumed or kind not in (None, "pairs" if isinstance(study, PairStudy) else "grades"):
+            given = list_some(f"--{name}" for name in assumed) or "--kind"
+            raise InputError(f"Leave out {given}: the pilot takes the place of assumptions.")
+        return study
+    kind = kind or ("grades" if {"grades", "slope"} & assumed.keys() else "pairs")
+    kinds: dict[str, type[Study]] = {"pairs": PairStudy, "grades": GradeStudy}
+    if kind not in kinds:
+        raise InputError(f"--kind is '{kind}', but must be pairs or grades.")
+    if foreign := [f"--{name}" for name in assumed if not hasattr(kinds[kind], name)]:
+        raise InputError(f"Leave out {list_some(foreign)}: it does not apply to {kind}.")
+    return kinds[kind](**assumed)
+
+
+def _from_pilot(pilot: Any) -> Study:
+    study: Study
+    if getattr(pilot, "method", None) == "bayes":
+        study = PairStudy(pilot.spread, pilot.lapse, slant=pilot.slant, doubt=_doubt(pilot))
+        times = pilot.comparisons.seconds
+    elif hasattr(pilot, "panel"):
+        study = GradeStudy(len(pilot.panel.scale), panel=pilot.panel.thinned(100))
+        times = pilot.grades.seconds
+    else:
+        raise InputError("A pilot is the result of fit_grades, or of fit_comparisons by 'bayes'.")
+    if times is None or not (times > 0).any():
+        return study
+    # Hours add up from the mean, but an answer after a coffee break is no work.
+    timed = times[times > 0]
+    return replace(study, seconds=float(np.minimum(timed, 5 * np.median(timed)).mean()))
+
+
+def _doubt(pilot: Any) -> float:
+    """The pilot's cases are a sample, and the stretch of their estimates is itself uncertain."""
+    mean, drift = pilot.posterior.mean, pilot.posterior.drift
+    stretch = np.linalg.norm(mean @ drift) / np.sum(mean**2 + pilot.posterior.own_variance)
+    return float(np.sqrt(stretch**2 + 0.5 / len(mean)))
+
+
+def _staff(study: Study, pairing: str, raters: int | None) -> Study:
+    if raters is not None:
+        require("raters", raters, 1 if isinstance(study, PairStudy) else 2, 10_000)
+    if isinstance(study, PairStudy) and pairing in ("random", "adaptive"):
+        return replace(study, adaptive=pairing == "adaptive")
+    if isinstance(study, GradeStudy) and pairing == "random":
+        return replace(study, raters=raters)
+    raise InputError(f"--pairing is '{pairing}', but must be random or, for pairs, adaptive.")
+
+
+def _target(
+    reliability: float | None, interval: float | None, per_case: int | None
+) -> Target | None:
+    if reliability is None and interval is None:
+        return Target(0.9, None) if per_case is None else None
+    if per_case is not None:
+        raise InputError("Give a target (--reliability, --interval) or --per-case, not both.")
+    if reliability is not None and not 0 < reliability < 1:
+        raise InputError(
+            f"No design reaches a reliability of {reliability:g}: it must be over 0 and under 1."
+        )
+    if interval is not None and not 0 < interval < np.inf:
+        raise InputError(f"No design reaches an interval of {interval:g}: it must be over 0.")
+    return Target(reliability, interval)
+
+
+def _designs(
+    study: Study, cases: int, raters: int | None, trials: dict[int, pd.DataFrame]
+) -> pd.DataFrame:
+    rows = {}
+    for per_case, outcomes in sorted(trials.items()):
+        judgements = -(-cases * per_case // study.cases_judged)
+        hours = judgements * study.seconds / 3600
+        panel = raters or per_case
+        if isinstance(study, PairStudy):  # no rater is to get a pair twice
+            panel = max(
+                raters or max(3, math.ceil(hours / _HOURS_EACH)), -(-per_case // (cases - 1))
+            )
+        low, high = outcomes["reliability"].quantile([0.1, 0.9])
+        rows[per_case] = {
+            "judgements": judgements,
+            "raters": panel,
+            "hours": hours,
+            "hours_each": hours / panel,
+            **outcomes.mean(),
+            "reliability_low": low,
+            "reliability_high": high,
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("per_case")

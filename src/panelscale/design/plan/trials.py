@@ -1,0 +1,181 @@
+"""What is assumed of a study, and one simulated run of it, from its truth to its fit."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Comparisons, Floats
+from panelscale.simulation import (
+    Shape,
+    answer_pairs,
+    draw_severity,
+    simulate_comparisons,
+    simulate_grades,
+)
+from panelscale.simulation.truth import require
+
+if TYPE_CHECKING:
+    from panelscale.grades.calibrated import Panel
+
+
+class Outcome(NamedTuple):
+    """The squared correlation with the truth, the mean width of the 95% intervals, and the share
+    of cases put on the right side of the decision line."""
+
+    reliability: float
+    interval: float
+    right_side: float
+
+
+@dataclass(frozen=True, eq=False)
+class PairStudy:
+    """`per_case` is the number of comparisons that a case is in, over all raters."""
+
+    spread: float = 2.0
+    lapses: float = 0.03
+    shape: Shape = "normal"
+    adaptive: bool = False
+    seconds: float = 6.0
+    # A pilot's skew-normal slant, which then takes the place of `shape`.
+    slant: float | None = None
+    # How far the pilot leaves the spread in doubt, as the SD of its logarithm.
+    doubt: float = 0.0
+
+    judgement: ClassVar[str] = "comparison"
+    effort: ClassVar[str] = "comparisons a case"
+    unit: ClassVar[str] = "logits"
+    cases_judged: ClassVar[int] = 2
+    least: ClassVar[int] = 4
+    usual: ClassVar[int] = 20
+    most: ClassVar[int] = 400
+
+    def __post_init__(self) -> None:
+        require("spread", self.spread, 0, 20)
+        require("lapses", self.lapses, 0, 1)
+
+    def describe(self) -> str:
+        shape = self.shape if self.slant is None else "skew-normal"
+        return (
+            f"{shape} severities with an SD of {self.spread:.2g} logits, "
+            f"{'adaptive' if self.adaptive else 'random'} pairs, {self.lapses:.0%} of answers "
+            f"given at random, and {self.seconds:.3g} seconds a comparison"
+        )
+
+    def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
+        """The true severities, their estimates, and the widths of their intervals."""
+        from panelscale.comparisons.fit import fit_comparisons
+
+        total = -(-cases * per_case // 2)
+        pairs, truth = simulate_comparisons(
+            self.spread * rng.lognormal(0, self.doubt) * self._draw(cases, rng),
+            raters=1,
+            pairs=min(total, cases) if self.adaptive else total,
+            lapses=self.lapses,
+            seed=rng,
+        )
+        while len(pairs) < total:
+            pairs = self._ask_more(pairs, truth.severity, total - len(pairs), rng)
+        table = fit_comparisons(pairs).severity.dropna(subset="severity")
+        true = truth.severity[table.index].to_numpy()
+        return true, table["severity"].to_numpy(), (table["high"] - table["low"]).to_numpy()
+
+    def _draw(self, cases: int, rng: np.random.Generator) -> Floats:
+        if self.slant is None:
+            return draw_severity(cases, self.shape, rng)
+        lean = self.slant / np.hypot(1, self.slant)
+        folded, plain = np.abs(rng.standard_normal(cases)), rng.standard_normal(cases)
+        skewed = lean * (folded - np.sqrt(2 / np.pi)) + np.sqrt(1 - lean**2) * plain
+        return skewed / np.sqrt(1 - 2 * lean**2 / np.pi)
+
+    def _ask_more(
+        self, pairs: Comparisons, severity: pd.Series, wanted: int, rng: np.random.Generator
+    ) -> Comparisons:
+        from panelscale.design.adaptive import next_pairs
+
+        # Batches grow with the study, as each answer then changes the choice less.
+        count = min(wanted, max(len(severity) // 2, len(pairs) // 4))
+        batch = next_pairs(pairs.cases, pairs, count, int(rng.integers(2**31)))
+        lead = severity[batch["left"]].to_numpy() - severity[batch["right"]].to_numpy()
+        names = np.array(pairs.cases, object)
+        return Comparisons.build(
+            pairs.question,
+            np.append(names[pairs.left], batch["left"]),
+            np.append(names[pairs.right], batch["right"]),
+            np.append(pairs.score, answer_pairs(lead, self.lapses, rng)),
+            adaptive=np.append(pairs.adaptive, batch["pairing"] == "adaptive"),
+            uncompared=pairs.cases,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class GradeStudy:
+    """`per_case` is the number of raters who grade a case, out of `raters` if that is given."""
+
+    grades: int = 4
+    slope: float = 2.0
+    shape: Shape = "normal"
+    seconds: float = 15.0
+    raters: int | None = None
+    # A pilot's raters, from whom the study's are then drawn.
+    panel: "Panel | None" = None
+
+    judgement: ClassVar[str] = "grade"
+    effort: ClassVar[str] = "raters a case"
+    unit: ClassVar[str] = "standard deviations"
+    cases_judged: ClassVar[int] = 1
+    least: ClassVar[int] = 2
+    usual: ClassVar[int] = 4
+
+    def __post_init__(self) -> None:
+        require("slope", self.slope, 0, 20)
+        require("grades", self.grades, 2, 101)
+
+    @property
+    def most(self) -> int:
+        return min(self.raters or 40, 40)
+
+    def describe(self) -> str:
+        raters = "like the pilot's" if self.panel else f"with slopes around {self.slope:.2g}"
+        return (
+            f"{self.shape} severities, a scale of {self.grades} grades, raters {raters}, "
+            f"and {self.seconds:.3g} seconds a grade"
+        )
+
+    def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
+        from panelscale.grades.posterior import sample_posterior
+
+        raters, severity = self.raters or per_case, draw_severity(cases, self.shape, rng)
+        slope: Floats | float = self.slope
+        thresholds = None
+        if self.panel:
+            draw = rng.integers(len(self.panel.slope))
+            chosen = np.resize(rng.permutation(len(self.panel.raters)), raters)
+            slope, thresholds = self.panel.slope[draw, chosen], self.panel.threshold[draw, chosen]
+        grades, truth = simulate_grades(
+            severity,
+            raters,
+            self.grades,
+            slope=slope,
+            thresholds=thresholds,
+            per_case=per_case,
+            seed=rng,
+        )
+        # One short chain will do: its error averages out over cases and simulations.
+        seed = int(rng.integers(2**31))
+        draws = sample_posterior(grades, "pooled", 1, 150, 200, seed).draws["severity"][0]
+        low, high = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
+        return truth.severity.to_numpy(), draws.mean(axis=0), high - low
+
+
+Study = PairStudy | GradeStudy
+
+
+def run_trial(study: Study, cases: int, per_case: int, above: float, seed: list[int]) -> Outcome:
+    """The decision line has the share `above` of the cases over it, in truth and in the fit."""
+    truth, estimate, widths = study.run(cases, per_case, np.random.default_rng(seed))
+    varies = np.ptp(truth) > 0 and np.ptp(estimate) > 0
+    correlation = np.corrcoef(truth, estimate)[0, 1] if varies else 0.0
+    over = [values > np.quantile(values, 1 - above) for values in (truth, estimate)]
+    return Outcome(max(correlation, 0.0) ** 2, widths.mean(), np.mean(over[0] == over[1]))

@@ -1,0 +1,36 @@
+"""Where simulations run. Each has its own seed, so the place does not change the result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from joblib import Parallel, parallel_config
+
+from panelscale.errors import InputError
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def workers(dask: str | None) -> Iterator[Parallel]:
+    """This computer's cores, or the Dask cluster whose scheduler is at the address `dask`."""
+    if dask is None:
+        # The fits release the GIL, and a thread need not load and compile them again.
+        with Parallel(n_jobs=-1, prefer="threads", return_as="generator") as parallel:
+            yield parallel
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--dask needs an extra: pip install 'panelscale[dask]'.") from None
+    try:
+        client = Client(dask, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at '{dask}'. Give its address as tcp://HOST:PORT."
+        ) from error
+    with client, parallel_config("dask", client=client):
+        try:
+            client.wait_for_workers(1, _CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The Dask cluster at '{dask}' has no workers. Start one.") from None
+        yield Parallel(n_jobs=-1)

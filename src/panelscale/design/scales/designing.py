@@ -1,0 +1,102 @@
+"""`design_scale`: how many grades, where they begin, and example cases for each."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Floats
+from panelscale.design.scales.cuts import LOGISTIC_SD, Continuum, grade_chances
+from panelscale.design.scales.result import ScaleDesign
+from panelscale.errors import InputError
+from panelscale.simulation.truth import require
+
+LEAST_CASES, MOST_GRADES = 10, 12
+
+
+def design_scale(
+    fit: Any,
+    grades: int | None = None,
+    *,
+    accuracy: float = 0.9,
+    examples: int = 3,
+    pictured: Collection[str] = (),
+) -> ScaleDesign:
+    """Cut the fine scale of `fit_comparisons` or `fit_grades` into grades.
+
+    Unless `grades` is given, there are as many as keep each pair of neighbouring grades in the
+    right order `accuracy` of the time. Cases in `pictured` are preferred as `examples`.
+    """
+    require("grades", 2 if grades is None else grades, 2, MOST_GRADES)
+    require("accuracy", accuracy, 0.55, 0.999)
+    require("examples", examples, 1, 12)
+    question, unit, table, sharpness, lapse = _read_fit(fit)
+    if len(table) < LEAST_CASES:
+        raise InputError(
+            f"Designing a scale needs at least {LEAST_CASES} cases on one scale, "
+            f"and '{question}' has {len(table)}."
+        )
+    severity, sd = table["severity"].to_numpy(), table["sd"].to_numpy()
+    continuum = Continuum.of(severity, sd, sharpness, lapse)
+    all_cuts = continuum.best_cuts(MOST_GRADES)
+    choices = pd.DataFrame(
+        [
+            (continuum.information(c), continuum.told_apart(c).min(), continuum.agreement(c))
+            for c in all_cuts.values()
+        ],
+        pd.Index(all_cuts, name="grades"),
+        ["information", "told_apart", "agreement"],
+    )
+    distinct = int(max(choices.index[choices["told_apart"] >= accuracy], default=1))
+    cuts = all_cuts[grades or max(distinct, 2)]
+    cases = _grade_cases(table, cuts)
+    cases["example"] = _choose_examples(cases, continuum.centres(cuts), examples, pictured)
+    levels = _describe_grades(continuum, cuts, cases)
+    return ScaleDesign(question, unit, accuracy, distinct, choices, levels, cases, continuum)
+
+
+def _read_fit(fit: Any) -> tuple[str, str, pd.DataFrame, float, float]:
+    """The question, unit and cases of a fit, and its raters' sharpness and lapses."""
+    if getattr(fit, "method", None) == "bayes":
+        linked = fit.severity[fit.severity["group"] == 1]
+        return fit.comparisons.question, "logits", linked, 1.0, fit.lapse
+    if hasattr(fit, "panel"):
+        # A rater's error has SD 1 / slope, and ordering two cases takes two such errors.
+        sharpness = LOGISTIC_SD * float(np.median(fit.panel.slope)) / np.sqrt(2)
+        graded = fit.severity.dropna(subset="severity")
+        return fit.grades.question, "standard deviations", graded, sharpness, 0.0
+    raise InputError("Give the result of fit_grades, or of fit_comparisons by 'bayes'.")
+
+
+def _grade_cases(table: pd.DataFrame, cuts: Floats) -> pd.DataFrame:
+    cases = table[["severity", "sd", "low", "high"]].copy()
+    severity = cases["severity"].to_numpy()
+    place = np.searchsorted(cuts, severity)
+    chances = grade_chances(severity, cases["sd"].to_numpy(), cuts)
+    return cases.assign(grade=place + 1, chance=chances[np.arange(len(place)), place])
+
+
+def _choose_examples(
+    cases: pd.DataFrame, centres: Floats, count: int, pictured: Collection[str]
+) -> Any:
+    """The cases whose true severity is expected to be nearest to the middle of their grade."""
+    distance = (cases["severity"] - centres[cases["grade"] - 1]) ** 2 + cases["sd"] ** 2
+    ranked = cases.assign(unpictured=~cases.index.isin(list(pictured)), distance=distance)
+    best = ranked.sort_values(["unpictured", "distance"]).groupby("grade").head(count)
+    return cases.index.isin(best.index)
+
+
+def _describe_grades(continuum: Continuum, cuts: Floats, cases: pd.DataFrame) -> pd.DataFrame:
+    grades = pd.RangeIndex(1, len(cuts) + 2, name="grade")
+    return pd.DataFrame(
+        {
+            "start": [np.nan, *cuts],
+            "end": [*cuts, np.nan],
+            "centre": continuum.centres(cuts),
+            "share": continuum.split(cuts).sum(axis=1),
+            "cases": cases["grade"].value_counts().reindex(grades, fill_value=0),
+            "told_from_next": [*continuum.told_apart(cuts), np.nan],
+        },
+        grades,
+    )

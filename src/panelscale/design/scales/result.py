@@ -1,0 +1,71 @@
+"""A proposed grading scale."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from panelscale.design.scales.cuts import Continuum
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScaleDesign:
+    question: str
+    unit: str
+    accuracy: float
+    # The most grades whose neighbours are told apart with that accuracy; 1 if not even two are.
+    distinct: int
+    # By number of grades: information, told_apart (the hardest neighbours) and agreement.
+    choices: pd.DataFrame
+    # By grade, from 1: start, end, centre, share, cases and told_from_next.
+    grades: pd.DataFrame
+    # By case: severity, sd, low, high, grade, the chance that it truly lies there, and example.
+    cases: pd.DataFrame
+    continuum: Continuum
+
+    @property
+    def cuts(self) -> pd.Series:
+        """The severity at which each grade but the first begins."""
+        return self.grades["start"].iloc[1:]
+
+    @property
+    def headline(self) -> str:
+        rule = (
+            f"a rater puts cases from neighbouring grades in order {self.accuracy:.0%} of the time"
+        )
+        if self.distinct == 1:
+            verdict = f"Not even two, if that means that {rule}."
+        else:
+            least = "At least " * (self.distinct == self.choices.index[-1])
+            verdict = f"{least}{self.distinct}: with that many, {rule} or more."
+        row = self.choices.loc[len(self.grades)]
+        return (
+            f"{verdict} The best {len(self.grades)} grades keep {row['information']:.0%} of the "
+            f"variance in severity, their hardest neighbours are told apart {row['told_apart']:.0%} "
+            f"of the time, and two raters would agree on at most about {row['agreement']:.0%} of cases."
+        )
+
+    def examples(self, grade: int) -> pd.DataFrame:
+        chosen = self.cases["example"] & (self.cases["grade"] == grade)
+        return self.cases[chosen].sort_values("severity")
+
+    def plot_grades(self) -> "Figure":
+        """The cuts on the fine scale, and what is gained and lost with more grades."""
+        from panelscale.figures.scales import plot_grades
+
+        return plot_grades(self)
+
+    def __repr__(self) -> str:
+        table = self.grades.round(2).to_string(na_rep="")
+        return f"{self._question()} {self.headline}\n\n{table}"
+
+    def _repr_html_(self) -> str:
+        words = escape(f"{self._question()} {self.headline}")
+        return f"<p>{words}</p>{self.grades.round(2).to_html(na_rep='')}"
+
+    def _question(self) -> str:
+        return f"How many grades of '{self.question}' can these raters tell apart?"

@@ -1,0 +1,103 @@
+"""From fits to a reference."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from panelscale.comparisons.fit import ComparisonFit
+from panelscale.data import Grades, Scale
+from panelscale.data.wording import count_of
+from panelscale.errors import InputError
+from panelscale.grades.calibrated import affordable
+from panelscale.grades.fit import GradesFit
+from panelscale.images.decoding import read_screen
+from panelscale.reference.anchors import Anchors
+from panelscale.reference.grade_link import GradeLink
+from panelscale.reference.population import Population
+from panelscale.reference.record import Calibration, Reference
+
+
+def build_reference(
+    *fits: ComparisonFit | GradesFit,
+    grades: Grades | pd.Series | None = None,
+    pictures: Mapping[str, str | os.PathLike[str]] | None = None,
+    prompt: str = "",
+    simulated: bool = False,
+) -> Reference:
+    """Freeze a fit of comparisons, a fit of grades, or one of each for the same question.
+
+    `grades` of the compared cases (as read, or an ordered categorical Series by case) give a new
+    case its matching grade. `pictures` are files by case; only their pixels are saved.
+    """
+    compared = [fit for fit in fits if isinstance(fit, ComparisonFit)]
+    graded = [fit for fit in fits if isinstance(fit, GradesFit)]
+    if not fits or len(fits) != len(compared[:1] + graded[:1]):
+        raise InputError("Give the result of fit_comparisons, of fit_grades, or one of each.")
+    calibration = _calibrate(graded[0]) if graded else None
+    if not compared:
+        question = graded[0].grades.question
+        reference = Reference(question, calibration=calibration, simulated=simulated)
+    else:
+        reference = _anchored(compared[0], pictures or {})
+        reference = replace(reference, calibration=calibration, prompt=prompt, simulated=simulated)
+    return reference if grades is None else match_grades(reference, grades)
+
+
+def _anchored(fit: ComparisonFit, pictures: Mapping[str, str | os.PathLike[str]]) -> Reference:
+    anchors = _anchor(fit)
+    left_out = len(fit.comparisons.cases) - len(anchors.names)
+    note = f"Left out: {count_of(left_out, 'case')} not linked to the rest by comparisons."
+    pictured = [name for name in anchors.names if name in pictures]
+    screens = {name: partial(read_screen, Path(pictures[name])) for name in pictured}
+    notes = (note,) if left_out else ()
+    return Reference(fit.comparisons.question, anchors, pictures=screens, notes=notes)
+
+
+def _population(table: pd.DataFrame) -> Population:
+    return Population(table["severity"].to_numpy(float), table["sd"].to_numpy(float))
+
+
+def _anchor(fit: ComparisonFit) -> Anchors:
+    if fit.method != "bayes":
+        raise InputError(f"A reference needs method='bayes', not '{fit.method}'. Fit it again.")
+    if not fit.converged:
+        raise InputError("The fit of the comparisons did not converge, so it cannot be reused.")
+    table = fit.severity[fit.severity["group"] == 1]
+    return Anchors(tuple(table.index), _population(table), float(fit.lapse))
+
+
+def _calibrate(fit: GradesFit) -> Calibration:
+    if not fit.diagnostics.converged:
+        problems = " ".join(fit.diagnostics.problems)
+        raise InputError(
+            f"The fit of the grades did not converge, so it cannot be reused. {problems}"
+        )
+    panel = fit.panel.thinned(affordable(10 * fit.panel.threshold[0].size))
+    return Calibration(panel, _population(fit.severity.dropna(subset="severity")))
+
+
+def match_grades(reference: Reference, grades: Grades | pd.Series) -> Reference:
+    """The reference, with the link from its anchors' severities to these grades of them."""
+    if (anchors := reference.anchors) is None:
+        raise InputError("Only a scale made from comparisons can be matched with other grades.")
+    if isinstance(grades, Grades):
+        question, scale, grade = grades.question, grades.scale, grades.grade
+        cases = np.array(grades.cases, object)[grades.case]
+    elif isinstance(grades.dtype, pd.CategoricalDtype):
+        scale = Scale(tuple(map(str, grades.cat.categories)), bool(grades.cat.ordered))
+        question, cases, grade = (
+            str(grades.name),
+            grades.index.map(str),
+            grades.cat.codes.to_numpy(),
+        )
+    else:
+        raise InputError("Give grades as read_grades returns them, or as an ordered categorical.")
+    anchor = pd.Index(anchors.names).get_indexer(cases)
+    known = (anchor >= 0) & (grade >= 0)
+    link = GradeLink.fit(question, scale, anchors.population, anchor[known], grade[known])
+    return replace(reference, grade_link=link)

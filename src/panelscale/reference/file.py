@@ -1,0 +1,146 @@
+"""A reference as one file: a zip of reference.json and pictures/<anchor's place>.jpg."""
+
+import os
+import zipfile
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from pydantic import ValidationError
+
+from panelscale import __version__
+from panelscale.data import Scale
+from panelscale.errors import InputError
+from panelscale.grades.calibrated import Panel
+from panelscale.images.sources import ZIP_ERRORS, read_member
+from panelscale.reference import layout
+from panelscale.reference.anchors import Anchors
+from panelscale.reference.grade_link import GradeLink
+from panelscale.reference.population import Population
+from panelscale.reference.record import Calibration, Reference
+
+_CONTENTS = "reference.json"
+
+
+def write_reference(reference: Reference, path: str | os.PathLike[str]) -> None:
+    path = Path(path)
+    check_target(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as folder:
+        draft = Path(folder, "reference")
+        with zipfile.ZipFile(draft, "w") as archive:
+            # Members named by ZipInfo carry no date, so the same scale gives the same bytes.
+            contents = _pack(reference).model_dump_json()
+            archive.writestr(zipfile.ZipInfo(_CONTENTS), contents, zipfile.ZIP_DEFLATED)
+            for place, name in enumerate(reference.anchors.names if reference.anchors else ()):
+                if name in reference.pictures:
+                    archive.writestr(zipfile.ZipInfo(_picture(place)), reference.pictures[name]())
+        draft.replace(path)
+
+
+def check_target(path: Path) -> None:
+    """Raise InputError if saving there would destroy anything but an earlier reference."""
+    try:
+        if path.exists():
+            read_reference(path)
+    except InputError:
+        raise InputError(f"{path} exists and is not a reference. Choose another name.") from None
+
+
+def read_reference(path: str | os.PathLike[str]) -> Reference:
+    """Open a saved scale. Its pictures stay in the file until they are asked for."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Save a reference with `panelscale reference`.")
+    text = _read(path, _CONTENTS)
+    try:
+        header = layout.Header.model_validate_json(text)
+        if header.program != layout.PROGRAM:
+            raise _damaged(path, "another program wrote it")
+        if header.format > layout.FORMAT:
+            raise InputError(
+                f"{path} was saved by a newer panelscale (format {header.format}; this one reads "
+                f"up to {layout.FORMAT}). Upgrade with `pip install --upgrade panelscale`."
+            )
+        contents = layout.Contents.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise _damaged(path, " ".join([*map(str, first["loc"]), first["msg"].lower()])) from error
+    with zipfile.ZipFile(path) as archive:
+        members = set(archive.namelist())
+    names = contents.anchors.names if contents.anchors else ()
+    pictures: dict[str, Callable[[], bytes]] = {
+        name: partial(_read, path, _picture(place))
+        for place, name in enumerate(names)
+        if _picture(place) in members
+    }
+    return _unpack(contents, pictures)
+
+
+def _picture(place: int) -> str:
+    return f"pictures/{place}.jpg"
+
+
+def _damaged(path: Path, fault: object) -> InputError:
+    return InputError(
+        f"{path} is damaged or is not a reference ({fault}). "
+        "Copy it again, or save it again with `panelscale reference`."
+    )
+
+
+def _read(path: Path, member: str) -> bytes:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return read_member(archive, archive.getinfo(member))
+    except (KeyError, *ZIP_ERRORS) as error:
+        raise _damaged(path, f"{member} cannot be read from it") from error
+
+
+def _pack(reference: Reference) -> layout.Contents:
+    def lists(**arrays: np.ndarray) -> dict[str, list]:
+        return {name: array.tolist() for name, array in arrays.items()}
+
+    parts: dict[str, dict | None] = dict.fromkeys(["anchors", "grade_link", "calibration"])
+    if anchors := reference.anchors:
+        cases = lists(**asdict(anchors.population))
+        parts["anchors"] = {"names": anchors.names, "lapse": anchors.lapse, **cases}
+    if link := reference.grade_link:
+        parts["grade_link"] = {"question": link.question, "scale": link.scale.labels}
+        parts["grade_link"] |= {"slope": link.slope, **lists(threshold=link.threshold)}
+    if calibration := reference.calibration:
+        panel, cases = calibration.panel, lists(**asdict(calibration.population))
+        draws = lists(slope=panel.slope, threshold=panel.threshold, cutpoints=panel.cutpoints)
+        parts["calibration"] = {"scale": panel.scale.labels, "raters": panel.raters} | draws | cases
+    header = {"program": layout.PROGRAM, "format": layout.FORMAT, "version": __version__}
+    plain = {
+        name: getattr(reference, name) for name in ("question", "prompt", "notes", "simulated")
+    }
+    return layout.Contents.model_validate(header | plain | parts)
+
+
+def _unpack(contents: layout.Contents, pictures: dict[str, Callable[[], bytes]]) -> Reference:
+    def population(cases: layout.Cases) -> Population:
+        return Population(np.array(cases.severity), np.array(cases.sd))
+
+    anchors = link = calibration = None
+    if saved := contents.anchors:
+        anchors = Anchors(saved.names, population(saved), saved.lapse)
+    if match := contents.grade_link:
+        link = GradeLink(match.question, Scale(match.scale), match.slope, np.array(match.threshold))
+    if raters := contents.calibration:
+        draws = map(np.array, (raters.slope, raters.threshold, raters.cutpoints))
+        panel = Panel(Scale(raters.scale), raters.raters, *draws)
+        calibration = Calibration(panel, population(raters))
+    return Reference(
+        contents.question,
+        anchors,
+        link,
+        calibration,
+        pictures,
+        contents.prompt,
+        contents.notes,
+        contents.simulated,
+    )

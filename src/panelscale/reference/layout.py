@@ -1,0 +1,97 @@
+"""What reference.json holds. Files in the world rely on this: never change a format, add one."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+PROGRAM, FORMAT = "panelscale", 1
+
+Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+Positive = Annotated[float, Field(gt=0, le=1e6)]
+Labels = Annotated[tuple[str, ...], Field(min_length=2)]
+
+
+def _require(sound: object, fault: str) -> None:
+    if not sound:
+        raise ValueError(fault)
+
+
+def _distinct(names: tuple[str, ...]) -> bool:
+    return len(set(names)) == len(names)
+
+
+class Cases(BaseModel):
+    severity: list[Number] = Field(min_length=2)
+    sd: list[Positive]
+
+    @model_validator(mode="after")
+    def one_sd_each(self) -> Self:
+        _require(len(self.sd) == len(self.severity), "each case needs one severity and one SD")
+        return self
+
+
+class Anchors(Cases):
+    names: Labels
+    lapse: float = Field(gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def one_name_each(self) -> Self:
+        _require(len(self.names) == len(self.sd) and _distinct(self.names), "names do not match")
+        return self
+
+
+class GradeLink(BaseModel):
+    question: str
+    scale: Labels
+    slope: Positive
+    threshold: list[Number]
+
+    @model_validator(mode="after")
+    def thresholds_fit_the_scale(self) -> Self:
+        _require(len(self.threshold) == len(self.scale) - 1, "thresholds do not match the scale")
+        _require(self.threshold == sorted(self.threshold), "thresholds are out of order")
+        return self
+
+
+class Calibration(Cases):
+    """`slope` is by draw and rater, `threshold` also by boundary, `cutpoints` by draw and boundary."""
+
+    scale: Labels
+    raters: Labels
+    slope: list[list[Positive]]
+    threshold: list[list[list[Number]]]
+    cutpoints: list[list[Number]]
+
+    @model_validator(mode="after")
+    def draws_match(self) -> Self:
+        draws, raters, cuts = len(self.slope), len(self.raters), len(self.scale) - 1
+        shapes = [np.shape(array) for array in (self.slope, self.threshold, self.cutpoints)]
+        expected = [(draws, raters), (draws, raters, cuts), (draws, cuts)]
+        _require(shapes == expected and _distinct(self.raters), "draws do not match the raters")
+        rising = (np.diff(self.threshold) >= 0).all() and (np.diff(self.cutpoints) >= 0).all()
+        _require(rising, "thresholds are out of order")
+        return self
+
+
+class Header(BaseModel):
+    """What every format starts with."""
+
+    program: str
+    format: int
+
+
+class Contents(Header):
+    version: str
+    question: str
+    prompt: str
+    notes: tuple[str, ...]
+    simulated: bool
+    anchors: Anchors | None
+    grade_link: GradeLink | None
+    calibration: Calibration | None
+
+    @model_validator(mode="after")
+    def holds_a_scale(self) -> Self:
+        _require(self.anchors or self.calibration, "it has neither anchors nor raters")
+        return self

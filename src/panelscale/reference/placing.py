@@ -1,0 +1,161 @@
+"""New cases on a saved scale, from comparisons with its anchors or grades by its raters."""
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Comparisons, Grades, Scale
+from panelscale.errors import InputError, list_some
+from panelscale.grades import rescoring
+from panelscale.grades.design import first_readings
+from panelscale.grades.flags import SURE
+from panelscale.reference.anchors import Answer
+from panelscale.reference.population import Population
+from panelscale.reference.record import Reference
+from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, Placements
+
+# Comparisons suffice once they leave at most this share of the variance between cases.
+_ENOUGH = 0.2
+
+Row = dict[str, Any]
+
+
+def place_cases(
+    reference: Reference, judgements: Comparisons | Grades, decision_at: object = None
+) -> Placements:
+    """Each new case's severity, interval, percentile and matching grade.
+
+    `decision_at` is the lowest grade that changes the treatment. With it, another opinion is
+    asked for only where the side of that line is in doubt.
+    """
+    if not (isinstance(reference, Reference) and isinstance(judgements, Comparisons | Grades)):
+        raise InputError(
+            "Give what read_reference returns, then what read_comparisons or read_grades returns."
+        )
+    notes = judgements.notes
+    if isinstance(judgements, Comparisons):
+        kind, rows = "comparisons", dict(_from_comparisons(reference, judgements, decision_at))
+    else:
+        kind, rows = "grades", dict(_from_grades(reference, judgements, decision_at))
+        if len(first_readings(judgements)) < len(judgements):
+            notes += ("Where a rater graded a case more than once, the first reading was used.",)
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
+    return Placements(reference, kind, table, notes)
+
+
+def describe_answers(
+    reference: Reference, answers: Sequence[Answer], decision_at: object = None
+) -> Row:
+    """One case's row of the results, from its comparisons with the reference's anchors."""
+    anchors, link = reference.anchors, reference.grade_link
+    if anchors is None:
+        raise InputError("This reference has no anchors to compare with. Give its raters' grades.")
+    belief = anchors.locate(answers)
+    doubt = belief.sd**2 > _ENOUGH * anchors.population.spread**2
+    grading: Row = _grading(link.scale, link.chances(belief)) if link else {}
+    if decision_at is not None:
+        if link is None:
+            raise InputError("--decision-at needs a reference that was saved with --grade.")
+        line = _line(link.scale, decision_at)
+        grading["p_over_line"] = link.chances(belief)[line:].sum()
+        # More comparisons can settle the severity, but not the graders' own disagreement.
+        doubt = _in_doubt(belief.mass[belief.grid > link.threshold[line - 1]].sum())
+    count = round(sum(answer.times for answer in answers))
+    position = _position(anchors.population, belief.mean, belief.sd, *belief.interval)
+    return position | {"n": count, "flags": _flags(anchors.population, position, doubt)} | grading
+
+
+def _from_comparisons(
+    reference: Reference, pairs: Comparisons, decision_at: object
+) -> Iterator[tuple[str, Row]]:
+    names = reference.anchors.names if reference.anchors else ()
+    anchor = pd.Index(names).get_indexer(pairs.cases)
+    answers: dict[int, list[Answer]] = {}
+    for left, right, score, times in zip(
+        pairs.left, pairs.right, pairs.score, pairs.count, strict=True
+    ):
+        if names and (anchor[left] < 0) == (anchor[right] < 0):
+            raise _not_one_anchor(pairs.cases[left], pairs.cases[right], names)
+        new, old, won = (left, right, score) if anchor[left] < 0 else (right, left, 1 - score)
+        answers.setdefault(new, []).append(Answer(anchor[old], won, times))
+    for new in sorted(answers):
+        yield pairs.cases[new], describe_answers(reference, answers[new], decision_at)
+
+
+def _not_one_anchor(left: str, right: str, names: tuple[str, ...]) -> InputError:
+    if left in names:
+        return InputError(
+            f"'{left}' is compared with '{right}', and both are anchors of the reference. "
+            "Give each new case a name that no anchor has, and compare it with anchors only."
+        )
+    close = [near for name in (left, right) for near in get_close_matches(name, names, 1, 0.75)]
+    return InputError(
+        f"'{left}' is compared with '{right}', and neither is an anchor of the reference. "
+        + (f"Was '{close[0]}' meant? " if close else "")
+        + f"Its anchors are {list_some(names)}."
+    )
+
+
+def _from_grades(
+    reference: Reference, grades: Grades, decision_at: object
+) -> Iterator[tuple[str, Row]]:
+    if reference.calibration is None:
+        raise InputError(
+            "This reference has no calibrated raters. Give comparisons with its anchors."
+        )
+    panel, population = reference.calibration.panel, reference.calibration.population
+    line = None if decision_at is None else _line(panel.scale, decision_at)
+    for case, given in first_readings(grades).to_frame().groupby("case", sort=False):
+        try:
+            placed = rescoring.place(panel, dict(zip(given["rater"], given["grade"], strict=True)))
+        except InputError as error:
+            raise InputError(
+                f"Case '{case}' cannot be placed on this reference. {error}"
+            ) from error
+        chances = placed.chances.to_numpy()
+        grading, doubt = _grading(panel.scale, chances), chances.max() < SURE
+        if line is not None:
+            grading["p_over_line"] = chances[line:].sum()
+            doubt = _in_doubt(grading["p_over_line"])
+        position = _position(population, placed.severity, placed.sd, placed.low, placed.high)
+        flags = _flags(population, position, doubt)
+        yield str(case), position | {"n": len(given), "flags": flags} | grading
+
+
+def _line(scale: Scale, grade: object) -> int:
+    if not (place := scale.index(grade)):
+        raise InputError(f"--decision-at is '{grade}', the lowest grade. Give a higher one.")
+    return place
+
+
+def _in_doubt(chance: float) -> bool:
+    return 1 - SURE < chance < SURE
+
+
+def _position(population: Population, severity: float, sd: float, low: float, high: float) -> Row:
+    return {
+        "severity": severity,
+        "sd": sd,
+        "low": low,
+        "high": high,
+        "percentile": population.percentile(severity, sd),
+        "percentile_low": population.percentile(low),
+        "percentile_high": population.percentile(high),
+    }
+
+
+def _grading(scale: Scale, chances: np.ndarray) -> Row:
+    by_grade = {f"p_{label}": chance for label, chance in zip(scale.labels, chances, strict=True)}
+    return {"grade": scale.labels[chances.argmax()], **by_grade}
+
+
+def _flags(population: Population, position: Row, doubt: bool) -> str:
+    raised = {
+        ANOTHER_OPINION: doubt,
+        ABOVE: position["high"] > population.severity.max(),
+        BELOW: position["low"] < population.severity.min(),
+    }
+    return "; ".join(flag for flag, true in raised.items() if true)

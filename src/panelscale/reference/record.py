@@ -1,0 +1,55 @@
+"""A fitted scale, frozen so that new cases can be placed on it."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from panelscale.data.wording import count_of
+from panelscale.grades.calibrated import Panel
+from panelscale.reference.anchors import Anchors
+from panelscale.reference.grade_link import GradeLink
+from panelscale.reference.population import Population
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Raters whose habits are known, and the unnamed cases that they were calibrated on."""
+
+    panel: Panel
+    population: Population
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reference:
+    """Anchors to compare a new case with, calibrated raters to grade it, or both."""
+
+    question: str
+    anchors: Anchors | None = None
+    grade_link: GradeLink | None = None
+    calibration: Calibration | None = None
+    # For each anchor that has a picture, a function that returns it as JPEG.
+    pictures: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+    # What the raters were asked, if it is known.
+    prompt: str = ""
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one self-contained file. Only another reference file is ever replaced."""
+        from panelscale.reference.file import write_reference
+
+        write_reference(self, path)
+
+    def __repr__(self) -> str:
+        lines = [f"Reference for '{self.question}'{' (simulated data)' * self.simulated}"]
+        if self.anchors:
+            anchors = count_of(len(self.anchors.names), "anchor")
+            lines.append(f"{anchors} to compare with, {len(self.pictures):,} with pictures.")
+        if self.grade_link:
+            lines.append(
+                f"Matching grades of '{self.grade_link.question}': {self.grade_link.scale}."
+            )
+        if self.calibration:
+            panel = self.calibration.panel
+            lines.append(f"{count_of(len(panel.raters), 'calibrated rater')}, scale {panel.scale}.")
+        return "\n".join([*lines, *self.notes])

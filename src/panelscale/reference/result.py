@@ -1,0 +1,61 @@
+"""Where new cases fall on a saved scale."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from panelscale.data.wording import count_of
+from panelscale.reference.population import Population
+from panelscale.reference.record import Reference
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ANOTHER_OPINION = "another opinion needed"
+ABOVE, BELOW = "may lie above the scale", "may lie below the scale"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Placements:
+    reference: Reference
+    # "comparisons" (severities in logits) or "grades" (in SDs of the reference's cases).
+    kind: str
+    # By case: severity, sd, low, high, percentile with its own low and high, n and flags;
+    # where there are grades to match, also grade, p_<grade> and p_over_line.
+    severity: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+    @property
+    def population(self) -> Population:
+        """The reference's own cases, on the same scale."""
+        part = self.reference.anchors if self.kind == "comparisons" else self.reference.calibration
+        assert part is not None
+        return part.population
+
+    def flagged(self, flag: str) -> list[str]:
+        return [case for case, flags in self.severity["flags"].items() if flag in flags]
+
+    def plot_placements(self) -> "Figure":
+        """The new cases' intervals, under a histogram of the reference's cases."""
+        from panelscale.figures.reference import plot_placements
+
+        return plot_placements(self)
+
+    def __repr__(self) -> str:
+        table = self._brief().to_string(max_rows=40)
+        return "\n".join([self._headline(), "", table, *self.notes])
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self._headline())}</p>{self._brief().to_html(max_rows=40)}"
+
+    def _headline(self) -> str:
+        simulated = " (simulated data)" * self.reference.simulated
+        cases = count_of(len(self.severity), "new case")
+        return f"{cases} placed by {self.kind} on the scale '{self.reference.question}'{simulated}."
+
+    def _brief(self) -> pd.DataFrame:
+        table = self.severity.drop(columns=["sd", "percentile_low", "percentile_high", "flags"])
+        table["percentile"] = table["percentile"].round().astype(int)
+        return table.round(2).assign(flags=self.severity["flags"])

@@ -1,0 +1,66 @@
+"""The chapter on a proposed grading scale, and its atlas of example cases."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from panelscale.design.scales.result import ScaleDesign
+from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table, Text
+from panelscale.report.cells import show_interval, show_number
+
+_METHODS = (
+    "The severity scale was cut into the grades that leave the least variance within grades. Two "
+    "neighbouring grades count as told apart by the fitted chance that a rater rightly orders one "
+    "case from each. Example cases are those expected to lie nearest to the middle of their grade."
+)
+_NEXT_STEPS = (
+    "Given the same files or study, 'panelscale scale' draws an atlas of these grades, "
+    "'panelscale reference' saves the scale so that 'panelscale place' can score a new case on "
+    "it, and 'panelscale plan' takes this study as a pilot and works out the size of the next."
+)
+
+
+def chapter(design: ScaleDesign, minor: bool = False) -> Chapter:
+    """As a `minor` chapter of an analysis, it also says how else the scale can be reused."""
+    tone = "plain" if design.distinct >= len(design.grades) else "caution"
+    finding = Finding("How many grades can these raters tell apart?", design.headline, tone)
+    caption = (
+        "Left: the best cuts of the severities. Right: more grades keep more of the variance, but "
+        "are harder to tell apart. The dotted line is the accuracy asked for."
+    )
+    blocks: list[Block] = [Plot("scale-design", design.plot_grades, caption), _table(design)]
+    sections = [Section("The best cuts", blocks)]
+    if minor:
+        sections.append(Section("Using this scale again", [Text(_NEXT_STEPS)]))
+    return Chapter("A scale of grades", [finding], sections, _METHODS, minor=minor)
+
+
+def render_atlas(design: ScaleDesign, pictures: Mapping[str, bytes], simulated: bool) -> str:
+    """A self-contained page of each grade's example cases. `pictures` are JPEGs by case."""
+    environment = Environment(
+        loader=PackageLoader("panelscale.report"), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters |= {"number": show_number, "base64": lambda b: b64encode(b).decode()}
+    return environment.get_template("atlas.html").render(
+        design=design, ranges=_ranges(design), pictures=pictures, simulated=simulated
+    )
+
+
+def _ranges(design: ScaleDesign) -> list[str]:
+    cuts = design.cuts.tolist()
+    middle = map(show_interval, cuts, cuts[1:])
+    return [f"below {show_number(cuts[0])}", *middle, f"above {show_number(cuts[-1])}"]
+
+
+def _table(design: ScaleDesign) -> Table:
+    grades, percent = design.grades, "{:.0%}".format
+    table = {
+        "Grade": grades.index,
+        f"Severity ({design.unit})": _ranges(design),
+        "Share of cases": grades["share"].map(percent),
+        "Told from the next": grades["told_from_next"].map(percent, na_action="ignore"),
+        "Examples": [", ".join(design.examples(grade).index) for grade in grades.index],
+    }
+    return Table(pd.DataFrame(table), "The proposed grades, from mildest to most severe.")

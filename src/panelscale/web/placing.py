@@ -1,0 +1,191 @@
+"""The page on which one new picture is compared with a reference's anchors.
+
+It is served to this computer only, for as long as the command runs, and stores nothing.
+"""
+
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_POST
+from whitenoise import WhiteNoise
+
+from panelscale.data import Comparisons
+from panelscale.errors import InputError
+from panelscale.images.decoding import decode, read_picture
+from panelscale.images.edits import Edit
+from panelscale.images.encoding import Encoded, encode
+from panelscale.progress import say
+from panelscale.reference.placing import describe_answers
+from panelscale.reference.record import Reference
+from panelscale.reference.sitting import Sitting, Turn
+from panelscale.report.reference import describe_case
+from panelscale.web.rater import FORMS
+from panelscale.web.server import HERE, page_settings, start_waitress
+
+_DESK, _COOKIE = "panelscale.desk", "panelscale_placing"
+_MORE = 5
+
+
+@dataclass(eq=False)
+class Desk:
+    """A sitting, and what is on the screen. `item` changes with it, so no answer counts twice."""
+
+    reference: Reference
+    sitting: Sitting
+    picture: Encoded
+    decision_at: str | None
+    secret: str = field(default_factory=secrets.token_urlsafe)
+    home: str = field(default_factory=lambda: f"/{secrets.token_hex(8)}/")
+    lock: Any = field(default_factory=threading.Lock)
+    finished: threading.Event = field(default_factory=threading.Event)
+    item: int = 0
+    turn: Turn | None = None
+    sides: tuple[Encoded, ...] = ()
+
+    def advance(self) -> None:
+        self.item += 1
+        while turn := self.sitting.next_turn():
+            name = self.sitting.anchors.names[turn.anchor]
+            try:
+                anchor = encode(decode(self.reference.pictures[name]())[0])
+            except InputError:
+                say(f"Warning: the picture of anchor '{name}' is damaged, and is passed over.")
+                self.sitting.among = self.sitting.among[self.sitting.among != turn.anchor]
+            else:
+                self.sides = (self.picture, anchor) if turn.new_on_left else (anchor, self.picture)
+                break
+        self.turn = turn
+
+    def act(self, action: str) -> None:
+        sitting = self.sitting
+        if action in ("left", "right", "skip") and self.turn:
+            sitting.history.append((self.turn, None if action == "skip" else action == "left"))
+        elif action == "undo" and sitting.history:
+            sitting.history.pop()
+        elif action == "more":
+            sitting.wanted = len(sitting.answers) + _MORE
+        elif action == "finish":
+            self.finished.set()
+        self.advance()
+
+    def state(self) -> dict[str, Any]:
+        answers = self.sitting.answers
+        state = {
+            "item": self.item,
+            "asking": self.turn is not None,
+            "done": len(answers),
+            "wanted": min(self.sitting.wanted, len(answers) + len(self.sitting.unseen)),
+            "canUndo": bool(self.sitting.history),
+            "canAskMore": bool(len(self.sitting.unseen)),
+            "finished": self.finished.is_set(),
+        }
+        if self.turn is None and answers:
+            row = describe_answers(self.reference, answers, self.decision_at)
+            return state | {"result": {**row, "words": describe_case(row)}}
+        return state
+
+
+def judge_picture(
+    reference: Reference, file: Path, mirror: bool, wanted: int, decision_at: str | None, port: int
+) -> Comparisons:
+    """Print a link to the page, and return its answers after Finish or Ctrl-C."""
+    anchors = reference.anchors
+    if anchors is None or len(reference.pictures) < 2:
+        raise InputError("This reference has no anchors with pictures to compare a picture with.")
+    if wanted < 1:
+        raise InputError(f"--comparisons must be at least 1, not {wanted}.")
+    describe_answers(reference, [], decision_at)  # a bad option must not cost any answers
+    pictured = np.flatnonzero([name in reference.pictures for name in anchors.names])
+    picture = encode(Edit(mirror=mirror).apply(read_picture(file)))
+    desk = Desk(reference, Sitting(anchors, pictured, wanted), picture, decision_at)
+    desk.advance()
+
+    server = start_waitress(_application(desk), "127.0.0.1", port)
+    threading.Thread(target=server.run, daemon=True).start()
+    try:
+        print(*reference.notes, "Open this link on this computer:", sep="\n")
+        print(f"{server.url}/join#{desk.secret}", flush=True)
+        while not desk.finished.wait(0.2):  # Windows cannot interrupt a wait that has no end
+            pass
+    except KeyboardInterrupt:
+        desk.finished.set()
+    with desk.lock:
+        if not desk.sitting.answers:
+            raise InputError("No comparison was made, so the picture has not been placed.")
+        return desk.sitting.to_comparisons(reference.question, "new case")
+
+
+def _application(desk: Desk) -> WhiteNoise:
+    own = {"ROOT_URLCONF": __name__, "CSRF_COOKIE_NAME": f"{_COOKIE}_csrf"}
+    for name, value in (page_settings(secrets.token_urlsafe(), "http://127.0.0.1") | own).items():
+        setattr(settings, name, value)
+    handler = WSGIHandler()
+    return WhiteNoise(
+        lambda environ, start_response: handler(environ | {_DESK: desk}, start_response),
+        root=HERE / "static",
+        prefix="static/",
+    )
+
+
+def _join(request: HttpRequest) -> HttpResponse:
+    """As for a rater: the secret after the link's # is exchanged for a cookie."""
+    desk = request.META[_DESK]
+    if request.method != "POST":
+        return render(request, "join.html")
+    if not constant_time_compare(request.POST.get("secret", ""), desk.secret):
+        return HttpResponse(status=403)
+    response = JsonResponse({"home": desk.home})
+    response.set_cookie(_COOKIE, desk.secret, path=desk.home, httponly=True, samesite="Lax")
+    return response
+
+
+def _at_desk(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, home: str, **parts: object) -> HttpResponse:
+        desk = request.META[_DESK]
+        if not constant_time_compare(request.COOKIES.get(_COOKIE, ""), desk.secret):
+            return HttpResponse("Open the link that the command printed.", "text/plain", 403)
+        with desk.lock:
+            return view(request, desk, **parts)
+
+    return guarded
+
+
+@_at_desk
+def _page(request: HttpRequest, desk: Desk) -> HttpResponse:
+    return render(request, "placing.html", {"reference": desk.reference, "more": _MORE})
+
+
+@require_POST
+@_at_desk
+def _act(request: HttpRequest, desk: Desk) -> HttpResponse:
+    if request.POST.get("item") == str(desk.item) and not desk.finished.is_set():
+        desk.act(request.POST.get("action", ""))
+    return JsonResponse(desk.state())
+
+
+@_at_desk
+def _picture(request: HttpRequest, desk: Desk, item: int, side: int, form: str) -> HttpResponse:
+    if item != desk.item or side >= len(desk.sides) or form not in FORMS:
+        raise Http404
+    return HttpResponse(getattr(desk.sides[side], form), headers=FORMS[form])
+
+
+urlpatterns = [
+    path("join", _join),
+    path("<slug:home>/", _page),
+    path("<slug:home>/act", _act),
+    path("<slug:home>/<int:item>/<int:side>/<slug:form>", _picture),
+]

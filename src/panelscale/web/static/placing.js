@@ -1,0 +1,69 @@
+// Compares one new picture with a reference's anchors. The server keeps the answers and chooses each pair.
+
+import { followPointers, VIEWER_KEYS } from "./gestures.js";
+import { beforeRetry, post } from "./http.js";
+import { Viewer } from "./viewer.js";
+
+const ACTION_KEYS = { arrowleft: "left", arrowright: "right", u: "undo", backspace: "undo", c: "skip" };
+const $ = (id) => document.getElementById(id);
+const main = document.querySelector("main");
+let item = null;
+let viewer = null;
+
+async function act(action) {
+  if (item !== null && main.dataset.state === "loading") return;
+  main.dataset.state = "loading";
+  // The server ignores an action for an item that has passed, so sending it again is safe.
+  const body = new URLSearchParams({ action, item });
+  for (;;) {
+    try {
+      await show(await (await post("act", body)).json());
+      return ($("notice").hidden = true);
+    } catch {
+      $("notice").hidden = false;
+      await beforeRetry();
+    }
+  }
+}
+
+async function show(state) {
+  const asking = state.asking && !state.finished;
+  const next = asking ? await Viewer.load([0, 1].map((side) => ({ url: `${state.item}/${side}` }))) : null;
+  viewer?.release();
+  [viewer, item] = [next, state.item];
+  if (asking) showPair(state);
+  else showResult(state);
+  [$("task").hidden, $("result").hidden] = [!asking, asking];
+  for (const button of main.querySelectorAll("[value=undo]")) button.disabled = !state.canUndo;
+  Object.assign(main.dataset, { state: asking ? "ready" : "done", item: asking ? item : "" });
+}
+
+function showPair({ done, wanted }) {
+  $("stage").replaceChildren(viewer.element);
+  followPointers(viewer, { onTap: (place) => act(place ? "right" : "left"), windowing: () => false });
+  $("count").textContent = `${done + 1} of ${wanted}`;
+  Object.assign($("progress"), { max: wanted, value: done });
+}
+
+function showResult({ result, canAskMore, finished }) {
+  $("words").textContent = result?.words ?? "No comparison was made.";
+  $("flags").textContent = result?.flags ? `${result.flags}.` : "";
+  $("ruler").hidden = !result;
+  if (result) {
+    Object.assign($("range").style, { left: `${result.percentile_low}%`, right: `${100 - result.percentile_high}%` });
+    $("mark").style.left = `${result.percentile}%`;
+  }
+  main.querySelector("[value=more]").disabled = !canAskMore;
+  [$("afterwards").hidden, $("finished").hidden] = [finished, !finished];
+}
+
+for (const button of main.querySelectorAll("button[value]")) button.onclick = () => act(button.value);
+$("reset").onclick = () => viewer.reset();
+addEventListener("keydown", (event) => {
+  const key = event.key.toLowerCase();
+  if (!viewer || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (key in VIEWER_KEYS) VIEWER_KEYS[key](viewer);
+  else if (event.repeat) event.preventDefault(); // A held key, Enter included, answers once.
+  else if (key in ACTION_KEYS) act(ACTION_KEYS[key]);
+});
+act("");

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import ndtr
+
+from panelscale.comparisons.fit import fit_comparisons
+from panelscale.data import Comparisons, Grades
+from panelscale.errors import InputError
+from panelscale.reference.building import build_reference, match_grades
+from panelscale.reference.placing import place_cases
+from panelscale.reference.result import ANOTHER_OPINION
+from panelscale.simulation import answer_pairs, simulate_comparisons, simulate_grades
+
+
+def against_anchors(reference, truth, new, rng, each=30):
+    """Each new case against random anchors, on a random side."""
+    case = np.repeat(np.arange(len(new)), each)
+    anchor = rng.integers(len(truth), size=len(case))
+    names = np.array([[f"new{c}" for c in case], np.array(reference.anchors.names)[anchor]])
+    won, swap = answer_pairs(new[case] - truth[anchor], 0.02, rng), rng.random(len(case)) < 0.5
+    left, right = np.where(swap, names[::-1], names)
+    return Comparisons.build("severity", left, right, np.where(swap, 1 - won, won))
+
+
+def test_comparisons_give_severity_and_percentile(compared):
+    reference, truth = compared
+    rng = np.random.default_rng(0)
+    new = rng.normal(0, 3, 200)
+    table = place_cases(reference, against_anchors(reference, truth, new, rng)).severity
+    assert list(table.index) == [f"new{case}" for case in range(200)]
+    assert (table["n"] == 30).all()
+    assert ((table["low"] < new) & (new < table["high"])).mean() >= 0.9
+    percentile = 100 * (truth < new[:, None]).mean(axis=1)
+    assert (
+        percentile.size * 0.9
+        <= table.eval("percentile_low <= @percentile <= percentile_high").sum()
+    )
+    assert abs((table["percentile"] - percentile).mean()) < 2
+
+
+def test_few_comparisons_ask_for_more(compared):
+    reference, truth = compared
+    for each, asked in ((2, ["new0"]), (60, [])):
+        pairs = against_anchors(reference, truth, np.zeros(1), np.random.default_rng(1), each)
+        assert place_cases(reference, pairs).flagged(ANOTHER_OPINION) == asked
+
+
+def test_the_matching_grade_follows_the_graders_true_thresholds(compared):
+    reference, truth = compared
+    cuts = np.array([-3.0, 0.0, 2.0])
+    options = {"slope": 0.8, "thresholds": cuts, "disparity": 0}
+    matched = match_grades(reference, simulate_grades(truth, 4, list("abcd"), **options)[0])
+    assert matched.grade_link.slope == pytest.approx(0.8, rel=0.2)
+    np.testing.assert_allclose(matched.grade_link.threshold, cuts, atol=0.45)
+
+    new = np.array([-6.0, -1.5, 0.0, 5.0])
+    pairs = against_anchors(reference, truth, new, np.random.default_rng(2), 300)
+    placed = place_cases(matched, pairs, decision_at="c")
+    assert list(placed.severity["grade"].drop("new2")) == ["a", "b", "d"]
+    np.testing.assert_allclose(placed.severity["p_over_line"], ndtr(0.8 * new), atol=0.15)
+    assert placed.flagged(ANOTHER_OPINION) == ["new2"]
+
+
+def test_grades_that_cannot_be_matched_are_refused(compared):
+    reference, truth = compared
+    falling = pd.Series(pd.qcut(-truth, 3), reference.anchors.names, name="KL")
+    for grades, words in ((falling, "do not rise"), (falling[:5], "at least 10")):
+        with pytest.raises(InputError, match=words):
+            match_grades(reference, grades)
+
+
+def test_calibrated_raters_place_new_cases(graded):
+    fit, truth = graded
+    raters = {"slope": truth.raters["slope"].to_numpy(), "thresholds": truth.threshold}
+    grades, new = simulate_grades(150, 6, per_case=3, seed=7, **raters)
+    placed = place_cases(build_reference(fit), grades)
+    table = placed.severity
+    assert table.eval("low < @new.severity < high").mean() >= 0.9
+    first = grades.to_frame().query("case == 'c1'").set_index("rater")["grade"]
+    np.testing.assert_allclose(table.filter(like="p_").loc["c1"], fit.rescore(first.to_dict()))
+    unsure = table.index[table.filter(like="p_").max(axis=1) < 0.9]
+    assert placed.flagged(ANOTHER_OPINION) == list(unsure)
+    at_a_line = place_cases(build_reference(fit), grades, decision_at=3).flagged(ANOTHER_OPINION)
+    assert 0 < len(at_a_line) < len(unsure) < 150
+
+
+def test_a_raters_second_reading_is_no_second_opinion(graded):
+    fit, _ = graded
+    reference = build_reference(fit)
+    once = Grades.build("q", fit.grades.scale, ["x"], ["A"], [2])
+    twice = Grades.build("q", fit.grades.scale, ["x", "x"], ["A", "A"], [2, 2], [1, 2])
+    assert place_cases(reference, twice).severity.equals(place_cases(reference, once).severity)
+    assert "first reading" in repr(place_cases(reference, twice))
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "words"),
+    [("new", "c1000", "neither is an anchor.*'c100' meant"), ("c1", "c2", "both are anchors")],
+)
+def test_a_comparison_needs_exactly_one_anchor(compared, left, right, words):
+    with pytest.raises(InputError, match=words):
+        place_cases(compared[0], Comparisons.build("q", [left], [right], [1]))
+
+
+def test_unknown_raters_and_the_wrong_kind_of_judgement_are_refused(compared, graded):
+    fit, _ = graded
+    grades = Grades.build("q", fit.grades.scale, ["x"], ["Z"], [2])
+    pairs = Comparisons.build("q", ["x"], ["c1"], [1])
+    for reference, judgements, words in (
+        (build_reference(fit), grades, "Case 'x'.*'Z' is not one of the raters"),
+        (build_reference(fit), pairs, "no anchors"),
+        (compared[0], grades, "no calibrated raters"),
+    ):
+        with pytest.raises(InputError, match=words):
+            place_cases(reference, judgements)
+
+
+def test_only_cases_on_one_scale_become_anchors():
+    pairs = simulate_comparisons(20, per_case=10)[0].to_frame()
+    left, right = [*pairs["left"], "x"], [*pairs["right"], "y"]
+    record = Comparisons.build("q", left, right, [*(pairs["choice"] == "left"), 1])
+    reference = build_reference(fit_comparisons(record))
+    assert len(reference.anchors.names) == 20
+    assert "Left out: 2 cases" in repr(reference)
+    with pytest.raises(InputError, match="bayes"):
+        build_reference(fit_comparisons(record, "map"))
