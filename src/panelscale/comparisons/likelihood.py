@@ -12,16 +12,26 @@ from panelscale.numerics.normal import exp_negative, normal_cdf, normal_pdf
 _WEIGHTS = (0.2522, 0.5852, 0.1626)
 _SCALES = (0.9079, 0.5778, 0.3640)
 
-_TIE_NODES = np.linspace(-5.0, 5.0, 32)
-_TIE_WEIGHTS = np.exp(-(_TIE_NODES**2) / 2) / np.exp(-(_TIE_NODES**2) / 2).sum()
+# A tie's likelihood is a floor, which lapses set, and a bump that is gone this far from d = 0.
+_TIE_REACH, _TIE_NODES = 16.0, 32
 
 
 def choice_probability(mean: Floats, variance: Floats, lapse: float) -> Floats:
     """E[λ/2 + (1 − λ) σ(d)] for d ~ N(mean, variance)."""
+    return _tilted(mean, variance, lapse)[0]
+
+
+def expected_information(mean: Floats, variance: Floats, lapse: float) -> Floats:
+    """One answer is expected to shrink the variance of x by this times cov(x, d)²."""
+    chance, slope, *_ = _tilted(-np.abs(mean), variance, lapse)
+    return slope * slope * chance / (1 - chance)
+
+
+def _tilted(mean: Floats, variance: Floats, lapse: float) -> Floats:
     mean, variance = np.broadcast_arrays(np.asarray(mean, float), np.asarray(variance, float))
-    results = np.empty((4, mean.size))
-    tilt_wins(mean.flatten(), variance.flatten(), float(lapse), *results)
-    return results[0].reshape(mean.shape)
+    rows = np.empty((4, mean.size))
+    tilt_wins(mean.flatten(), variance.flatten(), float(lapse), *rows)
+    return rows.reshape(4, *mean.shape)
 
 
 @kernel
@@ -69,21 +79,25 @@ def tilt_ties(
     lapse_slope: Floats,
 ) -> None:
     """As `tilt_wins` for Z = E[√(p(1 − p))], half a win each way, by quadrature."""
+    floor = math.sqrt(lapse / 2 * (1 - lapse / 2))
+    floor_by_lapse = (1 - lapse) / (4 * floor)
     for site in range(len(mean)):
         sd = math.sqrt(variance[site])
-        z = first = second = by_lapse = 0.0
-        for node in range(len(_TIE_NODES)):
-            d = mean[site] + sd * _TIE_NODES[node]
+        low = max(-5.5, (-_TIE_REACH - mean[site]) / sd)
+        step = max(min(5.5, (_TIE_REACH - mean[site]) / sd) - low, 0.0) / _TIE_NODES
+        z, first, second, by_lapse = floor, 0.0, 0.0, floor_by_lapse
+        for node in range(_TIE_NODES):
+            x = low + (node + 0.5) * step
+            d, weight = mean[site] + sd * x, step * normal_pdf(x)
             lean = math.copysign(1 / (1 + exp_negative(abs(d))) - 0.5, d)  # σ(d) − ½
             excess = (1 - lapse) * lean  # p − ½
             rise = (1 - lapse) * (0.25 - lean * lean)  # ∂p/∂d
             root = math.sqrt(0.25 - excess * excess)
             gradient = -excess * rise / root
-            weight = _TIE_WEIGHTS[node]
-            z += weight * root
+            z += weight * (root - floor)
             first += weight * gradient
             second += weight * (2 * excess * lean * rise - rise * rise - gradient**2) / root
-            by_lapse += weight * excess * lean / root
+            by_lapse += weight * (excess * lean / root - floor_by_lapse)
         chance[site], slope[site] = z, first / z
         bend[site] = second / z - (first / z) ** 2
         lapse_slope[site] = by_lapse / z

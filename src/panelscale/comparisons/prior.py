@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import log_ndtr
 
 from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
@@ -55,6 +56,10 @@ class Hyperparameters:
     def lapse(self) -> float:
         return self.lapse_root**3
 
+    @property
+    def values(self) -> Floats:
+        return np.array([self.spread, self.slant, self.lapse])
+
     def log_density(self) -> float:
         """The log prior of the coordinates, less a constant, with the spike averaged out."""
         a, b = LAPSE_SHAPES
@@ -71,6 +76,12 @@ class Hyperparameters:
         slope = 2 - size, -self.skew / _SKEW_SD**2, (3 * a - 1) / x - (b - 1) * fall
         curvature = 2 * size, _SKEW_SD**-2, (3 * a - 1) / x**2 + (b - 1) * fall * (2 / x + fall)
         return np.array(slope), np.array(curvature)
+
+    def log_prior(self, severity: Floats) -> Floats:
+        """The log density of severities, less a constant."""
+        offset = _offset(self.skew)
+        z = (severity / self.spread + offset) / math.sqrt(1 + offset**2)
+        return log_ndtr(self.slant * z) - z * z / 2
 
     def tilt(self, precision: Floats, pull: Floats) -> Floats:
         """Each case under the prior times exp(pull·θ − precision·θ²/2).

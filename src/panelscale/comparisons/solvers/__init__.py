@@ -73,7 +73,7 @@ def _probe(solver: Solver, probes: int) -> tuple[Floats, Floats]:
     """Centred variances in two parts: given the other cases, exactly; and the rest, by draws."""
     graph, random = solver.graph, np.random.default_rng(0)
     kept = 1 - 1 / graph.component_size
-    pair_scale, case_scale = np.sqrt(12 * solver.weight), np.sqrt(12 * solver.diagonal)
+    pair_scale, case_scale = np.sqrt(12 * solver.weight.clip(0)), np.sqrt(12 * solver.diagonal)
     shared = np.zeros(graph.cases)
     for _ in range(probes):
         # Noise of covariance Q, so that Q⁻¹·noise has covariance Q⁻¹.

@@ -17,7 +17,7 @@ class DenseSolver(Solver):
         super().factor(weight, diagonal)
         matrix = np.diag(self.precision).T
         matrix[self.graph.second, self.graph.first] = -weight
-        self._lower, _ = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
+        self._lower, self._failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
 
     def solve(self, right: Floats, guess: Floats | None = None, tolerance: float = 0.0) -> Floats:
         return lapack.dpotrs(self._lower, right, lower=True)[0]
@@ -25,7 +25,7 @@ class DenseSolver(Solver):
     def variances(self) -> tuple[Floats, Floats]:
         inverse, _ = lapack.dpotri(self._lower, lower=True)
         first, second = self.graph.first, self.graph.second
-        variance = inverse.diagonal().copy()
+        variance = inverse.diagonal() * (np.nan if self._failed else 1.0)
         return variance, variance[first] + variance[second] - 2 * inverse[second, first]
 
     def log_determinant(self) -> float:

@@ -88,7 +88,7 @@ class EnvelopeSolver(Solver):
 
     def variances(self) -> tuple[Floats, Floats]:
         inverse = _invert(*self._pattern, self._factor)
-        variance = inverse[self._case_entry]
+        variance = np.where(self._factor[self._case_entry] > 0, inverse[self._case_entry], np.nan)
         both = variance[self.graph.first] + variance[self.graph.second]
         return variance, both - 2 * inverse[self._pair_entry]
 

@@ -36,6 +36,8 @@ class IterativeSolver(Solver):
         self._belief, pair_variance = _propagate_beliefs(
             self.graph.first, self.graph.second, self.weight, self.diagonal, to_first, to_second
         )
+        if not self._belief.min() > 0:
+            self._share = None
         return 1 / self._belief, pair_variance
 
     def centred(self, variance: Floats) -> Floats:
@@ -139,8 +141,9 @@ def _propagate_beliefs(
             at_first[pair], at_second[pair] = belief[first[pair]], belief[second[pair]]
         for pair in range(len(weight)):
             w = weight[pair]
-            a = max(at_first[pair] - w * to_first[pair], 1e-12)
-            b = max(at_second[pair] - w * to_second[pair], 1e-12)
+            least = max(-1.1 * w, 1e-12)
+            a = max(at_first[pair] - w * to_first[pair], least)
+            b = max(at_second[pair] - w * to_second[pair], least)
             to_first[pair], to_second[pair] = b / (w + b), a / (w + a)
-            pair_variance[pair] = (a + b) / (w * (a + b) + a * b)
+            pair_variance[pair] = (a + b) / max(w * (a + b) + a * b, 0.05 * a * b)
     return belief, pair_variance

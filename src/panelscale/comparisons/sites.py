@@ -1,0 +1,59 @@
+"""The Gaussian factors that stand in for the judgements and for the prior.
+
+Each distinct judgement has a site in its pair's difference, shared by its copies, and each case has
+one for the prior. A site is exp(pull·x − precision·x²/2). A *state* holds them all in one vector.
+"""
+
+import numpy as np
+
+from panelscale.comparisons.graph import LOST, TIED, WON, Graph, Places
+from panelscale.comparisons.likelihood import tilt_ties, tilt_wins
+from panelscale.data import Floats
+
+
+class Sites:
+    """The distinct judgements: wins of a pair's first case, then its losses, then ties.
+
+    A site's variable is `sign` times its pair's difference, so that it is the winner's margin.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        kinds = WON, LOST, TIED
+        pairs = [np.flatnonzero(graph.outcomes[kind] > 0) for kind in kinds]
+        self.graph = graph
+        self.pair = np.concatenate(pairs).astype(np.uint32)
+        self.sign = np.repeat([1.0, -1.0, 1.0], [len(some) for some in pairs])
+        self.count = np.concatenate(
+            [graph.outcomes[k][p] for k, p in zip(kinds, pairs, strict=True)]
+        )
+        self.repeated_pairs = np.flatnonzero(graph.count > 4)
+        self.decided = len(self.pair) - len(pairs[-1])
+
+    def split(self, state: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """Views of a state: the judgements' precisions and pulls, the prior's, and its coordinates."""
+        n, cases = len(self.pair), self.graph.cases
+        prior = state[2 * n : -3]
+        return state[:n], state[n : 2 * n], prior[:cases], prior[cases:], state[-3:]
+
+    def first_state(self) -> Floats:
+        state = np.zeros(2 * len(self.pair) + 2 * self.graph.cases + 3)
+        precision, pull, prior_precision, _, coordinates = self.split(state)
+        precision[:], pull[: self.decided] = 0.14, 0.42
+        prior_precision[:], coordinates[:] = 0.25, (np.log(2.0), 0.0, 0.28)
+        return state
+
+    def tilt(self, mean: Floats, variance: Floats, lapse: float) -> Floats:
+        """The four rows of `tilt_wins`, for every site."""
+        rows, wins = np.empty((4, len(mean))), self.decided
+        tilt_wins(mean[:wins], variance[:wins], lapse, *rows[:, :wins])
+        if wins < len(mean):
+            tilt_ties(mean[wins:], variance[wins:], lapse, *rows[:, wins:])
+        return rows
+
+    def row_sites(self) -> Places:
+        """The site of each row of the comparisons."""
+        site = np.empty(self.graph.outcomes.shape, np.uint32)
+        kind = np.where(self.sign > 0, WON, LOST)
+        kind[self.decided :] = TIED
+        site[kind, self.pair] = np.arange(len(kind))
+        return site[self.graph.row_outcome, self.graph.row_pair]
