@@ -32,6 +32,12 @@ def expected_place(bounds: Floats) -> Floats:
     return ndtr(-bounds).sum(axis=-1)
 
 
+def spread_of_grades(bounds: Floats) -> Floats:
+    """The SD of the grade, in steps of the scale."""
+    chances, places = chances_between(bounds), np.arange(bounds.shape[-1] + 1)
+    return np.sqrt(np.maximum(chances @ places**2 - (chances @ places) ** 2, 0.0))
+
+
 def tracelines(slope: Floats, threshold: Floats, severity: Floats) -> Floats:
     """The chance of each grade at each severity: (..., severity, R)."""
     return chances_between(latent_bounds(slope, threshold, severity))

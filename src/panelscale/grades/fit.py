@@ -264,12 +264,12 @@ class GradesFit:
         counts = np.bincount(self.grades.rater, minlength=len(self.grades.raters))
         return weighted_cutpoints(slope, threshold, counts)
 
-    @property
+    @cached_property
     def _severity(self) -> Floats:
         """The draws that match the panel's."""
         return thin(pool_chains(self.draws["severity"]), MOST_DRAWS)
 
-    @property
+    @cached_property
     def _rho(self) -> Floats:
         """Likewise of the repeat correlation, which is 0 where there are no shared repeats."""
         absent = np.zeros(self.draws["slope"].shape[:2])

@@ -1,6 +1,9 @@
 """The words with which cases and raters are flagged."""
 
+from collections.abc import Collection
+
 from panelscale.data import Flags
+from panelscale.errors import list_some
 
 ANOMALOUS = "anomalous"
 IN_DOUBT = "in doubt"
@@ -13,6 +16,11 @@ UNSPLIT = "noise cannot be split"
 
 # Below this chance a grade, or a side of the decision line, is in doubt.
 SURE = 0.9
+
+
+def name_some(kind: str, names: Collection[str]) -> str:
+    """Such as "case 4", or "raters A, B and 40 more"."""
+    return f"{kind}{'s' * (len(names) > 1)} {list_some(names, 6)}"
 
 
 def join_flags(marks: dict[str, Flags]) -> list[str]:

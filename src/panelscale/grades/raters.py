@@ -24,8 +24,8 @@ def rater_table(
 
     slope, threshold = panel.slope, panel.threshold
     consistency = curves.overall_consistency(slope, threshold, repeat_correlation[:, None])
-    mean_grade = curves.expected_place(curves.marginal_bounds(slope, threshold))
-    harshness = mean_grade - mean_grade.mean(axis=1, keepdims=True)
+    bounds = curves.marginal_bounds(slope, threshold)
+    harshness = _above_average(curves.expected_place(bounds))
     steepness, location = curves.logistic_approximation(slope, threshold)
     repeats, unchanged = count_repeats(with_repeats)
     boundaries = [f"threshold_{low}_{high}" for low, high in pairwise(grades.scale.labels)]
@@ -45,6 +45,7 @@ def rater_table(
             "consistency_observed": unchanged / np.where(repeats > 0, repeats, np.nan),
             **_with_interval("harshness", harshness),
             "harshness_rank": (-harshness.mean(axis=0)).argsort().argsort() + 1,
+            **_with_interval("spread", _above_average(curves.spread_of_grades(bounds))),
             "logistic_g": np.median(steepness, axis=0),
             "logistic_h": np.median(location, axis=0),
             **dict(zip(boundaries, threshold.mean(axis=0).T, strict=True)),
@@ -61,6 +62,10 @@ def count_repeats(grades: Grades) -> tuple[Indices, Indices]:
     same = again & (np.diff(grades.grade) == 0)
     rater, raters = grades.rater[1:], len(grades.raters)
     return np.bincount(rater[again], minlength=raters), np.bincount(rater[same], minlength=raters)
+
+
+def _above_average(draws: Floats) -> Floats:
+    return draws - draws.mean(axis=1, keepdims=True)
 
 
 def _with_interval(name: str, draws: Floats) -> dict[str, Floats]:

@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Grades
-from panelscale.errors import ConvergenceWarning, InputError, list_some
+from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.grades.calibrated import pool_chains, thin
 from panelscale.grades.cases import case_flags
 from panelscale.grades.decision import Decision, find_line
 from panelscale.grades.design import linked_groups, obstacle
 from panelscale.grades.fit import GradesFit, fit_grades
-from panelscale.grades.flags import SURE
+from panelscale.grades.flags import SURE, name_some
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Below this, severities are more noise than signal.
 LEAST_RELIABILITY = 0.5
+_FEW_CASES = 10
 # Leaving a case out takes a second fit, which an analysis makes only for a table this small.
 _MOST_GRADES_TO_REFIT = 3000
 _PANEL_SIZES = (1, 2, 3)
@@ -128,15 +129,17 @@ class GradeResults:
                 f"The raters agree so little that the severities are mostly noise (reliability "
                 f"{self.reliability:.2f})."
             )
+        if (graded := len(self.certainty)) < _FEW_CASES:
+            found.append(f"With only {graded} cases the results lean heavily on the prior.")
         if fit.checks.reversed.any():
             found.append(
-                f"The grades of {list_some(raters[fit.checks.reversed])} run against the other "
-                "raters': check whether the scale was used in reverse, mend it and run again."
+                f"The grades of {name_some('rater', raters[fit.checks.reversed])} run against the "
+                "rest: check whether the scale was used in reverse, and if so mend it and rerun."
             )
-        if fit.checks.random.any():
+        if (idle := fit.checks.random | fit.checks.one_grade).any():
             found.append(
-                f"The grades of {list_some(raters[fit.checks.random])} show no sign of following "
-                "the cases, and count for little: check that they are in the right rows."
+                f"The grades of {name_some('rater', raters[idle])} show no sign of following the "
+                "cases: check that they were given and entered as meant."
             )
         if groups := linked_groups(fit.grades).max():
             found.append(
@@ -144,7 +147,9 @@ class GradeResults:
                 "harshness compare across groups only if cases were shared out at random."
             )
         if misfits := list(fit.predictive_check.query("p < 0.05 / p.size").index):
-            found.append(f"The model does not reproduce the count of grade {list_some(misfits)}.")
+            found.append(
+                f"The model does not reproduce the count of {name_some('grade', misfits)}."
+            )
         return tuple(found)
 
     @cached_property

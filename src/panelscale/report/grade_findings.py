@@ -1,10 +1,10 @@
 """The questions that a clinician asks of a table of grades, answered in words."""
 
+import numpy as np
 import pandas as pd
 
-from panelscale.errors import list_some
-from panelscale.grades.flags import SURE, UNSPLIT
-from panelscale.grades.result import GradeResults
+from panelscale.grades.flags import SURE, UNSPLIT, name_some
+from panelscale.grades.result import LEAST_RELIABILITY, GradeResults
 from panelscale.report.blocks import Finding, Tone
 
 
@@ -22,27 +22,23 @@ def percent(share: float) -> str:
 
 def _consistency(results: GradeResults) -> Finding:
     raters = results.raters
-    consistency = raters["consistency"]
     unsplit = raters.index[raters["flags"].str.contains(UNSPLIT)]
     said = [
         "Shown a case twice, a typical rater would give the same grade "
-        f"{percent(consistency.median())} of the time."
+        f"{percent(raters['consistency'].median())} of the time."
     ]
-    if len(unsplit) < len(raters):
-        known = consistency.drop(unsplit)
-        least, most = raters.loc[known.idxmin()], raters.loc[known.idxmax()]
+    sound = raters[raters["flags"] == ""].sort_values("consistency")
+    if len(sound) > 1:
+        least, most = sound.iloc[0], sound.iloc[-1]
+        overlap = least["consistency_high"] > most["consistency_low"]
         said.append(
-            f"Estimates run from {percent(least['consistency'])} ({least.name}) to "
-            f"{percent(most['consistency'])} ({most.name})"
-            + (
-                ", but their intervals overlap."
-                if least["consistency_high"] > most["consistency_low"]
-                else "."
-            )
+            f"Estimates run from {percent(least['consistency'])} (rater {least.name}) to "
+            f"{percent(most['consistency'])} (rater {most.name})"
+            f"{', but their intervals overlap' if overlap else ''}."
         )
     if len(unsplit):
         said.append(
-            f"The noise of {list_some(unsplit, 4)} cannot be split between the raters: telling "
+            f"The noise of {name_some('rater', unsplit)} cannot be split between them: telling "
             "who is the steadier takes a third rater on the same cases, or repeats."
         )
     if repeats := raters["repeats"].sum():
@@ -57,27 +53,27 @@ def _consistency(results: GradeResults) -> Finding:
 
 def _likeness(results: GradeResults) -> Finding:
     question, raters = "Do the raters use the scale alike?", results.raters
-    ordered = raters.sort_values("harshness", ascending=False)
-    harsher = ordered.index[ordered["harshness_low"] > 0]
-    milder = ordered.index[ordered["harshness_high"] < 0][::-1]
-    gap = (
-        f"On average {ordered.index[0]} grades a case "
-        f"{ordered['harshness'].iloc[0] - ordered['harshness'].iloc[-1]:.2f} of a grade higher "
-        f"than {ordered.index[-1]}, the widest gap."
-    )
     if results.fit.checks.reversed.any():
-        backwards = list_some(raters.index[results.fit.checks.reversed], 5)
-        return Finding(question, f"No: the grades of {backwards} run against the others'.", "bad")
-    sides = [
-        f"{words} than the average rater: {list_some(names, 5)}."
-        for words, names in (("Harsher", harsher), ("More lenient", milder))
-        if len(names)
-    ]
-    if not sides:
-        return Finding(
-            question, f"No rater is clearly harsher or more lenient than the rest. {gap}"
-        )
-    return Finding(question, " ".join(["Not quite.", *sides, gap]), "caution")
+        backwards = name_some("rater", raters.index[results.fit.checks.reversed])
+        return Finding(question, f"No: the grades of {backwards} run against the rest.", "bad")
+    habits = {"harshness": ("Harsher than average", "More lenient")}
+    if len(results.fit.grades.scale) > 2:
+        habits["spread"] = "Wider use of the scale", "Narrower use of the scale"
+    said = []
+    for column, (more, less) in habits.items():
+        ordered = raters.sort_values(column)
+        above = ordered.index[ordered[f"{column}_low"] > 0][::-1]
+        below = ordered.index[ordered[f"{column}_high"] < 0]
+        sides = (more, above), (less, below)
+        said += [f"{words}: {name_some('rater', names)}." for words, names in sides if len(names)]
+    harshness = raters["harshness"]
+    gap = (
+        f"On average rater {harshness.idxmax()} puts a case {np.ptp(harshness):.2f} grades higher "
+        f"than rater {harshness.idxmin()}" + (", the widest gap." if len(raters) > 2 else ".")
+    )
+    if not said:
+        return Finding(question, f"These grades show no clear difference. {gap}")
+    return Finding(question, " ".join(["Not quite.", *said, gap]), "caution")
 
 
 def _doubt(results: GradeResults) -> Finding:
@@ -86,19 +82,20 @@ def _doubt(results: GradeResults) -> Finding:
     what = "side of the treatment line" if results.decision else "grade"
     if len(doubtful):
         said = [
-            f"In doubt: {_cases(doubtful)} ({len(doubtful):,} of {graded:,}), where the panel's "
-            f"{what} is less than {SURE:.0%} certain. Another opinion would help most there."
+            f"The panel's {what} is less than {SURE:.0%} certain for {len(doubtful):,} of "
+            f"{graded:,} cases, which would gain most from another opinion: "
+            f"{name_some('case', doubtful)}."
         ]
     else:
         said = [f"None: each case's {what} is at least {SURE:.0%} certain."]
     anomalous = cases[results.fit.checks.anomalous]
     if len(anomalous):
         said.append(
-            f"The grades of {_cases(anomalous)} are anomalous: they fit no one severity, so look "
-            "again at what was shown and recorded."
+            f"The grades of {name_some('case', anomalous)} are anomalous: they fit no one "
+            "severity, so look again at what was shown and recorded."
         )
     if len(ungraded := cases[results.severity["n"] == 0]):
-        said.append(f"Nobody graded {_cases(ungraded)}.")
+        said.append(f"Nobody graded {name_some('case', ungraded)}.")
     tone: Tone = "caution" if len(doubtful) or len(anomalous) else "good"
     return Finding("Which cases are in doubt?", " ".join(said), tone)
 
@@ -107,8 +104,8 @@ def _treatment(results: GradeResults) -> Finding:
     assert results.decision is not None
     changed, merging = results.decision.changed, results.decision.merging
     answer = (
-        f"One rater's grade falls on the other side of the line from the case in "
-        f"{percent(changed['expected'])} of these readings (95% interval {percent(changed['low'])} to "
+        f"In {percent(changed['expected'])} of these readings the rater's grade was on the other "
+        f"side of the line from the case (95% interval {percent(changed['low'])} to "
         f"{percent(changed['high'])})."
     )
     if len(results.fit.grades.scale) > 2:
@@ -126,6 +123,8 @@ def _trust(results: GradeResults) -> Finding:
     if not results.converged:
         answer = " ".join(["No: the sampler did not converge.", *results.warnings])
         return Finding(question, answer, "bad")
+    if results.reliability < LEAST_RELIABILITY:
+        return Finding(question, " ".join(["Not for single cases.", *results.warnings]), "bad")
     if results.warnings:
         answer = " ".join(["With care. The sampler converged.", *results.warnings])
         return Finding(question, answer, "caution")
@@ -136,7 +135,3 @@ def _trust(results: GradeResults) -> Finding:
         "describe this panel's opinion, which may not be the truth.",
         "good",
     )
-
-
-def _cases(names: pd.Index) -> str:
-    return f"{'case' if len(names) == 1 else 'cases'} {list_some(names, 6)}"

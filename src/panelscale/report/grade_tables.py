@@ -116,8 +116,8 @@ def panels_table(case: str, panels: pd.DataFrame) -> Table:
         shown["Chance over the line, by panel"] = spans
     caption = (
         f"Would fewer raters have said the same? Case {case}, the least certain, was left out of "
-        "the fit and rescored by panels of each size, from their first readings only. Chances of each "
-        "grade are means over the panels."
+        "the fit and rescored by panels of each size, from their first readings only. "
+        "Chances of each grade are means over the panels."
     )
     return Table(pd.DataFrame(shown), caption)
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from panelscale.figures.grades.parts import (
     MOST_NAMES,
+    bands_to_name,
     dots_with_intervals,
     grade_legend,
     name_places,
@@ -33,12 +34,10 @@ def plot_severity(
     low, high = axes.get_ylim()
     edges = np.clip([low, *cutpoints["cutpoint"], high], low, high)
     reference_lines(axes, y=edges[(low < edges) & (edges < high)])
-    # A grade's name goes beside its band, where the band is tall enough to hold it.
-    for name, bottom, top in zip(labels, edges[:-1], edges[1:], strict=True):
-        if top - bottom > (high - low) / 22:
-            text = f"Grade {name}" if name.isdigit() else label(name, 16)
-            beside = axes.get_yaxis_transform()
-            axes.text(1.01, (bottom + top) / 2, text, va="center", transform=beside)
+    for place, middle in bands_to_name(edges, 16).items():
+        name = labels[place]
+        text = f"Grade {name}" if name.isdigit() else label(name, 16)
+        axes.text(1.01, middle, text, va="center", transform=axes.get_yaxis_transform())
     return figure
 
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from panelscale.figures.grades.parts import grade_legend, new_axes, reference_lines
+from panelscale.figures.grades.parts import bands_to_name, grade_legend, new_axes, reference_lines
 from panelscale.figures.style import (
     BLUE,
     COLUMN,
@@ -33,13 +33,13 @@ def plot_latent_response(profiles: Profiles, rater: object, severity: float) -> 
     )
     low, high = severity - 3.5 * noise, severity + 3.5 * noise
     edges = np.clip([low, *thresholds, high], low, high)
-    bands = zip(labels, chances, edges[:-1], edges[1:], grade_colours(len(labels)), strict=True)
-    for name, chance, left, right, colour in bands:
+    for left, right, colour in zip(edges[:-1], edges[1:], grade_colours(len(labels)), strict=True):
         seen = np.linspace(left, right, 40)
         axes.fill_between(seen, np.exp(-(((seen - severity) / noise) ** 2) / 2), color=colour, lw=0)
-        if right - left > (high - low) / 12:
-            text = f"{label(name, int(3 + 30 * (right - left) / (high - low)))}\n{chance:.0%}"
-            axes.text((left + right) / 2, 1.03, text, ha="center", va="bottom", size=7)
+    for place, middle in bands_to_name(edges, 10).items():
+        letters = 4 + int(40 * (edges[place + 1] - edges[place]) / (high - low))
+        text = f"{label(labels[place], letters)}\n{chances[place]:.0%}"
+        axes.text(middle, 1.03, text, ha="center", va="bottom", size=7)
     reference_lines(axes, x=edges[(low < edges) & (edges < high)])
     axes.plot(severity, 0, "^", color="white", markeredgecolor=INK, clip_on=False, zorder=3)
     axes.set(xlim=(low, high), ylim=(0, 1.25), yticks=[])

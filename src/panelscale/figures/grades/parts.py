@@ -10,6 +10,7 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from panelscale.data import Floats
 from panelscale.figures.style import BLUE, GREY, PAGE, grade_colours, label, new_figure
 
 # More names than this along an axis cannot be read.
@@ -31,7 +32,7 @@ def name_places(axis: Axis, names: Sequence[str]) -> None:
         axis.set_ticks([])
         return
     shown = [label(name, 16) for name in names]
-    room = (axis.figure.bbox_inches.width - 1) / len(shown)
+    room = (axis.figure.bbox.width / axis.figure.dpi - 1) / len(shown)
     crowded = isinstance(axis, XAxis) and max(map(len, shown)) * _LETTER_INCHES > room
     axis.set_tick_params(length=0, rotation=90 * crowded, labelsize=7 if len(shown) > 25 else 8)
     axis.set_ticks(range(len(shown)), shown)
@@ -60,6 +61,17 @@ def grade_legend(figure: Figure, labels: Sequence[str]) -> None:
         handlelength=1,
         columnspacing=1,
     )
+
+
+def bands_to_name(edges: Floats, most: int) -> dict[int, float]:
+    """The middles of the bands between `edges`, by place, far enough apart for `most` names."""
+    named: dict[int, float] = {}
+    last = -np.inf
+    for place in np.flatnonzero(np.diff(edges) > 0):
+        middle = edges[place : place + 2].mean()
+        if middle - last > np.ptp(edges) / most:
+            named[place] = last = middle
+    return named
 
 
 def reference_lines(axes: Axes, x: Sequence[float] = (), y: Sequence[float] = ()) -> None:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
-from panelscale.data import Floats, Indices
+from panelscale.data import Flags, Floats, Indices
 from panelscale.figures.grades.parts import (
     MOST_NAMES,
     dots_with_intervals,
@@ -74,9 +74,10 @@ def plot_table(table: "ReorderedTable") -> Figure:
     name_places(axes.xaxis, cases)
     name_places(axes.yaxis, table.raters)
 
-    size = 9.5 if small else np.clip(350 / max(len(cases), len(table.raters)), 1.8, 5)
+    written = small and max(map(len, table.scale.labels)) <= 2 and len(cases) <= 30
+    size = 9.5 if written else np.clip(350 / max(len(cases), len(table.raters)), 1.8, 4.5)
     axes.plot(*centres[unusual].T, "o", color="white", mec=INK, mew=size / 10, markersize=size)
-    if small and max(map(len, table.scale.labels)) * len(cases) <= 70:
+    if written:
         _write_grades(axes, centres, grade, table.scale.labels, unusual)
     else:
         grade_legend(figure, table.scale.labels)
@@ -84,7 +85,7 @@ def plot_table(table: "ReorderedTable") -> Figure:
 
 
 def _write_grades(
-    axes: Axes, centres: Floats, grade: Indices, labels: tuple[str, ...], on_white: np.ndarray
+    axes: Axes, centres: Floats, grade: Indices, labels: tuple[str, ...], on_white: Flags
 ) -> None:
     """As one collection of outlines, which draws far faster than a Text for each cell."""
     outlines = [TextPath((0, 0), label(name), size=7) for name in labels]

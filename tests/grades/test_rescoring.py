@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from panelscale import InputError, Scale
+from panelscale.grades.calibrated import Panel
+from panelscale.grades.decision import cost_of_merging
+from panelscale.grades.rescoring import LeftOut, place, rescore_panels
+
+SLOPE = np.array([2.0, 1.0, 3.0])
+THRESHOLD = np.array([[-0.8, 0.5], [-0.2, 0.9], [-1.0, 0.1]])
+CUTS = np.array([-0.61, 0.43])
+PANEL = Panel(Scale(("I", "II", "III")), ("A", "B", "C"), SLOPE[None], THRESHOLD[None], CUTS[None])
+
+
+@pytest.fixture(scope="module")
+def population():
+    severity, *noise = np.random.default_rng(0).standard_normal((4, 1_000_000))
+    grades = [np.searchsorted(THRESHOLD[j], severity + noise[j] / SLOPE[j]) for j in range(3)]
+    return severity, np.array(grades)
+
+
+def test_a_placement_describes_the_cases_that_get_those_grades(population):
+    severity, grades = population
+    alike = severity[(grades[0] == 1) & (grades[2] == 2)]
+    placed = place(PANEL, {"A": "II", "C": "III"})
+    assert [placed.severity, placed.sd] == approx([alike.mean(), alike.std()], abs=0.005)
+    assert [placed.low, placed.high] == approx(np.quantile(alike, [0.025, 0.975]), abs=0.015)
+    shares = np.bincount(np.searchsorted(CUTS, alike)) / len(alike)
+    assert placed.chances.tolist() == approx(shares, abs=0.006)
+
+
+def test_the_cost_of_merging_matches_a_census(population):
+    severity, grades = population
+    over = severity > CUTS[1]
+
+    def losses(answers):
+        pattern = np.ravel_multi_index(answers, (3, 3, 3))
+        count = np.bincount(pattern).clip(1)
+        verdict, estimate = (
+            np.bincount(pattern, x)[pattern] / count[pattern] for x in (over, severity)
+        )
+        return np.mean((verdict > 0.5) != over), np.std(severity - estimate)
+
+    expected = [*losses(grades), *losses(grades // 2)]
+    assert cost_of_merging(PANEL, 2, seed=0).loc[3].tolist() == approx(expected, abs=0.01)
+
+
+def test_every_panel_is_scored_as_it_would_be_alone():
+    left_out = LeftOut(PANEL, {"A": "I", "B": "III", "C": "II"})
+    pairs = left_out.panels(2)
+    assert pairs.index.tolist() == ["A, B", "A, C", "B, C"]
+    assert pairs.loc["A, C"].tolist() == approx(left_out.rescore(["A", "C"]).tolist())
+    assert left_out.panels(1, most=2).index.nunique() == 2
+
+
+def test_flat_contradiction_between_sharp_raters_still_gives_chances():
+    sharp = replace(PANEL, slope=PANEL.slope * 200)
+    assert place(sharp, {"A": "III", "C": "I"}).chances.sum() == approx(1)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: place(PANEL, {}), "at least one"),
+        (lambda: place(PANEL, {"Z": "I"}), "'Z' is not one of the raters: A, B and C"),
+        (lambda: place(PANEL, {"A": "V"}), "'V' is not a grade"),
+        (lambda: rescore_panels(PANEL, {"A": "I"}, 2), "from 1 to 1"),
+        (lambda: LeftOut(PANEL, {"A": "I"}).rescore("B"), "B did not grade"),
+    ],
+)
+def test_mistakes_are_named(attempt, message):
+    with pytest.raises(InputError, match=message):
+        attempt()

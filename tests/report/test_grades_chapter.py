@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import pytest
+
+from panelscale.examples import load_example
+from panelscale.figures.files import render_figure
+from panelscale.grades.result import analyze_grades
+from panelscale.report.blocks import Plot, Table
+from panelscale.report.grades import chapter
+from panelscale.report.page import render_page
+from panelscale.simulation import simulate_grades
+
+
+def blocks(written, kind):
+    return [b for section in written.sections for b in section.blocks if isinstance(b, kind)]
+
+
+def answers(grades, **options):
+    return chapter(analyze_grades(grades, **options), brief=True).findings
+
+
+def test_the_hip_chapter():
+    written = chapter(analyze_grades(load_example("hip").grades["hip"], decision_at="3"))
+    consistent, alike, doubt, treatment, trust = written.findings
+    assert "Of 60 actual repeats, 35 (58%)" in consistent.answer
+    assert "More lenient: rater D" in alike.answer
+    assert "another opinion: case 4." in doubt.answer
+    assert "case 1 are anomalous" in doubt.answer
+    assert "11%" in treatment.answer
+    assert trust.tone == "good"
+    assert blocks(written, Table)[0].frame["Case"].tolist()[:2] == ["1", "4"]
+    assert len({plot.name for plot in blocks(written, Plot)}) == 14
+
+
+def test_two_raters_are_not_ranked_by_consistency():
+    consistent = answers(simulate_grades(40, 2)[0])[0].answer
+    assert "raters A and B cannot be split" in consistent
+    assert "run from" not in consistent
+
+
+def test_a_panel_of_guessers_is_not_trusted():
+    trust = answers(simulate_grades(30, 5, slope=0)[0])[-1]
+    assert trust.tone == "bad"
+    assert "mostly noise" in trust.answer
+
+
+def test_a_reversed_rater_is_named_at_the_top():
+    _, alike, _, trust = answers(simulate_grades(40, 6, slope=[2, -2, 2, 2, 2, 2])[0])
+    assert alike.tone == "bad"
+    assert "rater B run against" in trust.answer
+
+
+def test_a_rater_who_keeps_to_the_middle_does_not_use_the_scale_alike():
+    thresholds = [[-2, 0, 2]] + [[-0.6, 0, 0.6]] * 4
+    alike = answers(simulate_grades(80, 5, thresholds=thresholds)[0])[1]
+    assert "Narrower use of the scale: rater A." in alike.answer
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"cases": 12, "raters": 4, "grades": ["no", r"$\yes$"]},
+        {"cases": 450, "raters": 60, "grades": 20, "per_case": 8},
+    ],
+)
+def test_every_figure_and_table_is_drawn_whatever_the_size_and_names(design):
+    grades, _ = simulate_grades(**design)
+    grades = replace(
+        grades,
+        raters=(r"$\frac$", "Mean", "<script>", *grades.raters[3:]),
+        cases=(r"$\sqrt$", *grades.cases[1:], "unseen"),
+    )
+    results = analyze_grades(grades, decision_at=grades.scale.labels[-1])
+    written = chapter(results)
+    fit = results.fit
+    figures = [plot.draw() for plot in blocks(written, Plot)]
+    figures += [fit.plot_tracelines(r"$\frac$"), fit.plot_decision(grades.scale.labels[1])]
+    assert all(1000 < len(render_figure(figure).svg) < 1_500_000 for figure in figures)
+    tables = replace(written.sections[0], blocks=blocks(written, Table))
+    page = render_page("Test", [replace(written, sections=[tables])])
+    assert "Nobody graded case unseen" in page
+    assert "<script>" not in page
