@@ -1,5 +1,6 @@
 """What a rater waits for: the next pair after a key, and an answer being saved."""
 
+import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,12 +11,15 @@ from PIL import Image
 
 from benchmarks.measure import state
 from panelscale.images.synthetic import draw_knee
-from panelscale.store.models import Answer, Item
+from panelscale.store.models import Answer, Case, Item
+from panelscale.store.pictures import picture_path
 from panelscale.store.study import open_study
 from tests.browsers import DESKTOP, RaterPage, launch_chromium
 from tests.studies import PAIR, Client, Server, make_study, stored_answers
 
 RATERS, SECONDS, KEYS = 50, 20, 80
+# Small pictures are padded to this, so that the server has as much to send as for radiographs.
+SCREEN_BYTES = 400_000
 
 # From the key's arrival to the end of the frame that first shows the next item.
 STOPWATCH = """
@@ -82,8 +86,8 @@ def saving(scratch: Path, cases: int) -> list[float]:
             for pk, key in behind.values_list("pk", "key")
         )
         behind.update(stage=Item.Stage.ANSWERED)
-    for picture in study.pictures.glob("*.jpg"):  # as many bytes to send as for a real one
-        picture.write_bytes(picture.read_bytes().ljust(0 if "small" in picture.name else 400_000))
+        for stem in Case.objects.values_list("picture", flat=True):
+            os.truncate(picture_path(study, stem, "screen"), SCREEN_BYTES)
     with Server(folder), ThreadPoolExecutor(RATERS) as pool:
         clients = [Client(link) for link in links.values()]
         starts = time.perf_counter() + 2 + np.random.default_rng(0).random(RATERS)

@@ -127,6 +127,19 @@ def test_the_stored_schedule_is_balanced_repeatable_and_unchanged_by_latecomers(
         assert schedule("A") == first
 
 
+def test_a_mistyped_group_can_be_put_right(tmp_path):
+    with open_study(make_study(tmp_path, f"{PAIR}{GRADE}group = 'readers'", raters="")[0]) as study:
+        invite(study, ["A"], "reader")
+        assert "No question is meant for 'reader'" in warnings_about(study)[0]
+        invite(study, ["A"], "Readers")
+        assert [each.question for each in Rater.objects.get().assignments.order_by("pk")] == [
+            "severity",
+            "KL",
+        ]
+        with pytest.raises(InputError, match="questions of 'Readers' already"):
+            invite(study, ["A"], "others")
+
+
 def test_several_studies_in_one_process_and_in_a_notebook(tmp_path):
     async def count_cases():
         with open_study(make_study(tmp_path / "one", cases=3)[0]):

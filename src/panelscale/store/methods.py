@@ -37,6 +37,9 @@ def describe_collection(
     ]
     if mirrored := sum(case.mirrored for case in cases):
         sentences.append(f"Left sides ({mirrored:,}) were mirrored to look like right sides.")
+    sideless = sum(bool(case.picture and not case.side) for case in cases)
+    if protocol.mirror_left and sideless:
+        sentences.append(f"Pictures of unknown side ({sideless:,}) were not mirrored.")
     for question in protocol.questions:
         if len(given := used[used["question"] == question.name]):
             sentences.append(_describe_question(question, given))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from panelscale.errors import InputError, list_some
 from panelscale.store.items import assign_questions
 from panelscale.store.models import Link, Phase, Rater, random_key
+from panelscale.store.protocol import Protocol
 from panelscale.store.study import Study, audit
 
 LONGEST_NAME = 100
@@ -43,7 +44,7 @@ def invite(
         if state.phase == Phase.CLOSED:
             raise InputError("The study is closed, so nobody can be invited.")
         for name in dict.fromkeys(map(_tidy, names)):
-            rater = _enrol(name, group)
+            rater = _enrol(name, group, study.protocol())
             replaced = rater.links.filter(revoked=False).update(revoked=True)
             secret = secrets.token_urlsafe(32)
             Link.objects.create(rater=rater, digest=_digest(secret))
@@ -61,7 +62,7 @@ def _tidy(name: str) -> str:
     return name
 
 
-def _enrol(name: str, group: str | None) -> Rater:
+def _enrol(name: str, group: str | None, protocol: Protocol) -> Rater:
     group = _tidy(group) if group else ""
     known = {rater.name.casefold(): rater for rater in Rater.objects.all()}.get(name.casefold())
     if known is None:
@@ -72,7 +73,8 @@ def _enrol(name: str, group: str | None) -> Rater:
             f"person, or a name that differs more from {name} for another."
         )
     if group and group.casefold() != known.group.casefold():
-        if known.group and known.assignments.exists():
+        asked = [question.name for question in protocol.questions_for(group)]
+        if known.assignments.exclude(question__in=asked).exists():
             raise InputError(f"{name} has been given the questions of '{known.group}' already.")
         known.group = group
         known.save()
