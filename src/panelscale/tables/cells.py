@@ -37,7 +37,7 @@ def spell(value: object) -> str:
     return str(value)
 
 
-def to_column(cells: Cells) -> Column:
+def to_column(cells: Cells, from_file: bool = True) -> Column:
     if cells.dtype.kind == "S":
         codes, distinct = _factorize_bytes(cells)
         joined = b"\0".join(distinct.tolist()).decode(errors="replace")
@@ -45,11 +45,11 @@ def to_column(cells: Cells) -> Column:
     else:
         try:
             codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        except TypeError:  # lists or other unhashable values in a frame
+        except TypeError:  # a spreadsheet's errors, or lists in a frame, cannot be hashed
             codes, distinct = pd.factorize(np.array([spell(cell) for cell in cells], object))
         texts = [spell(value) for value in distinct.tolist()]
         joined = "\0".join(texts)
-    if "'" in joined or "=" in joined or not joined.isascii():
+    if from_file and ("'" in joined or "=" in joined or not joined.isascii()):
         return Column.merged(codes, [_unwrap(text) for text in texts])
     stripped = list(map(str.strip, texts))
     untouched = cells.dtype.kind == "S" and stripped == texts
@@ -57,6 +57,7 @@ def to_column(cells: Cells) -> Column:
 
 
 def _unwrap(text: str) -> str:
+    """Text without what programs put around it in a file."""
     return unguard(_QUOTED_FORMULA.sub(r"\1", _INVISIBLE.sub("", text).strip())).strip()
 
 

@@ -70,7 +70,7 @@ def _name_cases(entries: Entries) -> tuple[Column, list[str]]:
 
     def meetings_with_itself(names: Column) -> int:
         left, right = np.split(names.codes, 2)
-        return np.count_nonzero((left == right) & ~entries["count"].among(["0"]))
+        return int(((left == right) & ~entries["count"].among(["0"])).sum())
 
     return merge_spellings(cases, meetings_with_itself)
 

@@ -23,8 +23,10 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def decode_text(content: bytes, name: str = "The file") -> str:
-    # Tables are not prose, so no amount of odd punctuation rules an encoding out.
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # Tables are not prose, so no amount of odd punctuation rules an encoding out. Nearly any
+    # bytes pass as cp1252, so it comes last.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
         raise InputError(
             f"{name} is not text that can be read. Save it as UTF-8 text, CSV or xlsx."
@@ -52,7 +54,7 @@ def _split(name: str, text: str) -> list[Cells]:
     sample = list(islice(_rows(head, separator), _SAMPLE_ROWS))
     if not any(sample):
         return []
-    text = separator * _lacks_corner(head, sample) + text
+    text = f'""{separator}' * _lacks_corner(head, sample) + text
     width = max(map(len, sample))
     try:
         return _parse(name, text, separator, width, sample)

@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
-from panelscale.tables.kinds import Kind, find_kind
+from panelscale.tables.kinds import ABOUT_CASES, PAIRED, Kind, Sorted, find_kind
 from panelscale.tables.options import Options
 from panelscale.tables.repeats import BY_ROW
-from panelscale.tables.roles import places_named, prepare
+from panelscale.tables.roles import prepare
 from panelscale.tables.sources import FRAME, SUFFIXES, Source, open_file, open_frame, read_bytes
 from panelscale.tables.table import Table
 
@@ -25,25 +26,33 @@ _NOT_INPUT = re.compile(r"(audit|truth|readme|key)([\W_].*)?", re.IGNORECASE)
 @dataclass
 class Gathering:
     options: Options
-    tables: list[tuple[Table, Kind]] = field(default_factory=list)
+    tables: list[Sorted] = field(default_factory=list)
     contents: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     simulated: bool = False
-    _columns_found: set[str] = field(default_factory=set)
+    _headings: set[str] = field(default_factory=set)
 
-    def open(self, sources: Sequence[Source]) -> None:
-        paths = [
-            p for s in sources if not isinstance(s, pd.DataFrame) for p in self._paths(Path(s))
-        ]
+    @classmethod
+    def open(cls, sources: Sequence[Source], options: Options) -> Self:
+        if not sources:
+            raise InputError("Give at least one table of grades or comparisons.")
+        found = cls(options)
         frames = [source for source in sources if isinstance(source, pd.DataFrame)]
+        given = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
+        paths = [file for path in given for file in found._paths(path)]
         names = Counter(path.name for path in paths)
         for path in paths:
             name = path.name if names[path.name] == 1 else path.as_posix()
-            content = self.contents[name] = read_bytes(path)
-            self._add(open_file(path, name, content, self.options))
+            content = found.contents[name] = read_bytes(path)
+            found._add(open_file(path, name, content, options))
         for number, frame in enumerate(frames, 1):
-            self._add([open_frame(frame, FRAME if len(frames) == 1 else f"frame {number}", "")])
-        self._check_columns()
+            found._add([open_frame(frame, FRAME if len(frames) == 1 else f"frame {number}", "")])
+        found._drop_empty()
+        found._check_columns()
+        return found
+
+    def notes_on(self, tables: list[Sorted]) -> list[str]:
+        return [*(note for table, _ in tables for note in table.notes), *self.notes]
 
     def hashes(self) -> dict[str, str]:
         return {name: hashlib.sha256(held).hexdigest() for name, held in self.contents.items()}
@@ -65,50 +74,54 @@ class Gathering:
         yield from (file for file in files if file not in others)
 
     def _add(self, sheets: list[Table]) -> None:
-        named = [*self.options.columns.values(), *self.options.ignored]
         for table in sheets:
-            self._columns_found |= {
-                n
-                for n in named
-                if all(places_named(table, part) for part in n.split("+")) or places_named(table, n)
-            }
-        simulated = [prepare(table, self.options) for table in sheets]
-        self.simulated |= any(simulated)
+            self._headings.update(map(fold, table.headings))
+            self.simulated |= prepare(table, self.options)
         found = [(table, find_kind(table, self.options)) for table in sheets]
         self.tables += found if len(found) == 1 or self.options.sheets else self._choose(found)
 
-    def _choose(self, sheets: list[tuple[Table, Kind]]) -> list[tuple[Table, Kind]]:
+    def _choose(self, sheets: list[Sorted]) -> list[Sorted]:
         """The sheets that hold tables, unless two may be versions of the same."""
-        known = [(table, kind) for table, kind in sheets if kind != Kind.UNKNOWN]
-        known = (
-            known
-            or [(t, k) for t, k in sheets if len(t.headings) > 1 and len(t.rows)]
-            or sheets[:1]
-        )
-        judgements = [
-            (table.sheet, kind in (Kind.PAIRS, Kind.MATRIX))
-            for table, kind in known
-            if not (kind == Kind.BY_CASE and fold(table.sheet) in ("cases", "patients", "features"))
-        ]
-        if len({paired for _, paired in judgements}) < len(judgements):
+        known: list[Sorted] = [(table, kind) for table, kind in sheets if kind != Kind.UNKNOWN]
+        filled = [(t, kind) for t, kind in sheets if len(t.headings) > 1 and len(t.rows)]
+        chosen = known or filled or sheets[:1]
+        judgements = {
+            table.sheet: kind in PAIRED
+            for table, kind in chosen
+            if not (kind == Kind.BY_CASE and ABOUT_CASES.search(fold(table.sheet)))
+        }
+        if len(set(judgements.values())) < len(judgements):
             raise InputError(
                 f"{sheets[0][0].name.rpartition(', sheet')[0]} has tables on several sheets: "
-                f"{list_some(repr(sheet) for sheet, _ in judgements)}. Choose with --sheet NAME; "
-                "given more than once, each sheet is a question of its own."
+                f"{list_some(map(repr, judgements))}. Choose with --sheet NAME; given more than "
+                "once, each sheet is a question of its own."
             )
-        used = {table.sheet for table, _ in known}
         self.notes += [
-            f"{t.name}: not read, as it holds no table of judgements or cases."
-            for t, _ in sheets
-            if t.sheet not in used
+            f"{sheet[0].name}: not read, as it holds no table of judgements or cases."
+            for sheet in sheets
+            if sheet not in chosen
         ]
-        return known
+        return chosen
+
+    def _drop_empty(self) -> None:
+        empty = [table for table, _ in self.tables if not (len(table.rows) and table.headings)]
+        for table in empty:
+            self.notes += [f"{table.name} is empty: it has no rows below a header.", *table.notes]
+        self.tables = [(table, kind) for table, kind in self.tables if table not in empty]
+        if not self.tables:
+            raise InputError("\n".join(self.notes))
 
     def _check_columns(self) -> None:
         named = {*self.options.columns.values(), *self.options.ignored}
         if self.options.columns.get("reading") == BY_ROW:
             named.remove(BY_ROW)
-        if self.tables and (unknown := sorted(named - self._columns_found)):
+        unknown = [
+            name
+            for name in sorted(named)
+            if fold(name) not in self._headings
+            and not self._headings.issuperset(map(fold, name.split("+")))
+        ]
+        if unknown:
             table = self.tables[0][0]
             raise InputError(
                 f"--column: no table has a column '{unknown[0]}'. "

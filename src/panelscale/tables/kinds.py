@@ -19,8 +19,8 @@ from panelscale.tables.summaries import Lines, find_wordy
 from panelscale.tables.table import Table
 from panelscale.tables.tidy import is_tidy
 
-_ABOUT_CASES = re.compile(r"cases|patients|features|measures|covariates|metadata|clinical|images")
-_ABOUT_GRADES = re.compile(r"grad(es|ing)|ratings|scores|raters|readers|readings")
+ABOUT_CASES = re.compile(r"cases|patients|features|measures|covariates|metadata|clinical|images")
+_ABOUT_GRADES = re.compile(r"grad(es|ing)|ratings|raters|readers|readings")
 
 
 class Kind(Enum):
@@ -30,6 +30,10 @@ class Kind(Enum):
     MATRIX = "a matrix of comparisons"
     BY_CASE = "a row for each case"  # wide grades or a table of cases: the other tables decide
     UNKNOWN = "nothing known"
+
+
+PAIRED = (Kind.PAIRS, Kind.MATRIX)
+Sorted = tuple[Table, Kind]
 
 
 def find_kind(table: Table, options: Options) -> Kind:
@@ -65,32 +69,30 @@ def holds_grades(
     if options.layout == "cases":
         return False
     roles = Roles(table, options)
-    name = fold(table.sheet + " " + table.stem)
+    pictured = picture_place(roles) is not None
     roles.free.remove(roles.candidates("case")[0])
-    places = [
-        place
+    headings = {
+        place: heading
         for place in roles.free
-        if not (describes_case(table.headings[place]) or is_summary(table.headings[place]))
-    ]
-    headings = [table.headings[place] for place in places]
-    if len(places) < 2:
+        if not (describes_case(heading := table.headings[place]) or is_summary(heading))
+    }
+    if len(headings) < 2:
         return False
-    if 2 * sum(names_a_rater(h) or len(h) == 1 or h in raters for h in headings) > len(
-        headings
-    ) and _share_a_scale(table, places, options):
+    shared = _share_a_scale(table, list(headings), options)
+    like_raters = sum(names_a_rater(h) or len(h) == 1 or h in raters for h in headings.values())
+    if 2 * like_raters > len(headings) and (shared or not questions):
         return True
-    if picture_place(roles) is not None or {*map(fold, questions)} & {*map(fold, headings)}:
+    if pictured or {*map(fold, questions)} & {*map(fold, headings.values())}:
         return False
-    if _ABOUT_CASES.search(name) and not _ABOUT_GRADES.search(name):
-        return False
-    if not _share_a_scale(table, places, options):
-        return False
-    if options.layout == CASES_IN_ROWS or _ABOUT_GRADES.search(name) or not questions:
-        return True
-    if all(_is_yes_no(table.columns[place], options) for place in places):
+    for name in map(fold, (table.sheet, table.stem)):
+        if _ABOUT_GRADES.search(name) or ABOUT_CASES.search(name):
+            return bool(_ABOUT_GRADES.search(name))
+    if not shared or options.layout == CASES_IN_ROWS or not questions:
+        return shared
+    if all(_is_yes_no(table.columns[place], options) for place in headings):
         return False
     raise InputError(
-        f"{table.name}: are {table.quote_headings(places)} raters, or facts about the cases? "
+        f"{table.name}: are {table.quote_headings(headings)} raters, or facts about the cases? "
         "Give --layout cases-in-rows for raters, or --layout cases for facts."
     )
 

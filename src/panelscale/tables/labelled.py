@@ -19,7 +19,7 @@ def read_labelled(path: Path) -> pd.DataFrame:
     read = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
     try:
         _, about = read(str(path), metadataonly=True)
-        limits.check_shape(path.name, about.number_rows or 0, about.number_columns)
+        limits.check_shape(path.name, about.number_rows or 0, about.number_columns or 0)
         frame, about = read(str(path))
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(

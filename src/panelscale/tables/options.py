@@ -46,10 +46,9 @@ class Options:
         _check_among("--layout", layout, LAYOUTS)
         _check_among("--choice", choice, ("side", "case"))
         named = _parse_columns(columns)
-        codes = _texts(missing)
         return cls(
             _parse_scales(scale),
-            (*codes, *(part.strip() for code in codes if "," in code for part in code.split(","))),
+            _texts(missing),
             choice,
             layout,
             {role: name for role, name in named if role != "ignore"},
@@ -112,7 +111,7 @@ def _parse_scale(scale: object) -> Scale:
         return NOMINAL
     ordered = True
     if isinstance(scale, Scale):
-        scale, ordered = scale.labels, scale.ordered
+        ordered, scale = scale.ordered, scale.labels
     elif isinstance(scale, str):
         ends = _RANGE.fullmatch(scale.strip())
         scale = _count(int(ends[1]), int(ends[2])) if ends else re.split(r",| < ", scale)

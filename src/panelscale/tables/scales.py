@@ -80,6 +80,7 @@ def _infer(counts: Counts) -> tuple[Scale, dict[str, int]]:
         raise OddGrades(dates, f"is not a grade{_date_hint(dates)}")
     numbered = {text: g for text in counts if (g := parse_grade(text) or _parse_described(text))}
     if len(numbered) == len(counts):
+        _refuse_mixed_descriptions(numbered)
         return _number_scale(numbered, counts, _numerals(counts))
     if lettered := _lettered_scale(counts):
         return lettered
@@ -125,7 +126,7 @@ def _lettered_scale(counts: Counts) -> tuple[Scale, dict[str, int]] | None:
         return None
     if len(grades) < len(counts):
         raise OddGrades(set(counts) - set(grades), "is not a grade like the others")
-    usual = max(counts, key=lambda text: (counts[text], text))
+    usual = min(counts, key=lambda text: (-counts[text], text))
     word = re.sub(r"([0-9]+|(?<= )[ivx]+)[a-e]?$", "", usual, flags=re.IGNORECASE)
     numeral = _numerals(counts)
     return _number_scale(grades, counts, lambda number: word + numeral(number))
@@ -134,7 +135,6 @@ def _lettered_scale(counts: Counts) -> tuple[Scale, dict[str, int]] | None:
 def _number_scale(
     grades: Mapping[str, Grade], counts: Counts, numeral: Callable[[float], str]
 ) -> tuple[Scale, dict[str, int]]:
-    _refuse_mixed_descriptions(grades)
     seen = set(grades.values())
     whole = {number for number, part in seen if not part}
     if parts := [text for text, (number, part) in grades.items() if part and number in whole]:
@@ -156,9 +156,7 @@ def _number_scale(
 def _refuse_mixed_descriptions(grades: Mapping[str, Grade]) -> None:
     """Beside a plain "2", "2 (unsure)" is a remark; "2 left" and "2 right" are two grades."""
     described = {
-        text: m[2]
-        for text in grades
-        if not parse_grade(text) and (m := _DESCRIBED.fullmatch(fold(text)))
+        text: re.sub(r"[\W\d]", "", fold(text)) for text in grades if not parse_grade(text)
     }
     if 0 < len(described) < len(grades) or len(set(described.values())) > len(set(grades.values())):
         raise OddGrades(described, "is not a grade like the others")

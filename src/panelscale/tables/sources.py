@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from panelscale.tables.options import Options
 from panelscale.tables.table import Table, find_table
 from panelscale.tables.workbooks import read_workbook
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 FRAME = "the frame"
 
@@ -81,7 +82,7 @@ def open_frame(frame: pd.DataFrame, name: str, stem: str) -> Table:
         for heading, column in zip(headings, series, strict=True)
         if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
     }
-    columns = [to_column(_values(column)) for column in series]
+    columns = [to_column(_values(column), from_file=False) for column in series]
     table = Table(name, stem, headings, columns, np.arange(1, len(frame) + 1), levels=levels)
     table.drop_empty_space()
     return table

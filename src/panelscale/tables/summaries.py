@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,7 +18,7 @@ from panelscale.tables.table import Table
 
 _SUMMARY_STARTS = re.compile(rf"\0(?=[a-z%])(?:%|percent|{SUMMARY})")
 # These are also people's names and initials, so the numbers must bear them out.
-_STATISTICS = {
+_STATISTICS: dict[str, list[Callable[[Floats, int], Floats]]] = {
     "max": [np.nanmax],
     "min": [np.nanmin],
     "n": [lambda values, axis: np.isfinite(values).sum(axis)],

@@ -17,6 +17,9 @@ from panelscale.tables import limits
 
 _CHUNK = 1 << 22
 _ADDRESSED_VALUE = re.compile(rb"\sr=[\"']([A-Za-z]{1,7})([0-9]{1,12})[^>]*(?<!/)>(?!</)")
+_CELL = re.compile(rb"<(?:\w+:)?c[\s>/]")
+_UNADDRESSED_CELL = re.compile(rb"<(?:\w+:)?c(?=[\s>/])(?![^>]*\sr=)")
+_ROW_NUMBER = re.compile(rb"\sr=[\"']([0-9]{1,12})")
 _SHARED_ITEM = re.compile(rb"<(?:\w+:)?si[\s>/]")
 _SHARED_USE = re.compile(rb"\st=[\"']s[\"'][^>]*>\s*<(?:\w+:)?v>([0-9]{1,12})")
 _SHORT_TEXT = 100
@@ -67,16 +70,18 @@ def _long_shared_texts(archive: zipfile.ZipFile) -> dict[int, int]:
 
 
 def _check_sheet(name: str, stream: IO[bytes], long_texts: dict[int, int]) -> None:
-    rows = columns = cells = copied = 0
+    rows = columns = rows_passed = copied = 0
     for chunk in _chunks(stream):
         # Cells that are only formatted hold no value, and cost nothing.
         if addresses := _ADDRESSED_VALUE.findall(chunk):
             letters, numbers = zip(*addresses, strict=True)
             rows = max(rows, *map(int, set(numbers)))
             columns = max(columns, *map(_column_number, set(letters)))
-            limits.check_shape(name, rows, columns, limits.WORKBOOK_CELLS)
-        cells += chunk.count(b"v>") // 2
-        limits.check_shape(name, cells, 1, limits.WORKBOOK_CELLS)
+        rows_passed += chunk.count(b"row>")
+        if _UNADDRESSED_CELL.search(chunk):  # such a cell follows the one before it
+            rows = max(rows, rows_passed, *map(int, _ROW_NUMBER.findall(chunk)))
+            columns = max(columns, *(len(_CELL.findall(row)) for row in chunk.split(b"row>")))
+        limits.check_shape(name, rows, columns, limits.WORKBOOK_CELLS)
         if long_texts:
             uses = Counter(_SHARED_USE.findall(chunk))
             copied += sum(long_texts.get(int(text), 0) * count for text, count in uses.items())

@@ -11,7 +11,6 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    CellError,
     SheetVisibleEnum,
 )
 
@@ -67,12 +66,7 @@ def _columns(name: str, sheet: CalamineSheet, merges: bool) -> list[Cells]:
     limits.check_shape(name, sheet.end[0] + 1, sheet.end[1] + 1, limits.WORKBOOK_CELLS)
     # Errors are kept, so that a broken formula is not taken for an empty cell.
     cells = np.array(sheet.to_python(skip_empty_area=False, preserve_errors=True), object)
-    cells = np.frompyfunc(_spell_error, 1, 1)(cells)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
         if left == right < cells.shape[1] and top < len(cells):  # one name beside several rows
             cells[top : bottom + 1, left] = cells[top, left]
     return list(cells.T)
-
-
-def _spell_error(cell: object) -> object:
-    return cell.value if isinstance(cell, CellError) else cell
