@@ -148,6 +148,7 @@ def test_a_file_is_found_as_people_write_it(study, drawn, cell):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
+        ("", "is empty"),
         ("name,case\nx,1", "no column 'file'"),
         (f"file,side\n{PATIENT}_0,both", "row 2: the side is 'both'"),
         (f"file,case\n{PATIENT}_0,1\n{PATIENT}_1,1", "row 3: the case '1' is also in row 2"),

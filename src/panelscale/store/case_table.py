@@ -30,6 +30,8 @@ class CaseRow:
 def read_case_table(path: Path, needs: str) -> list[CaseRow]:
     """The rows of a table that must have the column `needs`: "file" or "text"."""
     cells = read_cells(path)
+    if cells.empty:
+        raise InputError(f"{path} is empty. It needs a row for each case, below the headings.")
     headings = {str(name).casefold().replace("_", " "): name for name in cells.columns}
     columns = {
         role: next((headings[word] for word in words if word in headings), None)
