@@ -20,16 +20,16 @@ CASES, SURGEONS, PAIRS = 1087, 13, 17_207
 
 # Judged in pairs. SD in logits, correlation with the underlying wear, coefficient for severity.
 FEATURES = {
-    "JSW": (2.6, 0.90, 0.45),  # narrowing of the medial joint space
+    "JSW": (2.6, 0.90, 0.50),  # narrowing of the medial joint space
     "LJS": (1.9, -0.25, -0.10),  # narrowing of the lateral joint space
     "MLS": (0.9, 0.40, 0.20),  # mediolateral subluxation
     "PAC": (0.9, 0.20, 0.15),  # periarticular calcification
-    "OPM": (2.2, 0.72, 0.22),  # medial osteophytes
+    "OPM": (2.2, 0.72, 0.25),  # medial osteophytes
     "PTS": (2.0, 0.35, 0.0),  # pointing of the tibial spines
     "OPL": (2.1, 0.45, 0.10),  # lateral osteophytes
-    "ALG": (2.0, 0.70, 0.15),  # deviation from normal alignment
-    "FFL": (2.4, 0.82, 0.28),  # flattening of the femur
-    "TFL": (2.4, 0.80, 0.25),  # flattening of the tibia
+    "ALG": (2.0, 0.70, 0.20),  # deviation from normal alignment
+    "FFL": (2.4, 0.82, 0.30),  # flattening of the femur
+    "TFL": (2.4, 0.80, 0.30),  # flattening of the tibia
     "CYS": (0.9, 0.30, 0.15),  # cysts
     "SST": (1.4, 0.45, 0.12),  # subchondral sclerosis of the tibia
 }
@@ -41,12 +41,12 @@ SIGNS = {
     "MET": (0.03, 0.0, 0.7),  # metal implant
     "POP": (0.05, 0.0, 0.0),  # signs of a previous operation
 }
-UNEXPLAINED_SD = 0.7
+UNEXPLAINED_SD = 0.9
 # Cases in each consensus grade, as in the paper's table 2; then the SD, in logits, of what the
 # system gets wrong about a case, and of each radiologist's own error.
 SYSTEMS = {
-    "KL": ((7, 62, 145, 807, 66), 0.9, 1.5),
-    "Ahlback": ((60, 303, 413, 296, 12, 3), 1.1, 1.2),
+    "KL": ((7, 62, 145, 807, 66), 0.5, 2.1),
+    "Ahlback": ((60, 303, 413, 296, 12, 3), 0.7, 1.8),
 }
 
 
@@ -74,7 +74,7 @@ def knee_files() -> dict[str, bytes]:
     truth = knee_truth()
     rng = np.random.default_rng([SEED, 1])
     severity = truth["severity"]
-    overall, _ = simulate_comparisons(severity, SURGEONS, pairs=PAIRS, lapses=0.01, seed=rng)
+    overall, _ = simulate_comparisons(severity, SURGEONS, pairs=PAIRS, lapses=0.005, seed=rng)
     features = [_compare_feature(truth[name], rng) for name in FEATURES]
     signs = [_spot_sign(truth[name], rng) for name in SIGNS]
     graded = {name: _grade(name, severity, rng) for name in SYSTEMS}
@@ -89,7 +89,7 @@ def knee_files() -> dict[str, bytes]:
 
 
 def _compare_feature(feature: pd.Series, rng: np.random.Generator) -> Comparisons:
-    return simulate_comparisons(feature, 2, 6, lapses=0.02, question=feature.name, seed=rng)[0]
+    return simulate_comparisons(feature, 2, 6, lapses=0.01, question=feature.name, seed=rng)[0]
 
 
 def _spot_sign(present: pd.Series, rng: np.random.Generator) -> Grades:

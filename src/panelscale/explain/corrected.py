@@ -1,6 +1,6 @@
 """Regression on scores that carry error, with gaps in the features filled by imputation.
 
-Tables are standardised, with the outcome last. `error` is each column's error variance.
+Tables are standardised, with the outcome last. `error` is the covariance of their errors.
 """
 
 from collections.abc import Sequence
@@ -36,22 +36,24 @@ def select_by_interval(estimates: Estimates, terms: Sequence[Indices]) -> Flags:
 
 
 def _fit_one(table: Floats, error: Floats) -> Estimates:
-    """β = (Cxx − κ·diag(error))⁻¹ Cxy, with the κ just under 1 of Fuller (1987, section 2.5)."""
+    """β = (Cxx − κ Exx)⁻¹ (Cxy − κ Exy), with the κ just under 1 of Fuller (1987)."""
     cases, width = len(table), table.shape[1] - 1
     observed = cross_products(table) / cases
-    removed = (error * _removable_share(observed, error, cases))[:-1]
-    inverse = np.linalg.inv(observed[:-1, :-1] - np.diag(removed))
-    slopes = inverse @ observed[:-1, -1]
+    removed = error * _removable_share(observed, error, cases)
+    true = observed - removed
+    inverse = np.linalg.inv(true[:-1, :-1])
+    slopes = inverse @ true[:-1, -1]
+    offset = removed[:-1] @ np.append(slopes, -1)
 
     centred = table - table.mean(axis=0)
     x, residual = centred[:, :-1], centred[:, -1] - centred[:, :-1] @ slopes
     freedom = cases - width - 1
     leverage = (1 + np.sum(x @ np.linalg.inv(observed[:-1, :-1]) * x, axis=1)) / cases
-    scores = x * (residual / np.maximum(1 - leverage, 1e-3))[:, None] + removed * slopes
+    scores = x * (residual / np.maximum(1 - leverage, 1e-3))[:, None] + offset
     robust = inverse @ (scores.T @ scores / cases**2) @ inverse
     # The sandwich (HC3) allows for skew and unequal errors, but is too small where few cases
     # decide a slope, as for a rare yes/no feature. Normal theory gives it a floor.
-    spread = observed[:-1, :-1] * np.mean(residual**2) + np.outer(*[removed * slopes] * 2)
+    spread = observed[:-1, :-1] * np.mean(residual**2) + np.outer(offset, offset)
     normal = inverse @ spread @ inverse / freedom
     shortfall = np.maximum(np.diag(normal) - np.diag(robust), 0) + 1e-20
     return Estimates(slopes, robust + np.diag(shortfall), np.full(width, freedom))
@@ -59,8 +61,7 @@ def _fit_one(table: Floats, error: Floats) -> Estimates:
 
 def _removable_share(observed: Floats, error: Floats, cases: int) -> float:
     """How much of the error can go and still leave the true scores a valid covariance."""
-    sd = np.sqrt(error)
-    largest = np.linalg.eigvalsh(sd[:, None] * np.linalg.inv(observed) * sd)[-1]
+    largest = np.linalg.eigvals(np.linalg.solve(observed, error)).real.max()
     expected = 1 - (len(error) - 1) / cases
     return max(1 / max(largest, 1 / expected) - 2 / cases, 0)
 

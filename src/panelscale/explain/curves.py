@@ -24,7 +24,9 @@ def bends(x: Floats) -> Floats:
 
 
 def smooth(x: Floats, y: Floats) -> Floats:
-    """The spline of y on x, at each x."""
+    """The spline of y on x, at each x; if x has only a few values, the mean at each."""
+    if len(np.unique(x)) < _LEAST_VALUES:
+        return pd.Series(y).groupby(x).transform("mean").to_numpy()
     standard = (x - x.mean()) / x.std()
     return predict(np.column_stack([standard, bends(standard)]), y, np.ones(len(x), bool))
 

@@ -1,6 +1,6 @@
 """Which questions and columns of a data set explain which."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -15,7 +15,8 @@ from panelscale.explain.variables import Source, combine_raters, combining_rule
 from panelscale.grades.fit import GradesFit
 
 Fits = Mapping[str, ComparisonFit | GradesFit]
-_RULES = {
+_WAYS = {
+    "consensus": "the consensus",
     "any": "the highest answer that any rater gave",
     "median": "the raters' median answer, the higher of two",
     "commonest": "the raters' commonest answer",
@@ -42,26 +43,33 @@ def explain_dataset(
         raise InputError(f"--outside {list_some(sorted(unknown))}: no such column about the cases.")
     measures = {name: columns.pop(name) for name in dict.fromkeys(outside)}
     rules = {**dataset.resolve, **(resolve or {})}
-    notes = []
-    for name, grades in dataset.grades.items():
-        if name != outcome or name in dataset.comparisons:
-            columns[name], note = _settle(grades, columns.get(name), rules.get(name))
-            notes.append(note)
-        else:
-            columns.pop(name, None)
-    compared = {q: fits[q] for q in dataset.comparisons if q in fits and q != outcome}
+    settled = {
+        name: _settle(grades, columns.get(name), rules.get(name))
+        for name, grades in dataset.grades.items()
+        if name != outcome or name in dataset.comparisons
+    }
+    columns |= {name: answers for name, (answers, _) in settled.items()}
+    # A question may be both compared and graded; a graded outcome must not explain itself.
     columns = {
         f"{name} (graded)" if name in dataset.comparisons else name: column
         for name, column in columns.items()
+        if name != outcome or name in dataset.comparisons
     }
     systems = {name: column for name, column in columns.items() if _is_long_scale(column)}
-    features: dict[str, Source] = compared | {n: c for n, c in columns.items() if n not in systems}
-    if not (features or systems or measures):
+    features: dict[str, Source] = {q: fits[q] for q in dataset.comparisons if q in fits}
+    features.pop(outcome, None)
+    features |= {name: column for name, column in columns.items() if name not in systems}
+    if not features:
+        # A panel's fit knows its own noise, which the median of its grades does not.
+        panels = {name for name, (_, way) in settled.items() if way == "median" and name in fits}
+        features = {name: fits[name] if name in panels else systems[name] for name in systems}
+    if not (features or measures):
         return None
     explanation = explain_severity(
-        fits[outcome], features or systems, method, grades=systems, outside=measures, seed=seed
+        fits[outcome], features, method, grades=systems, outside=measures, seed=seed
     )
-    return replace(explanation, notes=(*_merge(notes), *explanation.notes))
+    notes = _note_ways({name: way for name, (_, way) in settled.items()})
+    return replace(explanation, notes=(*notes, *explanation.notes))
 
 
 def _is_long_scale(column: pd.Series) -> bool:
@@ -69,26 +77,21 @@ def _is_long_scale(column: pd.Series) -> bool:
     return isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and len(dtype.categories) > 2
 
 
-def _settle(
-    grades: Grades, consensus: pd.Series | None, rule: str | None
-) -> tuple[pd.Series, tuple[str, str]]:
-    """One answer for each case; and the question with where its answers came from."""
-    rule = "any" if rule == "any" else combining_rule(grades) if consensus is None else None
-    if rule:
-        return combine_raters(grades, rule), (grades.question, _RULES[rule])
-    assert consensus is not None
+def _settle(grades: Grades, consensus: pd.Series | None, rule: str | None) -> tuple[pd.Series, str]:
+    """One answer for each case, and the way in which it was reached."""
+    if rule == "any" or consensus is None:
+        way = "any" if rule == "any" else combining_rule(grades)
+        return combine_raters(grades, way), way
+    if consensus.dtype == "boolean":
+        consensus = consensus.map({False: grades.scale.labels[0], True: grades.scale.labels[-1]})
     # A consensus is often recorded only where the raters disagreed.
     answers = grades.to_frame().groupby("case")["grade"]
     unanimous = answers.first()[answers.nunique() == 1]
-    settled = consensus.astype(object).combine_first(unanimous)
     scale = pd.CategoricalDtype(grades.scale.labels, grades.scale.ordered)
-    return settled.astype(scale), (grades.question, "the consensus")
+    return consensus.astype(object).combine_first(unanimous).astype(scale), "consensus"
 
 
-def _merge(sources: list[tuple[str, str]]) -> list[str]:
-    """One sentence for all the questions whose answers came the same way."""
-    ways = dict.fromkeys(way for _, way in sources)
-    return [
-        f"For {list_some(name for name, own in sources if own == way)}, each case has {way}."
-        for way in ways
-    ]
+def _note_ways(ways: Mapping[str, str]) -> Iterator[str]:
+    for way, words in _WAYS.items():
+        if questions := [name for name in ways if ways[name] == way]:
+            yield f"For {list_some(questions)}, each case has {words}."

@@ -66,38 +66,42 @@ class FeatureModel:
     def coefficients(self) -> pd.DataFrame:
         """A row for each column of the full model, in the units of the input."""
         matrix, (slopes, covariance, freedom) = self._modelled, self._estimates
-        unit = matrix.sd[-1] / matrix.sd[:-1]
-        estimate, se = slopes * unit, np.sqrt(np.diag(covariance)) * unit
         unit_error = np.hypot(matrix.unit_error[:-1], matrix.unit_error[-1])
-        low, high = _interval(estimate, se, unit_error, stdtrit(freedom, 1 - LEVEL / 2))
-        widths = [len(term) for term in matrix.terms]
-        table = {
-            "estimate": estimate,
-            "low": low,
-            "high": high,
-            "standardised": estimate * self._standard_unit,
-            "selected": np.repeat(self.selected, widths),
-            "p": 2 * stdtr(freedom, -np.abs(estimate / se)),
-            "variable": np.repeat(self.names, widths),
-        }
-        return pd.DataFrame(table, pd.Index(matrix.labels[:-1], name="feature"))
+        table = self._scale(matrix.sd[-1] / matrix.sd[:-1], unit_error)
+        return table.assign(
+            standardised=self.standardised["estimate"],
+            p=2 * stdtr(freedom, -np.abs(slopes) / np.sqrt(np.diag(covariance))),
+            variable=self.names.repeat([len(term) for term in matrix.terms]),
+        )
 
-    @property
+    @cached_property
     def standardised(self) -> pd.DataFrame:
-        """The coefficients and their bounds in SDs of the outcome per SD of the feature."""
-        bounds = self.coefficients[["estimate", "low", "high"]].mul(self._standard_unit, axis=0)
-        return bounds.assign(selected=self.coefficients["selected"])
+        """The coefficients in true SDs of the outcome per true SD of the feature."""
+        return self._scale(self._modelled.true_sd[:-1] / self._modelled.true_sd[-1])
 
-    @property
-    def _standard_unit(self) -> Floats:
-        true_sd = self._modelled.sd * np.sqrt(1 - self._modelled.error)
-        return true_sd[:-1] / true_sd[-1]
+    def _scale(self, unit: Floats, unit_error: Floats | float = 0.0) -> pd.DataFrame:
+        """The bounds solve (estimate − β)² = t² (se² + β² unit_error²), as Fieller's do.
+
+        Doubt about a unit cannot change a sign, so they exclude 0 exactly when the test does.
+        """
+        slopes, covariance, freedom = self._estimates
+        t = stdtrit(freedom, 1 - LEVEL / 2)
+        doubt = np.minimum((t * unit_error) ** 2, 0.9)
+        reach = np.sqrt(doubt * slopes**2 + (1 - doubt) * t**2 * np.diag(covariance))
+        table = {
+            "estimate": unit * slopes,
+            "low": unit * (slopes - reach) / (1 - doubt),
+            "high": unit * (slopes + reach) / (1 - doubt),
+            "selected": np.repeat(self.selected, [len(term) for term in self._modelled.terms]),
+        }
+        return pd.DataFrame(table, pd.Index(self._modelled.labels[:-1], name="feature"))
 
     @cached_property
     def true_r2(self) -> float:
         """The share of the variance of true severity that the true features account for."""
-        covariances = np.mean([t[:, :-1].T @ t[:, -1] / len(t) for t in self._tables], axis=0)
-        r2 = self._estimates.value @ covariances / (1 - self._modelled.error[-1])
+        observed = np.mean([t[:, :-1].T @ t[:, -1] / len(t) for t in self._tables], axis=0)
+        covariances = observed - self._modelled.error[:-1, -1]
+        r2 = self._estimates.value @ covariances / self._modelled.true_sd[-1] ** 2
         cases = len(self.filled)
         return float(np.clip(1 - (1 - r2) * (cases - 1) / (cases - 1 - len(covariances)), 0, 1))
 
@@ -120,16 +124,3 @@ class FeatureModel:
         rng = np.random.default_rng(self._seed)
         chosen = [self.select_among(rng.integers(cases, size=cases)) for _ in range(RESAMPLES)]
         return pd.Series(np.mean(chosen, axis=0), self.names)
-
-
-def _interval(
-    estimate: Floats, se: Floats, unit_error: Floats, quantile: Floats
-) -> tuple[Floats, Floats]:
-    """Bounds for an estimate times an uncertain unit, by the method of Fieller (1954).
-
-    They solve (estimate − β)² = q² (se² + β² unit_error²). Doubt about the unit cannot change a
-    sign, so they exclude 0 exactly when the test does.
-    """
-    doubt = np.minimum((quantile * unit_error) ** 2, 0.9)
-    reach = np.sqrt(doubt * estimate**2 + (1 - doubt) * (quantile * se) ** 2)
-    return (estimate - reach) / (1 - doubt), (estimate + reach) / (1 - doubt)

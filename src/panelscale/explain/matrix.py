@@ -23,7 +23,7 @@ class Matrix:
     cases: pd.Index
     values: Floats
     labels: tuple[str, ...]
-    # Each column's SD before standardising, and the share of its variance that is error.
+    # Each column's SD before standardising, and the covariance matrix of the columns' errors.
     sd: Floats
     error: Floats
     unit_error: Floats
@@ -41,11 +41,11 @@ class Matrix:
         ]
         table = pd.concat(blocks, axis=1)
         widths = [block.shape[1] for block in blocks]
-        doubts = [(noise.variance, noise.unit_error) if noise else (0, 0) for noise in noises]
-        variance, unit_error = np.repeat(doubts, widths, axis=0).T
+        doubts = [(n.variance, n.flattening, n.unit_error) if n else (0, 0, 0) for n in noises]
+        variance, flattening, unit_error = np.repeat(doubts, widths, axis=0).T
         sd = table.std(ddof=0).to_numpy()
         values = (table - table.mean()).to_numpy() / sd
-        error = np.minimum(variance / sd**2, 1 - LEAST_RELIABILITY / 2)
+        error = _error_covariance(table.corr().fillna(0).to_numpy(), variance / sd**2, flattening)
         terms = np.split(np.arange(table.shape[1]), np.cumsum(widths)[:-1])[:-1]
         return cls(cases, values, tuple(table.columns), sd, error, unit_error, tuple(terms))
 
@@ -53,9 +53,24 @@ class Matrix:
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.values).any())
 
+    @property
+    def true_sd(self) -> Floats:
+        """Each standardised column's SD without its error."""
+        return np.sqrt(1 - np.diag(self.error))
+
     def columns_of(self, selected: Flags) -> Indices:
         """The columns of the selected features."""
         return np.flatnonzero(np.repeat(selected, [len(term) for term in self.terms]))
+
+
+def _error_covariance(observed: Floats, share: Floats, flattening: Floats) -> Floats:
+    """Scores flatten in the same cases if their truths correlate, so their errors covary by ρ³."""
+    share = np.minimum(share, 1 - LEAST_RELIABILITY / 2)
+    true_sd = np.sqrt(1 - share)
+    correlation = np.clip(observed / np.outer(true_sd, true_sd), -1, 1)
+    covariance = np.outer(flattening * true_sd, flattening * true_sd) * correlation**3
+    np.fill_diagonal(covariance, share)
+    return covariance
 
 
 def why_unusable(variable: Variable, cases: int = 0) -> str:

@@ -16,7 +16,8 @@ def describe_variables(outcome: Variable, variables: Sequence[Variable]) -> pd.D
 
 def correlate(variables: Sequence[Variable]) -> pd.DataFrame:
     """Pearson's correlations, each from the cases known on both sides. Categories have none."""
-    return pd.DataFrame({v.name: v.values for v in variables if v.kind != "category"}).corr()
+    ordered = [v.values.rename(v.name) for v in variables if v.kind != "category"]
+    return pd.concat(ordered, axis=1).corr()
 
 
 def _describe(severity: pd.Series, variable: Variable) -> dict[str, object]:

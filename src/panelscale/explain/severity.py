@@ -35,12 +35,11 @@ def explain_severity(
     if method not in get_args(Method):
         raise InputError(f"The explanation must be corrected or paper, not '{method}'.")
     corrected = method == "corrected"
-    outcome = _read_outcome(severity, corrected)
+    corrected_for = severity if corrected else None
+    outcome = _read_outcome(severity, corrected_for)
     cases = outcome.values.index
-    given, systems, measures = (
-        [as_variable(str(name), source, with_noise).on(cases) for name, source in _items(sources)]
-        for sources, with_noise in [(features, corrected), (grades, False), (outside, False)]
-    )
+    given = _read_all(features, cases, corrected_for)
+    systems, measures = _read_all(grades, cases), _read_all(outside, cases)
     usable, left_out = _screen(given, outcome, complete=not corrected)
     left_out |= {v.name: why for v in systems + measures if (why := why_unusable(v))}
     if all(variable.name in left_out for variable in given + systems + measures):
@@ -68,12 +67,18 @@ def _items(sources: Sources | None) -> list[tuple[str, Source]]:
     return [] if sources is None else list(sources.items())
 
 
-def _read_outcome(severity: Source, corrected: bool) -> Variable:
+def _read_all(
+    sources: Sources | None, cases: pd.Index, corrected_for: Source | None = None
+) -> list[Variable]:
+    return [as_variable(str(name), s, corrected_for).on(cases) for name, s in _items(sources)]
+
+
+def _read_outcome(severity: Source, corrected_for: Source | None) -> Variable:
     name = "severity"
     if isinstance(severity, ComparisonFit | GradesFit):
         record = severity.comparisons if isinstance(severity, ComparisonFit) else severity.grades
         name = record.question
-    outcome = as_variable(name, severity, corrected)
+    outcome = as_variable(name, severity, corrected_for)
     outcome = outcome.on(outcome.values.dropna().index)
     why = "it is not a number" if outcome.levels else why_unusable(outcome)
     if why:

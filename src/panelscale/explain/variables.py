@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
-from panelscale.data import Floats, Grades
+from panelscale.data import Grades
 from panelscale.data.names import encode
 from panelscale.errors import InputError, list_some
+from panelscale.explain.noise import Noise, comparison_noise, grade_noise
 from panelscale.grades.fit import GradesFit
 
 Source = ComparisonFit | GradesFit | Grades | pd.Series | Mapping[str, object]
@@ -18,23 +19,6 @@ Kind = Literal["continuous", "yes/no", "grade", "category"]
 
 MOST_LEVELS = 12
 _YES_NO = {"no": 0.0, "yes": 1.0, "false": 0.0, "true": 1.0}
-
-
-@dataclass(frozen=True, eq=False)
-class Noise:
-    """A fitted score with its prior taken out: the true score plus an error unrelated to it."""
-
-    unshrunk: pd.Series
-    variance: float
-    reliability: float
-    # The SD of the log of the score's unit: few comparisons leave the length of a logit in doubt.
-    unit_error: float
-
-    @classmethod
-    def of_posterior(cls, mean: pd.Series, variance: float, unit_error: float = 0.0) -> Self:
-        """Posterior means are the truth times their reliability, plus error (Kelley's formula)."""
-        reliability = max(mean.var() / (mean.var() + variance), 1e-9)
-        return cls(mean / reliability, variance / reliability, reliability, unit_error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,18 +55,19 @@ class Variable:
         return replace(self, kind="grade", values=places, levels=tuple(f"{x:.0f}" for x in seen))
 
 
-def as_variable(name: str, source: Source, with_noise: bool = False) -> Variable:
-    """`with_noise` also works out how noisy a fit's scores are."""
+def as_variable(name: str, source: Source, corrected_for: Source | None = None) -> Variable:
+    """With `corrected_for`, the outcome of a corrected model, a fit also gets its noise."""
+    corrected = corrected_for is not None
     match source:
         case ComparisonFit():
-            noise = _comparison_noise(source) if with_noise else None
+            outcome = corrected_for if isinstance(corrected_for, ComparisonFit) else None
+            noise = comparison_noise(source, outcome) if corrected else None
             # Only the largest group of connected cases is on one scale.
-            return Variable(
-                name, "continuous", source.estimate.where(source.groups == 1), (), noise
-            )
+            values = source.estimate.where(source.groups == 1)
+            return Variable(name, "continuous", values, noise=noise)
         case GradesFit():
-            noise = _grade_noise(source) if with_noise else None
-            return Variable(name, "continuous", source.severity["severity"], (), noise)
+            noise = grade_noise(source) if corrected else None
+            return Variable(name, "continuous", source.severity["severity"], noise=noise)
         case Grades():
             return _from_series(name, combine_raters(source, combining_rule(source)))
         case pd.Series() | Mapping():
@@ -108,25 +93,6 @@ def combine_raters(grades: Grades, rule: str) -> pd.Series:
         places = by_case.quantile(1.0 if rule == "any" else 0.5, interpolation="higher")
     answer = pd.Categorical.from_codes(places, grades.scale.labels, grades.scale.ordered)
     return pd.Series(answer, pd.Index(grades.cases)[places.index])
-
-
-def _comparison_noise(fit: ComparisonFit) -> Noise:
-    """Only the Bayesian fit learns its prior from the data, so only its shrinkage can be undone."""
-    posterior, scaled = fit.bayes_posterior, fit.groups.to_numpy() == 1
-    mean = posterior.mean[scaled]
-    # How far doubt about the prior stretches all the scores together.
-    unit_error = float(np.linalg.norm(mean @ posterior.drift[scaled]) / max(mean @ mean, 1e-12))
-    variance = posterior.own_variance[scaled].mean()
-    return Noise.of_posterior(pd.Series(mean, fit.groups.index[scaled]), variance, unit_error)
-
-
-def _grade_noise(fit: GradesFit) -> Noise:
-    """Each draw is standardised first: doubt about origin and unit is common to all cases."""
-    mean = fit.severity["severity"]
-    draws: Floats = fit.draws["severity"].reshape(-1, len(mean))[:, mean.notna()]
-    spread = draws.std(axis=1, keepdims=True)
-    aligned = (draws - draws.mean(axis=1, keepdims=True)) * (spread.mean() / spread)
-    return Noise.of_posterior(mean.dropna(), aligned.var(axis=0).mean())
 
 
 def _from_series(name: str, column: pd.Series) -> Variable:

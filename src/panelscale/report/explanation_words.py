@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 METHOD_IN_SHORT = {
     "corrected": (
-        "These coefficients allow for the noise in scores that come from comparisons; other "
+        "These coefficients allow for the noise in scores fitted to judgements; other "
         "features are taken as exact. A feature is selected when its 95% interval excludes 0. "
         "They show what goes with the judgement, which need not be what causes it."
     ),
