@@ -16,9 +16,9 @@ from panelscale.data import Comparisons
 LATTICE_CASES, LATTICE_DOUBT = 500, 0.075
 
 
-def fit_bayes(pairs: Comparisons, graph: Graph) -> Posterior:
+def fit_bayes(pairs: Comparisons, graph: Graph, lattice: bool) -> Posterior:
     sites, solver = Sites(graph), choose_solver(graph)
-    centre, average = _average(pairs, Propagation(sites, solver))
+    centre, average = _average(pairs, Propagation(sites, solver), lattice)
     solver, solver_variance, pair_variance = finish_variances(solver)
     shift, widening, third = correct_marginals(centre, solver_variance, pair_variance)
     own_variance = solver_variance * average.widening * widening
@@ -40,13 +40,13 @@ def fit_bayes(pairs: Comparisons, graph: Graph) -> Posterior:
     )
 
 
-def _average(pairs: Comparisons, propagation: Propagation) -> tuple[Sweep, Average]:
+def _average(pairs: Comparisons, propagation: Propagation, lattice: bool) -> tuple[Sweep, Average]:
     """The sweep at the hyperparameters' mode, which the solver is left at, and the average."""
     sweep, settled = propagation.learn()
     if settled and _prior_is_pinned_down(pairs, sweep):
         return sweep, linearise(sweep, np.zeros((len(pairs.cases), 0)), settled)
     peak = find_peak(propagation, sweep)
-    if len(pairs.cases) <= LATTICE_CASES and peak.root[0, 0] > LATTICE_DOUBT:
+    if lattice and len(pairs.cases) <= LATTICE_CASES and peak.root[0, 0] > LATTICE_DOUBT:
         average = integrate(propagation, peak)
     else:
         average = linearise(peak.sweep, peak.drift, peak.settled)

@@ -1,5 +1,6 @@
 """A fit's table of severities, its summary and its notes."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.ranks import Z, rank_intervals
 from panelscale.comparisons.scores import auc, log_loss
 from panelscale.data import Comparisons, Flags
+from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 
 if TYPE_CHECKING:
@@ -126,19 +128,18 @@ def notes(fit: "ComparisonFit") -> tuple[str, ...]:
     return tuple(said)
 
 
-def headline(fit: "ComparisonFit") -> str:
+def headline(fit: "ComparisonFit") -> list[str]:
     summary = fit.summary
+    size = f"{summary['cases']:,} cases and {count_of(summary['judgements'], 'judgement')}"
     scores = f"Reliability {summary['reliability']:.2f}."
     if summary["auc"] is not None:
         scores += f" AUC {summary['auc']:.3f} held out, {summary['auc_in_sample']:.3f} in sample."
-    size = f"{summary['cases']:,} cases, {summary['judgements']:,} judgements"
-    return "\n".join(
-        [f"{fit.comparisons.question}: {size}, fitted by '{fit.method}'.", scores, *fit.notes]
-    )
+    return [f"{fit.comparisons.question}: {size}, fitted by '{fit.method}'.", scores, *fit.notes]
 
 
-def ranked(fit: "ComparisonFit") -> pd.DataFrame:
-    """The table of severities, most severe first, one group after another."""
-    table = fit.severity
-    order = np.lexsort((table["rank"], table["group"], table["group"] == 0))
-    return table.iloc[order].drop(columns=["group"] if table["group"].max() == 1 else [])
+def span(severity: pd.Series, among: Collection[str]) -> pd.Series:
+    """The cases nearest to five even steps along the scale, mildest first."""
+    preferred = severity.index.isin(list(among))
+    choice = (severity[preferred] if preferred.any() else severity).sort_values()
+    steps = np.linspace(*choice.quantile([0.005, 0.995]), 5)
+    return choice.iloc[np.unique(np.abs(choice.to_numpy() - steps[:, None]).argmin(axis=1))]

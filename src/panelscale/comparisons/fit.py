@@ -1,8 +1,9 @@
 """From comparisons to a severity for each case: `fit_comparisons` and its result."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from panelscale.comparisons import describe
 from panelscale.comparisons.bayes import fit_bayes
 from panelscale.comparisons.graph import Graph
 from panelscale.comparisons.likelihood import choice_probability
+from panelscale.comparisons.network import Network, network_around, typical_pair
 from panelscale.comparisons.newton import Mode, require_mle
 from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.raters import check_raters
@@ -23,8 +25,10 @@ from panelscale.errors import ConvergenceWarning, InputError, list_some
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from xarray import DataTree
 
 METHODS = ("bayes", "map", "mle")
+Pictures = Mapping[str, Path] | None
 
 
 def fit_comparisons(pairs: Comparisons, method: str = "bayes") -> "ComparisonFit":
@@ -63,11 +67,12 @@ def _check(pairs: Comparisons) -> None:
 class ComparisonFit:
     """Severities in logits. They average 0, and can be compared only within a group.
 
-    Everything but the estimate is worked out when first asked for.
+    Everything but the estimate is worked out when first asked for. Without the `lattice`, a
+    small study fits several times faster and its intervals are somewhat narrower than they should be.
     """
 
-    def __init__(self, comparisons: Comparisons, method: str) -> None:
-        self.comparisons, self.method = comparisons, method
+    def __init__(self, comparisons: Comparisons, method: str, lattice: bool = True) -> None:
+        self.comparisons, self.method, self._lattice = comparisons, method, lattice
         self.graph = Graph.of(comparisons)
         if method == "mle":
             require_mle(comparisons, self.graph)
@@ -77,7 +82,7 @@ class ComparisonFit:
     @cached_property
     def bayes_posterior(self) -> Posterior:
         """Raters are always checked against this, so that no flag depends on the method."""
-        return fit_bayes(self.comparisons, self.graph)
+        return fit_bayes(self.comparisons, self.graph, self._lattice)
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -99,6 +104,12 @@ class ComparisonFit:
     def severity(self) -> pd.DataFrame:
         """By case: the estimate and the rank, each with a 95% interval, and any flags."""
         return describe.severity_table(self.estimate, self.posterior, self.graph)
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """`severity` with the most severe first, one group after another."""
+        table = self.severity
+        return table.iloc[np.lexsort((table["rank"], table["group"], table["group"] == 0))]
 
     @property
     def groups(self) -> pd.Series:
@@ -181,14 +192,66 @@ class ComparisonFit:
             raise InputError(f"Not among the cases of '{self.comparisons.question}': {unknown}.")
         return places
 
+    def example_cases(self, among: Collection[str] = ()) -> pd.Series:
+        """Up to five severities that span the largest group; of the cases `among`, if any are."""
+        return describe.span(self.estimate[self.graph.group == 1], among)
+
+    def network(self, first: str | None = None, second: str | None = None) -> Network:
+        """The comparisons that link two cases in three steps or fewer; by default a typical pair."""
+        severity = self.estimate.to_numpy()
+        if first is None and second is None:
+            return network_around(self.graph, severity, typical_pair(self.graph, severity))
+        if first is None or second is None or first == second:
+            raise InputError("Name two different cases, or none for a typical pair.")
+        a, b = self.locate([first, second]).tolist()
+        return network_around(self.graph, severity, (a, b))
+
+    def plot_network(
+        self, first: str | None = None, second: str | None = None, pictures: Pictures = None
+    ) -> "Figure":
+        from panelscale.figures.comparison_network import plot_network
+
+        return plot_network(self.network(first, second), self.comparisons.cases, pictures or {})
+
+    def plot_histogram(self, pictures: Pictures = None) -> "Figure":
+        """`pictures` gives the paths of cases' pictures, to show beneath the examples."""
+        from panelscale.figures.comparisons import plot_histogram
+
+        return plot_histogram(self, pictures or {})
+
+    def plot_ranking(self) -> "Figure":
+        from panelscale.figures.comparisons import plot_ranking
+
+        return plot_ranking(self)
+
+    def plot_calibration(self) -> "Figure":
+        from panelscale.figures.comparisons import plot_calibration
+
+        return plot_calibration(self)
+
+    def plot_raters(self) -> "Figure":
+        from panelscale.figures.comparisons import plot_raters
+
+        return plot_raters(self)
+
+    def to_arviz(self, draws: int = 1000, seed: int = 0) -> "DataTree":
+        """One chain of draws from the posterior's normal approximation. Needs the `arviz` extra."""
+        import xarray
+
+        deviations = self.posterior.draw_deviations(draws, np.random.default_rng(seed))
+        severity = ["chain", "draw", "case"], [self.estimate.to_numpy() + deviations]
+        places = {"chain": [0], "draw": range(draws), "case": list(self.comparisons.cases)}
+        return xarray.DataTree.from_dict(
+            {
+                "posterior": xarray.Dataset({"severity": severity}, places),
+                "observed_data": self.comparisons.to_frame().rename_axis("judgement").to_xarray(),
+            }
+        )
+
     def __repr__(self) -> str:
-        return f"{describe.headline(self)}\n\n{describe.ranked(self).to_string(max_rows=12, float_format='{:.2f}'.format)}"
+        table = self.ranking.to_string(max_rows=12, float_format="{:.2f}".format)
+        return "\n".join([*describe.headline(self), "", table])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        table = describe.ranked(self).to_html(max_rows=12, float_format="{:.2f}".format)
-        return (
-            "".join(f"<p>{escape(line)}</p>" for line in describe.headline(self).splitlines())
-            + table
-        )
+        table = self.ranking.to_html(max_rows=12, float_format="{:.2f}".format)
+        return "".join(f"<p>{escape(line)}</p>" for line in describe.headline(self)) + table

@@ -46,6 +46,14 @@ class Posterior:
             shift + lean * shift**2 + lean**2 * shift**3 / 3
         )
 
+    def draw_deviations(self, draws: int, random: np.random.Generator) -> Floats:
+        """Joint normal draws about the mean, as (draw, case)."""
+        solver = self.solver
+        own = np.array([solver.solve(solver.noise(random.standard_normal)) for _ in range(draws)])
+        own = np.apply_along_axis(solver.graph.centre, 1, own)
+        own *= np.sqrt(self.own_variance / np.square(own).mean(axis=0).clip(1e-300))
+        return own + random.standard_normal((draws, self.drift.shape[1])) @ self.drift.T
+
     def difference(self, first: Indices, second: Indices) -> tuple[Floats, Floats]:
         """The mean and variance of θ_first − θ_second, for cases of one group."""
         scale = np.sqrt(self.own_variance / np.maximum(self.solver_variance, 1e-300))

@@ -73,12 +73,10 @@ def _probe(solver: Solver, probes: int) -> tuple[Floats, Floats]:
     """Centred variances in two parts: given the other cases, exactly; and the rest, by draws."""
     graph, random = solver.graph, np.random.default_rng(0)
     kept = 1 - 1 / graph.component_size
-    pair_scale, case_scale = np.sqrt(12 * solver.weight.clip(0)), np.sqrt(12 * solver.diagonal)
     shared = np.zeros(graph.cases)
     for _ in range(probes):
-        # Noise of covariance Q, so that Q⁻¹·noise has covariance Q⁻¹.
-        pull = pair_scale * (random.random(len(pair_scale)) - 0.5)
-        noise = graph.total(pull, -pull) + case_scale * (random.random(graph.cases) - 0.5)
+        # Uniform draws are the quickest, and only their variance matters.
+        noise = solver.noise(lambda size: random.uniform(-(3**0.5), 3**0.5, size))
         draw = graph.centre(solver.solve(noise, tolerance=1e-2))
         shared += (draw - kept * noise / solver.precision) ** 2
     return kept**2 / solver.precision, shared / probes

@@ -1,6 +1,7 @@
 """What every solver offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,6 +24,14 @@ class Solver(ABC):
         """Set Q, from a weight for each pair and a precision for each case."""
         self.weight, self.diagonal = weight, diagonal
         self.precision = diagonal + self.graph.total(weight, weight)
+
+    def noise(self, draw: Callable[[int], Floats]) -> Floats:
+        """From standard draws, a vector of covariance Q, so that Q⁻¹·noise has covariance Q⁻¹.
+
+        Negative weights, which are few and small, count as zero.
+        """
+        pull = np.sqrt(self.weight.clip(0)) * draw(len(self.weight))
+        return self.graph.total(pull, -pull) + np.sqrt(self.diagonal) * draw(self.graph.cases)
 
     def centred(self, variance: Floats) -> Floats:
         """From the cases' variances, those of their distances from their component's mean."""

@@ -1,0 +1,80 @@
+"""`panelscale next`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from panelscale.cli.reading import AS_THEY_COME, Reading
+from panelscale.errors import InputError, list_some
+from panelscale.progress import say
+
+if TYPE_CHECKING:
+    from panelscale.data import Comparisons, Dataset
+
+
+def next_(
+    *sources: Annotated[Path, Parameter(name="FILE")],
+    count: int | None = None,
+    question: str | None = None,
+    seed: int = 0,
+    out: Path | None = None,
+    reading: Reading = AS_THEY_COME,
+) -> None:
+    """Choose the most useful pairs to ask next, as a table with an empty column for the choices.
+
+    Parameters
+    ----------
+    sources
+        The comparisons so far, a table of the cases, or both.
+    count
+        How many pairs. By default a quarter as many as there are cases, and at least 10.
+    question
+        Which question the pairs are for, if the files hold several.
+    seed
+        The same input and seed give the same pairs.
+    out
+        A new CSV file for the pairs. By default they are printed.
+    """
+    from panelscale.design.adaptive import next_pairs
+    from panelscale.examples.files import write_new
+    from panelscale.tables import format_csv, read_tables
+
+    if not sources:
+        raise InputError("Name the comparisons so far, or a table of cases: panelscale next FILE")
+    dataset = read_tables(*sources, **reading.options)
+    for note in dataset.notes:
+        say(note)
+    answered = _choose_question(dataset, question)
+    cases = {
+        *(answered.cases if answered else ()),
+        *(() if dataset.cases is None else dataset.cases.index),
+    }
+    cases.update(*(grades.cases for grades in dataset.grades.values()))
+    pairs = next_pairs(cases, answered, max(len(cases) // 4, 10) if count is None else count, seed)
+    pairs.insert(2, "choice", "")
+    if question:
+        pairs["question"] = question
+    if out:
+        write_new({out.name: format_csv(pairs)}, out.parent)
+    else:
+        sys.stdout.write(format_csv(pairs).decode("utf-8-sig").replace("\r\n", "\n"))
+    adaptive = (pairs["pairing"] == "adaptive").sum()
+    say(
+        f"Chose {len(pairs):,} pairs, {adaptive:,} of them adaptively. Fill in each choice with "
+        "left or right, keep the pairing column, and add the rows to those so far."
+    )
+
+
+def _choose_question(dataset: "Dataset", question: str | None) -> "Comparisons | None":
+    known = dataset.comparisons
+    if question in known:
+        return known[question]
+    if len(known) > 1 or (known and question):
+        raise InputError(
+            f"The comparisons answer {list_some(repr(name) for name in known)}. Name one of "
+            "these with --question. A file without a question column is a question of its own, "
+            "so keep one question's batches in one file."
+        )
+    return next(iter(known.values()), None)

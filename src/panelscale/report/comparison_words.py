@@ -1,0 +1,150 @@
+"""What the chapter on comparisons says."""
+
+from collections.abc import Iterator
+
+from panelscale.comparisons.fit import ComparisonFit
+from panelscale.comparisons.raters import FEWEST_JUDGEMENTS
+from panelscale.data.wording import count_of
+from panelscale.errors import list_some
+from panelscale.report.blocks import Finding, Tone
+from panelscale.report.cells import show_interval, show_number
+
+_BRADLEY_TERRY = (
+    "Bradley RA, Terry ME (1952). Rank analysis of incomplete block designs: I. The method of "
+    "paired comparisons. Biometrika 39:324–345."
+)
+_PEDERSEN = (
+    "Pedersen MM, Geoffroy Mongelard KB, Mørup-Petersen A, Christensen KB, Odgaard A (2021). "
+    "Clinicians' heuristic assessments of radiographs compared with Kellgren-Lawrence and Ahlbäck "
+    "ordinal grading. BMJ Open 11:e041793."
+)
+_MINKA = (
+    "Minka TP (2001). Expectation propagation for approximate Bayesian inference. Proceedings of "
+    "the 17th Conference on Uncertainty in Artificial Intelligence, 362–369."
+)
+CITATIONS = {
+    "bayes": (_BRADLEY_TERRY, _PEDERSEN, _MINKA),
+    "map": (_BRADLEY_TERRY, _PEDERSEN),
+    "mle": (_BRADLEY_TERRY, _PEDERSEN),
+}
+_FITTED = {
+    "bayes": "Severities had a skew normal prior whose spread and slant were learned from the data, "
+    "as was a rate of random lapses. The posterior was approximated by expectation propagation "
+    "(Minka 2001), and is reported as means with 95% credible intervals.",
+    "map": "Severities are posterior modes under a Gamma prior of shape 1.1 on their exponentials, "
+    "with 95% intervals from the curvature at the mode.",
+    "mle": "Severities are maximum likelihood estimates, with 95% Wald intervals.",
+}
+
+
+def methods(fit: ComparisonFit) -> str:
+    sentences = {
+        "Paired comparisons were turned into severities, in logits, by the Bradley–Terry model "
+        "(Bradley and Terry 1952), following Pedersen et al. (2021).": True,
+        _FITTED[fit.method]: True,
+        "A tie counted as half a win for each case.": fit.summary["ties"],
+        "Fit was measured by the AUC and log loss of approximate leave-one-out "
+        "predictions.": fit.summary["scored"],
+        "Adaptively chosen pairs were fitted but not scored.": fit.summary["adaptive"],
+        "Each rater's held-out log loss was tested against that of a rater with 0.6 of the panel's "
+        "discrimination and 3% lapses, with Bonferroni's correction.": fit.summary["raters"],
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def findings(fit: ComparisonFit, brief: bool) -> Iterator[Finding]:
+    summary = fit.summary
+    if summary["groups"] > 1:
+        yield Finding(
+            "Are all cases on one scale?",
+            f"No. They form {summary['groups']:,} groups that were never compared with each other. "
+            "A severity or a rank means something only within its group.",
+            "bad",
+        )
+    yield _reliability(fit)
+    if summary["auc"] is not None:
+        yield _prediction(fit)
+    if not brief and summary["groups"] == 1 and summary["reliability"] >= 0.5:
+        yield _ends(fit)
+    if summary["raters"] and (not brief or (fit.raters["flags"] != "").any()):
+        yield _raters(fit)
+
+
+def _reliability(fit: ComparisonFit) -> Finding:
+    summary = fit.summary
+    tone: Tone
+    if summary["adaptive"] and fit.method != "bayes":
+        verdict, tone = f"That is not known: '{fit.method}' overstates it on adaptive pairs.", "bad"
+    elif summary["reliability"] >= 0.8:
+        verdict, tone = "Well.", "good"
+    elif summary["reliability"] >= 0.5:
+        verdict, tone = "Roughly: more comparisons would sharpen the scale.", "caution"
+    else:
+        verdict, tone = "Hardly: most of the ranking may be chance.", "bad"
+    return Finding(
+        "How well do the comparisons tell cases apart?",
+        f"{verdict} The reliability is {summary['reliability']:.2f}, where 0 is all noise and 1 "
+        f"none, from {count_of(summary['judgements'], 'judgement')} of "
+        f"{count_of(summary['cases'] - summary['uncompared'], 'case')}.",
+        tone,
+    )
+
+
+def _prediction(fit: ComparisonFit) -> Finding:
+    summary = fit.summary
+    return Finding(
+        "Does the scale predict a choice that it has not seen?",
+        f"The held-out AUC is {summary['auc']:.2f}, where a coin has 0.5 and a perfect prediction "
+        f"1. On the choices that it was fitted to it is {summary['auc_in_sample']:.2f}, a figure "
+        "that flatters any scale.",
+        "plain" if summary["auc"] >= 0.6 else "caution",
+    )
+
+
+def _ends(fit: ComparisonFit) -> Finding:
+    ranked = fit.ranking.dropna(subset="severity")
+    top, bottom = (
+        f"case {case.Index}, at {show_number(case.severity, 1)} "
+        f"({show_interval(case.low, case.high, 1)})"
+        for case in ranked.iloc[[0, -1]].itertuples()
+    )
+    rivals = (ranked["rank_low"].iloc[1:] == 1).sum()
+    doubt = f" {count_of(rivals, 'other case')} could be the highest." if rivals else ""
+    return Finding(
+        "Which cases are at the ends?", f"The highest is {top}; the lowest is {bottom}.{doubt}"
+    )
+
+
+def _raters(fit: ComparisonFit) -> Finding:
+    question, raters = "Does any rater stand out?", fit.raters
+    flagged = raters["flags"][raters["flags"] != ""]
+    if len(flagged):
+        named = list_some((f"{rater} ({flags})" for rater, flags in flagged.items()), 5)
+        advice = "Their judgements are still in the fit: look at them before leaving any out."
+        return Finding(question, f"Yes: {named}. {advice}", "caution")
+    if (raters["n"] < FEWEST_JUDGEMENTS).all():
+        return Finding(question, f"It cannot be said: none made {FEWEST_JUDGEMENTS} judgements.")
+    if len(raters) == 1 or fit.summary["reliability"] < 0.5:
+        return Finding(question, "None is flagged, but there is little to check a rater against.")
+    habits = (
+        "careless, reversed or favouring a side"
+        if fit.comparisons.sided
+        else "careless or reversed"
+    )
+    return Finding(question, f"No rater is flagged as {habits}.", "good")
+
+
+def scores(fit: ComparisonFit) -> str:
+    summary = fit.summary
+    if summary["auc"] is None:
+        return "No prediction can be scored: that needs pairs chosen at random, and not tied."
+    text = (
+        f"Each of {count_of(summary['scored'], 'judgement')} was predicted from all the others. "
+        f"The AUC is {summary['auc']:.3f} ({summary['auc_in_sample']:.3f} in sample) and the log "
+        f"loss {summary['log_loss']:.3f}, against 0.693 for a coin."
+    )
+    if summary["scored"] < summary["judgements"]:
+        text += " Ties and adaptively chosen pairs are not scored."
+    if fit.method == "bayes":
+        text += f" About {fit.lapse:.1%} of judgements seem to have been made at random."
+    return text

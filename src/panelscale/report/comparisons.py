@@ -1,0 +1,145 @@
+"""The chapter on one question's comparisons."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from string import ascii_uppercase
+
+import pandas as pd
+
+from panelscale.comparisons.fit import ComparisonFit
+from panelscale.figures.comparisons import plot_histogram
+from panelscale.figures.style import COLUMN
+from panelscale.report import comparison_words as words
+from panelscale.report.blocks import Block, Chapter, Plot, Section, Table, Text
+from panelscale.report.cells import show_interval, show_number
+
+
+def chapter(
+    fit: ComparisonFit, pictures: Mapping[str, Path] | None = None, brief: bool = False
+) -> Chapter:
+    """With `brief`, only the findings and the histogram."""
+    sections = [Section("The scale", [_histogram(fit, pictures or {}, brief)])]
+    if not brief:
+        sections.append(Section("The ranking", list(_ranking(fit))))
+        sections.append(Section("How far to trust it", list(_checks(fit, pictures or {}))))
+        if fit.raters["agreement"].notna().any():
+            sections.append(Section("The raters", list(_raters(fit))))
+    return Chapter(
+        "Comparisons",
+        list(words.findings(fit, brief)),
+        sections,
+        words.methods(fit),
+        words.CITATIONS[fit.method],
+    )
+
+
+def _histogram(fit: ComparisonFit, pictures: Mapping[str, Path], brief: bool) -> Plot:
+    # Pictures are slow to decode and to save, so a brief chapter does without.
+    draw = (
+        partial(plot_histogram, fit, {}, COLUMN) if brief else partial(fit.plot_histogram, pictures)
+    )
+    examples = fit.example_cases({} if brief else pictures)
+    marked = "; ".join(
+        f"{letter}, case {case} ({show_number(value, 1)})"
+        for letter, (case, value) in zip(ascii_uppercase, examples.items(), strict=False)
+    )
+    whose = "the cases" if fit.summary["groups"] == 1 else "the largest group of cases"
+    meaning = (
+        ""
+        if brief
+        else " One logit apart, an attentive rater picks the higher case 73% of the time."
+    )
+    return Plot("histogram", draw, f"Where {whose} lie on the scale.{meaning} Examples: {marked}.")
+
+
+def _ranking(fit: ComparisonFit) -> Iterator[Block]:
+    caption = "Severities with 95% intervals, most severe first."
+    if fit.method != "bayes":
+        caption += (
+            " These intervals are a normal approximation, which is too narrow in sparse data."
+        )
+    yield Plot("ranking", fit.plot_ranking, caption)
+    ranked = fit.ranking.dropna(subset="severity")
+    yield Table(
+        _cases(ranked.head(20), fit), "The most severe cases." if len(ranked) > 20 else "The cases."
+    )
+    extreme = ranked[(ranked["wins"] == 0) | (ranked["wins"] == ranked["n"])]
+    if len(extreme):
+        yield Table(
+            _cases(extreme, fit),
+            "Cases that never won or never lost. The comparisons bound them on one side only, so "
+            "they may be more extreme than shown.",
+            rows=10,
+        )
+
+
+def _cases(table: pd.DataFrame, fit: ComparisonFit) -> pd.DataFrame:
+    shown = pd.DataFrame(
+        {
+            "Case": table.index,
+            "Group": table["group"],
+            "Severity": table["severity"],
+            "95% interval": list(map(show_interval, table["low"], table["high"])),
+            "Rank": table["rank"].astype(int),
+            "Likely ranks": list(
+                map(partial(show_interval, digits=0), table["rank_low"], table["rank_high"])
+            ),
+            "Won": [
+                f"{wins:,.15g} of {n:,}" for wins, n in zip(table["wins"], table["n"], strict=True)
+            ],
+        }
+    )
+    return shown.drop(columns="Group") if fit.summary["groups"] == 1 else shown
+
+
+def _checks(fit: ComparisonFit, pictures: Mapping[str, Path]) -> Iterator[Block]:
+    yield Text(words.scores(fit))
+    if len(fit.calibration):
+        yield Plot(
+            "calibration",
+            fit.plot_calibration,
+            "Calibration, with 95% intervals. Each judgement is predicted from all the others. "
+            "On the dashed line, a case given an 80% chance is chosen 80% of the time.",
+        )
+    network, names = fit.network(), fit.comparisons.cases
+    first, second = (names[case] for case in network.pair)
+    left_out = f" {network.left_out:,} more opponents are not shown." if network.left_out else ""
+    yield Plot(
+        "network",
+        partial(fit.plot_network, pictures=pictures),
+        f"The comparisons around cases {first} and {second} (orange). Blue cases met the first, "
+        "green the second and white both; a dark one beat the case that it met. Arrows point at "
+        f"the loser, and more severe cases stand higher in each column.{left_out}",
+    )
+
+
+def _raters(fit: ComparisonFit) -> Iterator[Block]:
+    yield Plot(
+        "raters",
+        fit.plot_raters,
+        "Each rater against the other judgements. A larger mark stands for more judgements, a red "
+        "diamond for a flagged rater, and the dashed lines for a coin.",
+    )
+    table = fit.raters.assign(sound=fit.raters["flags"] == "").sort_values(["sound", "agreement"])
+
+    def percent(column: str) -> pd.Series:
+        return table[column].map("{:.0%}".format, na_action="ignore")
+
+    shown = pd.DataFrame(
+        {
+            "Rater": table.index,
+            "Judgements": table["n"],
+            "Chose the favourite": percent("agreement"),
+            "Log loss": table["log_loss"],
+            "Chose the left": percent("left_share"),
+            "Repeats": table["repeats"].astype(object).where(table["repeats"] > 0),
+            "Same answer again": percent("self_consistency"),
+            "Median seconds": table["seconds"],
+            "Flags": table["flags"].mask(table["sound"]),
+        }
+    )
+    yield Table(
+        shown.dropna(axis="columns", how="all"),
+        "Raters, flagged ones first. A coin has a log loss of 0.69, and lower is better.",
+    )
