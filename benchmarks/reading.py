@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import best_time, state
-from panelscale.tables import read_comparisons, read_grades
+from panelscale.tables import read_comparisons, read_grades, read_tables
 
 ROWS = 1_000_000
 WORDS = np.array(["none", "mild", "moderate", "severe"])
@@ -24,6 +24,12 @@ def grades(rows: int, raters: int, named: bool = False, shuffled: bool = False) 
         table["rater"] = "Surgeon " + table["rater"].astype(str)
         table["grade"] = WORDS[table["grade"]]
     return table.sample(frac=1, random_state=0) if shuffled else table
+
+
+def with_gaps(rows: int) -> pd.DataFrame:
+    table = grades(rows, 10, shuffled=True)
+    repeated, empty = table.index % 100 == 1, table.index % 50 == 0
+    return table.assign(reading=1 + repeated, grade=table["grade"].astype("Int64").mask(empty))
 
 
 def crowd(rows: int) -> pd.DataFrame:
@@ -50,6 +56,8 @@ def main() -> None:
         "numbers, 10 raters, shuffled": (read_grades, partial(grades, ROWS, 10, shuffled=True)),
         "numbers, 5 raters": (read_grades, partial(grades, ROWS, 5)),
         "names and words, 20 raters": (read_grades, partial(grades, ROWS, 20, True, True)),
+        "repeats and empty cells": (read_grades, partial(with_gaps, ROWS)),
+        "five questions": (read_tables, lambda: grades(ROWS, 10).eval("question = case % 5")),
         "sparse crowd": (read_grades, partial(crowd, ROWS)),
         "comparisons": (read_comparisons, partial(comparisons, ROWS)),
     }

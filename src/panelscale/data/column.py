@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -55,6 +56,11 @@ class Column:
     def __getitem__(self, cell: int) -> str:
         return self.texts[self.codes[cell]]
 
+    @cached_property
+    def joined(self) -> str:
+        """All the texts as one, in which a single search shows whether any needs a closer look."""
+        return "\0".join(["", *self.texts])
+
     @property
     def distinct(self) -> bool:
         return len(self.texts) == len(self.codes)
@@ -65,7 +71,7 @@ class Column:
 
     def map(self, value: Callable[[str], object], dtype: DTypeLike = object) -> NDArray[Any]:
         """The `value` of each cell's text."""
-        return np.array([value(text) for text in self.texts], dtype)[self.codes]
+        return np.array(list(map(value, self.texts)), dtype)[self.codes]
 
     def respell(self, spell: Callable[[str], str]) -> Self:
         return self.merged(self.codes, [spell(text) for text in self.texts])
@@ -73,15 +79,18 @@ class Column:
     def among(self, texts: Iterable[str]) -> Flags:
         """Which cells hold one of `texts`."""
         wanted = set(texts)
-        if not wanted or wanted.isdisjoint(self.texts):
+        if not wanted or (len(wanted) == 1 and min(wanted) not in self.texts):
             return np.zeros(len(self), np.bool_)
         return self.map(wanted.__contains__, np.bool_)
 
     def select(self, keep: Flags | Indices) -> Self:
+        """Only these cells, and only the texts that they hold."""
+        if len(self.texts) == 1:
+            length = np.count_nonzero(keep) if keep.dtype == np.bool_ else len(keep)
+            return self.repeat(self.texts[0], int(length))
         codes = self.codes[keep]
-        if len(self.texts) == 1 and len(codes):
-            return self.repeat(self.texts[0], len(codes))
-        used = np.bincount(codes, minlength=len(self.texts)) > 0
+        used = np.zeros(len(self.texts), np.bool_)
+        used[codes] = True
         if used.all():
             return type(self)(codes, self.texts)
         texts = [self.texts[place] for place in np.flatnonzero(used).tolist()]

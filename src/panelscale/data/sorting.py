@@ -23,7 +23,7 @@ def sort_together(*keys: ArrayLike) -> list[Indices]:
     packed.sort()
     unpacked = []
     for width in widths[:0:-1]:
-        unpacked.append(packed & ((1 << width) - 1))
+        unpacked.append(packed & ((1 << width) - 1) if width else np.zeros(len(packed), np.int64))
         packed >>= width
     return [packed, *unpacked[::-1]]
 

@@ -14,7 +14,7 @@ from panelscale.tables.writing import unguard
 # A column as a library hands it over: fixed-width UTF-8 bytes, or any values.
 Cells = NDArray[Any]
 
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f]")
+_INVISIBLE = "\ufeff\u200b\u200e\u200f"
 # Some programs write ="001" so that Excel keeps the zeros.
 _QUOTED_FORMULA = re.compile(r'^="([^"]*)"$')
 # An odd multiplier, which can be undone, spreads like texts evenly over pandas' hash table.
@@ -49,7 +49,7 @@ def to_column(cells: Cells, from_file: bool = True) -> Column:
             codes, distinct = pd.factorize(np.array([spell(cell) for cell in cells], object))
         texts = [spell(value) for value in distinct.tolist()]
         joined = "\0".join(texts)
-    if from_file and ("'" in joined or "=" in joined or not joined.isascii()):
+    if from_file and any(mark in joined for mark in f"'={_INVISIBLE}"):
         return Column.merged(codes, [_unwrap(text) for text in texts])
     stripped = list(map(str.strip, texts))
     untouched = cells.dtype.kind == "S" and stripped == texts
@@ -58,7 +58,7 @@ def to_column(cells: Cells, from_file: bool = True) -> Column:
 
 def _unwrap(text: str) -> str:
     """Text without what programs put around it in a file."""
-    return unguard(_QUOTED_FORMULA.sub(r"\1", _INVISIBLE.sub("", text).strip())).strip()
+    return unguard(_QUOTED_FORMULA.sub(r"\1", text.strip().strip(_INVISIBLE))).strip()
 
 
 def _factorize_bytes(cells: Cells) -> tuple[NDArray[np.int64], Cells]:

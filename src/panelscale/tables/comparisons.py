@@ -84,7 +84,7 @@ def _name_raters(entries: Entries) -> tuple[Column | None, list[str]]:
 
 def _counts(entries: Entries) -> Floats:
     if "count" not in entries:
-        return np.ones(len(entries))
+        return np.broadcast_to(1.0, len(entries))
     texts = entries["count"]
     count = texts.map(
         lambda text: None if _THOUSANDS.fullmatch(text) else parse_number(text), np.float64

@@ -37,8 +37,11 @@ def decode_text(content: bytes, name: str = "The file") -> str:
 def read_delimited(name: str, content: bytes) -> list[Cells]:
     """The columns of a text file, with a cell for every row, empty rows too."""
     text = decode_text(content, name)
+    if not (text.isascii() and len(text) == len(content)):
+        content = text.encode()
+    del text  # a large file is held once
     try:
-        return _split(name, text)
+        return _split(name, content)
     except (csv.Error, pd.errors.ParserError) as error:
         row = re.search(r"starting at row (\d+)", str(error))
         raise InputError(
@@ -47,19 +50,22 @@ def read_delimited(name: str, content: bytes) -> list[Cells]:
         ) from error
 
 
-def _split(name: str, text: str) -> list[Cells]:
+def _split(name: str, content: bytes) -> list[Cells]:
     # Room for the sample's rows, however long, without copying a large file.
-    head = text[: 1000 * _SAMPLE_ROWS + 8 * text.find("\n")]
+    head = content[: 1000 * _SAMPLE_ROWS + 8 * content.find(b"\n")].decode(errors="ignore")
     separator = _find_separator(head)
     sample = list(islice(_rows(head, separator), _SAMPLE_ROWS))
     if not any(sample):
         return []
-    text = f'""{separator}' * _lacks_corner(head, sample) + text
+    if _lacks_corner(head, sample):
+        content = f'""{separator}'.encode() + content
     width = max(map(len, sample))
     try:
-        return _parse(name, text, separator, width, sample)
+        return _parse(name, content, separator, width, sample)
     except pd.errors.ParserError:  # a row further down is longer than any in the sample
-        return _parse(name, text, separator, max(map(len, _rows(text, separator))), sample)
+        return _parse(
+            name, content, separator, max(map(len, _rows(content.decode(), separator))), sample
+        )
 
 
 def _rows(text: str, separator: str) -> Iterable[list[str]]:
@@ -90,12 +96,9 @@ def _lacks_corner(head: str, sample: list[list[str]]) -> bool:
 
 
 def _parse(
-    name: str, text: str, separator: str, width: int, sample: list[list[str]]
+    name: str, content: bytes, separator: str, width: int, sample: list[list[str]]
 ) -> list[Cells]:
-    # Lines are only counted where there could be too many.
-    may_be_long = len(text) * width > limits.CELLS
-    limits.check_shape(name, max(map(text.count, "\r\n")) if may_be_long else len(sample), width)
-    content = text.encode()
+    limits.check_shape(name, _count_lines(content), width)
 
     def read(types: dict[int, np.dtype]) -> dict[int, Cells]:
         frame = pd.read_csv(
@@ -115,6 +118,12 @@ def _parse(
     if cut_short := [place for place, cells in columns.items() if _fills_its_width(cells)]:
         columns = read(types | dict.fromkeys(cut_short, np.dtype(object)))
     return list(columns.values())
+
+
+def _count_lines(content: bytes) -> int:
+    codes = np.frombuffer(content, np.uint8)
+    pieces = np.array_split(codes, len(codes) // 2**18 + 1)  # that fit the processor's cache
+    return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) for end in b"\r\n")
 
 
 def _cell_type(sample: list[list[str]], place: int) -> np.dtype:

@@ -93,7 +93,7 @@ class Entries:
         if len(questions.texts) == 1:
             yield questions.texts[0], self
             return
-        order = np.argsort(questions.codes, kind="stable")
+        order = np.argsort(questions.codes.astype(np.int16), kind="stable")  # sorted by counting
         groups = np.split(order, np.cumsum(np.bincount(questions.codes))[:-1])
         for question, entries in zip(questions.texts, groups, strict=False):
             yield question, self.select(entries)

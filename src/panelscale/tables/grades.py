@@ -10,7 +10,6 @@ import pandas as pd
 from panelscale.data import Grades, Indices, Scale
 from panelscale.data.column import Column
 from panelscale.data.names import natural_key
-from panelscale.data.spelling import fold
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
 from panelscale.tables import limits
@@ -47,7 +46,9 @@ def build_grades(question: str, entries: Entries, options: Options, several: boo
         entries.seconds(),
         ungraded,
     )
-    if ((np.diff(grades.case) | np.diff(grades.rater) | np.diff(grades.reading)) == 0).any():
+    if np.all(
+        [key[1:] == key[:-1] for key in (grades.case, grades.rater, grades.reading)], 0
+    ).any():
         _refuse_duplicates(entries, reading)
     if grades.reading.max() > limits.READINGS:
         raise InputError(
@@ -140,13 +141,16 @@ def _count_duplicates(beside: list[Indices], names: Column) -> int:
 
 
 def _ungraded(listed: list[str], graded: Column) -> list[str]:
-    others = set(listed).difference(graded.texts, [""])
-    if not others:
+    """The names that are left with no grade, and are no repeat or spelling of another."""
+    if listed == graded.texts:
         return []
-    known = {fold(name) for name in (*graded.texts, *others)}
-    seen = {fold(name) for name in graded.texts}
-    repeats = {name for name in others if name.endswith("*") and fold(name.rstrip("*")) in known}
-    return sorted((name for name in others - repeats if fold(name) not in seen), key=natural_key)
+    names = set(listed)
+    others = names.difference(graded.texts, [""])
+    seen = set(graded.joined.casefold().split("\0"))
+    repeats = {name for name in others if name.endswith("*") and name.rstrip("*") in names}
+    return sorted(
+        (name for name in others - repeats if name.casefold() not in seen), key=natural_key
+    )
 
 
 def _refuse_duplicates(entries: Entries, reading: Indices | int) -> NoReturn:

@@ -22,7 +22,7 @@ def merge_spellings(
     If it does, as when `a` is compared with `A`, letter case matters in the whole column.
     Returns the names and a note of what was decided.
     """
-    groups = _spellings(names.texts)
+    groups = _spellings(names)
     if not groups:
         return names, []
     counts = names.counts()
@@ -43,21 +43,21 @@ def _are_codes(names: list[str]) -> bool:
     return len(names) > 50 and 3 * sum(map(bool, map(_CODE.fullmatch, names))) > len(names)
 
 
-def _spellings(names: list[str]) -> list[list[str]]:
-    joined = "\0".join(names)
+def _spellings(names: Column) -> list[list[str]]:
+    joined = names.joined
     if joined.isascii() and not any(space in joined for space in ("  ", "\t", "\n")):
         lower = joined.lower()
-        if joined in (lower, joined.upper()) or len(set(lower.split("\0"))) == len(names):
+        if joined in (lower, joined.upper()) or len(set(lower[1:].split("\0"))) == len(names.texts):
             return []
     groups = defaultdict(list)
-    for name in names:
+    for name in names.texts:
         groups[fold(name)].append(name)
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 
 def check_names(source: str, names: Column) -> None:
     """Refuse names that were damaged on the way, and so no longer tell cases apart."""
-    joined = "\0".join(names.texts)
+    joined = names.joined
     if "#" in joined and (broken := _BROKEN.intersection(names.texts)):
         raise InputError(
             f"{source}: a name is the spreadsheet error {min(broken)}. Mend its formula."

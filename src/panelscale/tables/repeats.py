@@ -52,7 +52,7 @@ def star_readings(names: list[str]) -> list[str]:
 
 def take_stars(names: Column) -> tuple[Column, Indices | int]:
     """`4*` is the second reading of `4`, if there is a `4`. Returns the names and their stars."""
-    if "*" not in "".join(names.texts):
+    if "*" not in names.joined:
         return names, 0
     known = set(names.texts)
     base = {
@@ -73,10 +73,10 @@ def number_readings(entries: Entries, by_row: bool) -> Indices | int:
     column = entries["reading"]
     times = _times(entries)
     rank = {time: place for place, time in enumerate(sorted(set(times.values())))}
-    order = column.map(lambda text: rank[times[text]], np.int64)
+    order = column.map(lambda text: rank[times[text]] + 1, np.int64)
     # Numbered readings keep their numbers, so that a missed first reading leaves the second second.
     if "occasion" not in entries and len(rank) <= limits.READINGS:
-        return order + 1
+        return order
     return _rank_within_cells(entries, order)
 
 

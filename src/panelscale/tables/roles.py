@@ -141,7 +141,7 @@ def _drop_row_numbers(table: Table, options: Options) -> None:
     while len(table.headings) > 2 and heads_row_numbers(table.headings[0]):
         roles, (first, second, *others) = Roles(table, options), table.columns
         named = any(map(roles.has, ("case", "winner", "choice", "left_wins")))
-        if not ("".join(first.texts).isdigit() and (named or _names_rows(second, others))):
+        if not (all(map(str.isdigit, first.texts)) and (named or _names_rows(second, others))):
             return
         table.drop_columns([0])
         table.note("left out the first column, which only numbers the rows.")

@@ -31,7 +31,7 @@ _ROUNDING = 0.051
 def drop_summary_rows(table: Table, place: int) -> None:
     """Leave out the rows that are called Mean, Total or the like in this column."""
     names = table.columns[place]
-    if _SUMMARY_STARTS.search("\0" + "\0".join(names.texts).lower()):
+    if _SUMMARY_STARTS.search(names.joined.lower()):
         found = [name for name in names.texts if is_summary(name)]
         table.drop_rows(names.among(found), f"a summary ({', '.join(sorted(found))})")
 
