@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import optimize, special, stats
 
 from panelscale.data import Scale
@@ -19,7 +18,7 @@ def test_same_grade_twice_matches_bivariate_normal_squares(bounds, correlation):
         normal.cdf([edges[r + 1]] * 2, lower_limit=[edges[r]] * 2) for r in range(len(edges) - 1)
     ]
     ours = curves.same_grade_twice(np.array(bounds), np.array(correlation))
-    assert ours == approx(sum(squares), abs=1e-3)
+    assert ours == pytest.approx(sum(squares), abs=1e-3)
 
 
 def test_summaries_over_random_cases_match_a_simulation():
@@ -30,18 +29,18 @@ def test_summaries_over_random_cases_match_a_simulation():
     )
     bounds = curves.marginal_bounds(SLOPE, THRESHOLD)
     same = curves.overall_consistency(SLOPE, THRESHOLD, np.array(0.25))
-    assert same == approx(np.mean(first == second), abs=0.003)
-    assert curves.expected_place(bounds) == approx(first.mean(), abs=0.006)
-    assert curves.spread_of_grades(bounds) == approx(first.std(), abs=0.004)
+    assert same == pytest.approx(np.mean(first == second), abs=0.003)
+    assert curves.expected_place(bounds) == pytest.approx(first.mean(), abs=0.006)
+    assert curves.spread_of_grades(bounds) == pytest.approx(first.std(), abs=0.004)
 
 
 def test_likelihood_is_the_log_of_the_traceline_and_keeps_both_tails():
     severity = np.array([-0.5, 0.0, 1.0])
     logs = [curves.log_likelihood(SLOPE, THRESHOLD, grade, severity) for grade in range(4)]
-    assert approx(curves.tracelines(SLOPE, THRESHOLD, severity)) == np.exp(logs).T
+    assert pytest.approx(curves.tracelines(SLOPE, THRESHOLD, severity)) == np.exp(logs).T
     top = curves.log_likelihood(SLOPE, THRESHOLD, 3, np.array([-10.0]))
     bottom = curves.log_likelihood(SLOPE, THRESHOLD, 0, np.array([10.0]))
-    assert [*top, *bottom] == approx(special.log_ndtr(-SLOPE * np.array([10.9, 11.2])))
+    assert [*top, *bottom] == pytest.approx(special.log_ndtr(-SLOPE * np.array([10.9, 11.2])))
 
 
 def test_logistic_approximation_is_near_the_least_squares_curve():
@@ -49,8 +48,8 @@ def test_logistic_approximation_is_near_the_least_squares_curve():
     curve = curves.expected_place(curves.latent_bounds(SLOPE, THRESHOLD, severity)) / 3
     (g, h), _ = optimize.curve_fit(lambda x, g, h: special.expit(g * (x - h)), severity, curve)
     steepness, location = curves.logistic_approximation(SLOPE, THRESHOLD)
-    assert steepness == approx(g, rel=0.15)
-    assert location == approx(h, abs=0.05)
+    assert steepness == pytest.approx(g, rel=0.15)
+    assert location == pytest.approx(h, abs=0.05)
 
 
 @pytest.mark.parametrize(

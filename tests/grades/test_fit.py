@@ -1,11 +1,10 @@
 import json
 from dataclasses import replace
 
-import arviz_stats
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
+from arviz_stats.base import array_stats
 from scipy.special import ndtr
 
 import panelscale as ps
@@ -31,9 +30,9 @@ def test_the_table_of_cases_follows_the_draws(study):
         *["severity", "sd", "low", "high", "rank", "n", "flags"],
         *["grade", "p_1", "p_2", "p_3", "p_4"],
     ]
-    assert cases["severity"].tolist() == approx(fit.draws["severity"].mean(axis=(0, 1))[:-1])
+    assert cases["severity"].tolist() == pytest.approx(fit.draws["severity"].mean(axis=(0, 1))[:-1])
     assert cases.loc[cases["severity"].idxmax(), "rank"] == 1
-    assert cases.filter(regex="^p_").sum(axis=1).tolist() == approx([1] * 300)
+    assert cases.filter(regex="^p_").sum(axis=1).tolist() == pytest.approx([1] * 300)
 
 
 def test_an_ungraded_case_gets_no_numbers(study):
@@ -49,16 +48,18 @@ def test_raters_are_recovered(study):
     slope = truth.raters["slope"].to_numpy()[:, None]
     mean_grade = ndtr(-truth.threshold * slope / np.hypot(slope, 1)).sum(axis=1)
     raters = fit.raters
-    assert raters["harshness"].tolist() == approx(mean_grade - mean_grade.mean(), abs=0.1)
+    assert raters["harshness"].tolist() == pytest.approx(mean_grade - mean_grade.mean(), abs=0.1)
     assert raters["harshness_rank"].idxmin() == raters["harshness"].idxmax()
     # 900 repeats give a standard error of 0.016.
-    assert raters["consistency"].mean() == approx(raters["consistency_observed"].mean(), abs=0.05)
+    assert raters["consistency"].mean() == pytest.approx(
+        raters["consistency_observed"].mean(), abs=0.05
+    )
 
 
 def test_reliability_is_the_squared_correlation_with_the_truth(study):
     fit, truth = study
     squared = fit.severity["severity"].corr(truth.severity) ** 2
-    assert GradeResults(fit, None).reliability == approx(squared, abs=0.025)
+    assert GradeResults(fit, None).reliability == pytest.approx(squared, abs=0.025)
 
 
 def test_decisions_are_honest_about_the_truth(study):
@@ -67,9 +68,9 @@ def test_decisions_are_honest_about_the_truth(study):
     line = np.average(truth.threshold[:, 1], weights=truth.raters["slope"] ** 2)
     over = truth.severity > line
     wrong = (grades.grade >= 2) != over.to_numpy()[grades.case]
-    assert decision.changed["expected"] == approx(wrong.mean(), abs=0.015)
+    assert decision.changed["expected"] == pytest.approx(wrong.mean(), abs=0.015)
     assert decision.changed["low"] <= decision.changed["expected"] <= decision.changed["high"]
-    assert decision.raters.sum(axis=1).mean() == approx(decision.changed["expected"])
+    assert decision.raters.sum(axis=1).mean() == pytest.approx(decision.changed["expected"])
     assert decision.raters["overtreats"].idxmax() == fit.raters["threshold_2_3"].idxmin()
     settled = decision.cases.query("not another_opinion")["p_over_line"] > 0.5
     assert (settled == over[settled.index]).mean() > 0.95
@@ -79,7 +80,7 @@ def test_rescoring_a_large_studys_case_repeats_its_fit(study):
     fit, _ = study
     case = fit.severity.query("n == 6")["p_2"].sub(0.5).abs().idxmin()
     given = fit.grades.to_frame().query("case == @case").set_index("rater")["grade"]
-    assert fit.rescore(given.astype(int)).tolist() == approx(
+    assert fit.rescore(given.astype(int)).tolist() == pytest.approx(
         fit.chances.loc[case].tolist(), abs=0.04
     )
 
@@ -102,7 +103,9 @@ def test_arviz_reads_the_draws(study):
     fit, _ = study
     tree = fit.to_arviz()
     assert tree["posterior"]["threshold"].dims == ("chain", "draw", "rater", "boundary")
-    assert float(arviz_stats.rhat(tree, var_names=["slope"])["slope"].sel(rater="A")) < 1.01
+    slope = tree["posterior"]["slope"].sel(rater="B")
+    assert np.array_equal(slope, fit.draws["slope"][..., 1])
+    assert array_stats.rhat(slope.to_numpy()) < 1.01
 
 
 def test_a_short_run_warns_and_says_so_when_printed():
@@ -122,8 +125,10 @@ def test_two_raters_share_one_consistency():
 def test_merging_a_yes_no_scale_loses_nothing():
     results = analyze_grades(simulate_grades(40, 5, ["no", "yes"])[0], decision_at="yes")
     merging = results.decision.merging
-    assert merging["wrong_side"].tolist() == approx(merging["wrong_side_merged"].tolist())
-    assert results.severity["p_over_line"].tolist() == approx(results.severity["p_yes"].tolist())
+    assert merging["wrong_side"].tolist() == pytest.approx(merging["wrong_side_merged"].tolist())
+    assert results.severity["p_over_line"].tolist() == pytest.approx(
+        results.severity["p_yes"].tolist()
+    )
     assert json.loads(json.dumps(results.summary, allow_nan=False))["judgements"] == 200
 
 

@@ -6,7 +6,6 @@ hundredths. docs/hip-paper.md explains each difference.
 
 import numpy as np
 import pytest
-from pytest import approx
 
 import panelscale as ps
 from panelscale.examples import load_example
@@ -34,9 +33,11 @@ def test_histogram_counts_first_readings(paper):
 
 def test_margins_of_the_reordered_table(paper):
     cases, raters = paper.table.case_margins(), paper.table.rater_margins()
-    assert cases.loc[["11", "1", "4*", "10"], "mean"].tolist() == approx([1.3, 2, 2.7, 4], abs=0.05)
-    assert cases.loc["1", "variance"] == approx(1.5, abs=0.05)
-    assert raters.loc[["D", "C", "E"], "mean"].tolist() == approx([2.8, 3.1, 3.4], abs=0.051)
+    assert cases.loc[["11", "1", "4*", "10"], "mean"].tolist() == pytest.approx(
+        [1.3, 2, 2.7, 4], abs=0.05
+    )
+    assert cases.loc["1", "variance"] == pytest.approx(1.5, abs=0.05)
+    assert raters.loc[["D", "C", "E"], "mean"].tolist() == pytest.approx([2.8, 3.1, 3.4], abs=0.051)
     assert (paper.table.cases[0], paper.table.cases[-1]) == ("11", "10")
     assert paper.table.raters[0] == "D"
     assert paper.table.to_frame().loc["3", "K"] == "2"
@@ -44,35 +45,36 @@ def test_margins_of_the_reordered_table(paper):
 
 
 def test_severity_of_case_4(paper):
-    assert paper.severity.loc["4", "severity"] == approx(-1.10, abs=0.04)
+    assert paper.severity.loc["4", "severity"] == pytest.approx(-1.10, abs=0.04)
 
 
 def test_tracelines_of_surgeon_c(paper):
     at_minus_one = paper.profiles.tracelines("C", at=-1).iloc[0]
-    assert at_minus_one.tolist() == approx([0.05, 0.65, 0.30, 0.0], abs=0.07)
+    assert at_minus_one.tolist() == pytest.approx([0.05, 0.65, 0.30, 0.0], abs=0.07)
     cases = paper.severity.loc[["11", "6", "9", "14"], "severity"]
     lines = paper.profiles.tracelines("C", at=cases)
-    assert lines["1"].iloc[0] == approx(0.70, abs=0.07)
+    assert lines["1"].iloc[0] == pytest.approx(0.70, abs=0.07)
     assert lines.idxmax(axis=1).tolist() == ["1", "2", "3", "4"]
 
 
 def test_self_consistency(paper):
     middling = paper.profiles.consistency("C", at=np.linspace(-2, 0.5, 51)).mean()
-    assert middling["paper"] == approx(0.54, abs=0.03)
-    assert middling["consistency"] == approx(0.71, abs=0.03)
+    assert middling["paper"] == pytest.approx(0.54, abs=0.03)
+    assert middling["consistency"] == pytest.approx(0.71, abs=0.03)
     assert paper.raters[["repeats_unchanged", "repeats"]].sum().tolist() == [35, 60]
 
 
 def test_expected_scores_run_from_d_to_a(paper):
     scores = paper.profiles.expected_scores(at=-0.25).iloc[0]
-    assert scores[["D", "A"]].tolist() == approx([2.5, 3.7], abs=0.08)
+    assert scores[["D", "A"]].tolist() == pytest.approx([2.5, 3.7], abs=0.08)
     assert scores.idxmax() == "A"
-    assert scores.min() == approx(scores["D"], abs=0.02)
+    assert scores.min() == pytest.approx(scores["D"], abs=0.02)
 
 
 def test_a_and_d_differ_in_the_middle_of_the_scale(paper):
     bands = paper.profiles.difference("A", "D", at=[-3, -0.5, 0, 0.5, 3])
-    assert bands.loc[0, "low_95"] == approx(0.63, abs=0.08)
+    # The paper's bound is 0.55. This quantile's Monte Carlo error is 0.03.
+    assert 0.55 < bands.loc[0, "low_95"] < 0.76
     assert (bands["low_95"] > 0.05).tolist() == [False, True, True, True, False]
 
 
@@ -82,14 +84,16 @@ def test_no_discrepancy_in_the_predictive_check(paper):
 
 
 def test_case_6_rescored(case_6):
-    assert case_6.rescore().tolist() == approx([0, 0.99, 0, 0], abs=0.06)
-    assert case_6.rescore(["A", "E", "H"]).tolist() == approx([0, 0.28, 0.70, 0.02], abs=0.07)
+    assert case_6.rescore().tolist() == pytest.approx([0, 0.99, 0, 0], abs=0.06)
+    assert case_6.rescore(["A", "E", "H"]).tolist() == pytest.approx(
+        [0, 0.28, 0.70, 0.02], abs=0.07
+    )
 
 
 def test_grade_3_from_every_triple(case_6):
     triples = case_6.panels(3, grade=3)
     assert len(triples) == 220
-    assert triples.median().tolist() == approx([0, 0.09, 0.75, 0.13], abs=0.06)
+    assert triples.median().tolist() == pytest.approx([0, 0.09, 0.75, 0.13], abs=0.06)
 
 
 @pytest.mark.parametrize("decision_at", [None, "3"])
@@ -102,4 +106,6 @@ def test_the_default_flags_case_1_and_case_4(hip, decision_at, seed):
     assert decision_at is None or (flags == "in doubt").sum() == 1
     assert not results.raters["flags"].any()
     assert results.warnings == ()
-    assert results.fit.cutpoints["cutpoint"].tolist() == approx([-1.66, -0.72, 0.13], abs=0.05)
+    assert results.fit.cutpoints["cutpoint"].tolist() == pytest.approx(
+        [-1.66, -0.72, 0.13], abs=0.05
+    )

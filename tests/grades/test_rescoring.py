@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from panelscale import InputError, Scale
 from panelscale.grades.calibrated import Panel
@@ -26,10 +25,10 @@ def test_a_placement_describes_the_cases_that_get_those_grades(population):
     severity, grades = population
     alike = severity[(grades[0] == 1) & (grades[2] == 2)]
     placed = place(PANEL, {"A": "II", "C": "III"})
-    assert [placed.severity, placed.sd] == approx([alike.mean(), alike.std()], abs=0.005)
-    assert [placed.low, placed.high] == approx(np.quantile(alike, [0.025, 0.975]), abs=0.015)
+    assert [placed.severity, placed.sd] == pytest.approx([alike.mean(), alike.std()], abs=0.005)
+    assert [placed.low, placed.high] == pytest.approx(np.quantile(alike, [0.025, 0.975]), abs=0.015)
     shares = np.bincount(np.searchsorted(CUTS, alike)) / len(alike)
-    assert placed.chances.tolist() == approx(shares, abs=0.006)
+    assert placed.chances.tolist() == pytest.approx(shares, abs=0.006)
 
 
 def test_the_cost_of_merging_matches_a_census(population):
@@ -45,20 +44,20 @@ def test_the_cost_of_merging_matches_a_census(population):
         return np.mean((verdict > 0.5) != over), np.std(severity - estimate)
 
     expected = [*losses(grades), *losses(grades // 2)]
-    assert cost_of_merging(PANEL, 2, seed=0).loc[3].tolist() == approx(expected, abs=0.01)
+    assert cost_of_merging(PANEL, 2, seed=0).loc[3].tolist() == pytest.approx(expected, abs=0.01)
 
 
 def test_every_panel_is_scored_as_it_would_be_alone():
     left_out = LeftOut(PANEL, {"A": "I", "B": "III", "C": "II"})
     pairs = left_out.panels(2)
     assert pairs.index.tolist() == ["A, B", "A, C", "B, C"]
-    assert pairs.loc["A, C"].tolist() == approx(left_out.rescore(["A", "C"]).tolist())
+    assert pairs.loc["A, C"].tolist() == pytest.approx(left_out.rescore(["A", "C"]).tolist())
     assert left_out.panels(1, most=2).index.nunique() == 2
 
 
 def test_flat_contradiction_between_sharp_raters_still_gives_chances():
     sharp = replace(PANEL, slope=PANEL.slope * 200)
-    assert place(sharp, {"A": "III", "C": "I"}).chances.sum() == approx(1)
+    assert place(sharp, {"A": "III", "C": "I"}).chances.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

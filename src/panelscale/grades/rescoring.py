@@ -1,6 +1,6 @@
 """Scoring one case from the grades of any of a panel's raters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import comb
@@ -11,10 +11,11 @@ import pandas as pd
 
 from panelscale.data import Floats
 from panelscale.errors import InputError, list_some
-from panelscale.grades.calibrated import Panel
+from panelscale.grades.calibrated import Panel, affordable
 from panelscale.grades.curves import log_likelihood, normalised
 
 MOST_PANELS = 2000
+_DRAWS_FOR_PANELS = 250
 
 # Severity is integrated out over narrow cells, each stood for by its middle.
 _EDGES = np.linspace(-6.0, 6.0, 301)
@@ -62,7 +63,7 @@ def place(panel: Panel, given: Mapping[Any, object]) -> Placement:
 
     Each draw of the raters gives a posterior for the severity; the result is their average.
     """
-    mass = normalised(_LOG_PRIOR + sum(_evidence(panel, given).values()))
+    mass = normalised(_LOG_PRIOR + sum(_evidence(panel, given)))
     average = mass.mean(axis=0)
     severity = average @ _MIDDLES
     low, high = np.interp([0.025, 0.975], average.cumsum(), _EDGES[1:])
@@ -73,18 +74,17 @@ def place(panel: Panel, given: Mapping[Any, object]) -> Placement:
 
 
 def rescore_panels(
-    panel: Panel, given: Mapping[Any, object], size: int, most: int = MOST_PANELS
+    panel: Panel, given: Mapping[str, object], size: int, most: int = MOST_PANELS
 ) -> pd.DataFrame:
     """The chance of each grade from every set of `size` of the raters in `given`.
 
     Where there are more than `most` such sets, that many are drawn at random, the same each time.
     """
-    panel = panel.thinned(250)
-    evidence = _evidence(panel, given)
-    if not (isinstance(size, int | np.integer) and 1 <= size <= len(evidence)):
-        raise InputError(f"The size of a panel must be from 1 to {len(evidence)}, not {size}.")
-    raters = list(evidence)
-    panels = [[raters[i] for i in places] for places in _subsets(len(raters), size, most)]
+    if not (isinstance(size, int | np.integer) and 1 <= size <= len(given)):
+        raise InputError(f"The size of a panel must be from 1 to {len(given)}, not {size}.")
+    panel = panel.thinned(min(_DRAWS_FOR_PANELS, affordable(len(given) * len(_MIDDLES))))
+    evidence = dict(zip(given, _evidence(panel, given), strict=True))
+    panels = _subsets(list(given), size, most)
     chances = [
         _chances(normalised(_LOG_PRIOR + sum(evidence[r] for r in members)), panel.cutpoints)
         for members in panels
@@ -96,17 +96,14 @@ def rescore_panels(
     )
 
 
-def _evidence(panel: Panel, given: Mapping[Any, object]) -> dict[str, Floats]:
-    """Each rater's log likelihood (draw, cell)."""
+def _evidence(panel: Panel, given: Mapping[Any, object]) -> Iterator[Floats]:
+    """Each rater's log likelihood (draw, cell), in the order given."""
     if len(given) == 0:
         raise InputError("Give at least one rater's grade, such as {'A': 3}.")
-    evidence = {
-        str(rater): log_likelihood(*panel.of(rater), panel.scale.index(grade), _MIDDLES)
-        for rater, grade in given.items()
-    }
-    if len(evidence) < len(given):
+    if len({str(rater) for rater, _ in given.items()}) < len(given):
         raise InputError("A rater is named twice. Give one grade for each rater.")
-    return evidence
+    for rater, grade in given.items():
+        yield log_likelihood(*panel.of(rater), panel.scale.index(grade), _MIDDLES)
 
 
 def _chances(mass: Floats, cutpoints: Floats) -> Floats:
@@ -118,11 +115,11 @@ def _chances(mass: Floats, cutpoints: Floats) -> Floats:
     return np.diff(below.mean(axis=0), prepend=0.0, append=1.0).clip(0.0, 1.0)
 
 
-def _subsets(count: int, size: int, most: int) -> list[tuple[int, ...]]:
-    if comb(count, size) <= most:
-        return list(combinations(range(count), size))
+def _subsets(raters: list[str], size: int, most: int) -> list[tuple[str, ...]]:
+    if comb(len(raters), size) <= most:
+        return list(combinations(raters, size))
     rng = np.random.default_rng(0)
     chosen: set[tuple[int, ...]] = set()
     while len(chosen) < most:
-        chosen.add(tuple(sorted(rng.choice(count, size, replace=False))))
-    return sorted(chosen)
+        chosen.add(tuple(sorted(rng.choice(len(raters), size, replace=False))))
+    return [tuple(raters[place] for place in places) for places in sorted(chosen)]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LEAST_RELIABILITY = 0.5
 _FEW_CASES = 10
 # Leaving a case out takes a second fit, which an analysis makes only for a table this small.
-_MOST_GRADES_TO_REFIT = 3000
+_MOST_GRADES_TO_REFIT, _MOST_RATERS_TO_REFIT = 2000, 30
 _PANEL_SIZES = (1, 2, 3)
 _PANELS_OF_A_SIZE = 220
 
@@ -105,7 +105,11 @@ class GradeResults:
         None for a large table, or where the raters cannot be fitted well without that case.
         """
         case = self.certainty.idxmin()
-        if len(self.fit.grades) > _MOST_GRADES_TO_REFIT or not self.converged:
+        small = (
+            len(self.fit.grades) <= _MOST_GRADES_TO_REFIT
+            and len(self.raters) <= _MOST_RATERS_TO_REFIT
+        )
+        if not (small and self.converged):
             return None
         try:
             with warnings.catch_warnings(action="error", category=ConvergenceWarning):
