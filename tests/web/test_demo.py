@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 
 from tests.studies import COMMAND
 
+COMPILING_MS = 600_000
+
 
 def test_the_demo_leads_from_judging_to_the_report(rater, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
@@ -13,8 +15,10 @@ def test_the_demo_leads_from_judging_to_the_report(rater, tmp_path, monkeypatch)
             while item := page.wait("ready", "done", past=item):
                 is_pair = page.page.locator(".pane").count() == 2
                 page.page.keyboard.press("ArrowLeft" if is_pair else "2")
-            page.page.get_by_role("link", name="See the report").click(timeout=600_000)
-            expect(page.page.locator("body")).to_contain_text("from 7 raters", timeout=600_000)
+            with page.page.expect_response("**/report", timeout=COMPILING_MS) as report:
+                page.page.get_by_role("link", name="See the report").click(timeout=COMPILING_MS)
+            assert report.value.ok
+            expect(page.page.locator("body")).to_contain_text("from 7 raters")
             expect(page.page.locator("body")).to_contain_text("simulated", ignore_case=True)
         finally:
             demo.kill()
