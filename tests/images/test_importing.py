@@ -135,7 +135,7 @@ def test_links_and_pipes_are_not_followed(tmp_path):
     (tmp_path / "export" / "loop").symlink_to(tmp_path)
     (tmp_path / "export" / "self").symlink_to("self")
     os.mkfifo(tmp_path / "export" / "pipe")
-    expected = {"link.png": "link", "loop": "link", "pipe": "ordinary", "self": "cannot be read"}
+    expected = {"link.png": "link", "loop": "link", "pipe": "ordinary", "self": "link"}
     assert_skipped(import_pictures(tmp_path / "export"), expected)
 
 

@@ -75,7 +75,7 @@ def test_calibrated_raters_place_new_cases(graded):
     grades, new = simulate_grades(150, 6, per_case=3, seed=7, **raters)
     placed = place_cases(build_reference(fit), grades)
     table = placed.severity
-    assert table.eval("low < @new.severity < high").mean() >= 0.9
+    assert new.severity.between(table["low"], table["high"]).mean() >= 0.9
     first = grades.to_frame().query("case == 'c1'").set_index("rater")["grade"]
     np.testing.assert_allclose(table.filter(like="p_").loc["c1"], fit.rescore(first.to_dict()))
     unsure = table.index[table.filter(like="p_").max(axis=1) < 0.9]

@@ -64,6 +64,7 @@ def place(
     folder = out or Path(f"{source.resolve().stem}-placed")
     check_out(folder, "place")
     tables = {}
+    judgements: Comparisons | Grades
     if picture:
         from panelscale.web.placing import judge_picture
 

@@ -86,10 +86,10 @@ def plan(
     from panelscale.report.plan import chapter
 
     check_out(out, "plan")
-    fit = None
+    fit, simulated = None, False
     if pilot:
         dataset, question = read_question(pilot, question, seed=seed, **reading.options)
-        fit = fit_question(dataset, question, kind, seed)
+        fit, simulated = fit_question(dataset, question, kind, seed), dataset.simulated
     planned = plan_study(
         fit,
         kind=kind,
@@ -113,4 +113,12 @@ def plan(
     )
     print(planned, flush=True)
     tables = {"designs.csv": planned.designs}
-    save_chapter(out, "plan", "Study plan", chapter(planned), tables, notes=planned.notes)
+    save_chapter(
+        out,
+        "plan",
+        "Study plan",
+        chapter(planned),
+        tables,
+        notes=planned.notes,
+        simulated=simulated,
+    )

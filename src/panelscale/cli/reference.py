@@ -36,7 +36,7 @@ def reference(
     question
         The question whose scale is saved, if there are several.
     grade
-        The grade question to match compared cases with. Default: the same question, or the only one.
+        The grade question to match with the comparisons, if there are several.
     prompt
         What to ask when a new picture is compared. Default: the study's own words.
     pictures

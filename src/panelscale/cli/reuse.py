@@ -73,8 +73,8 @@ def save_chapter(
     """Write a report of one chapter, with its figures, its tables and any further pages."""
     from panelscale.report.page import render_figures, render_page
 
-    figures = render_figures([chapter], ["Simulated data" * simulated])
-    notices = [Text("These data are simulated.", "caution")] * simulated
+    figures = render_figures([chapter], ["Simulated data" if simulated else ""])
+    notices = [Text("These data are simulated.", "caution")] if simulated else []
     report = render_page(title, [chapter], notes, notices=notices, figures=figures)
     files = {name: page.encode() for name, page in {REPORT: report, **(pages or {})}.items()}
     files |= {name: format_csv(table.reset_index()) for name, table in tables.items()}

@@ -1,6 +1,5 @@
 """The files in a folder or zip. Nothing is unpacked to disk, and nothing outside is read."""
 
-import os
 import stat
 import zipfile
 import zlib
@@ -91,11 +90,13 @@ def _walk_folder(folder: Path, prefix: str, leave_out: Path | None) -> Iterator[
     for path in paths:
         name = prefix + path.name
         try:
-            if os.path.realpath(path) != str(path):
+            is_folder = path.is_dir()
+            # Windows has links to folders that are not symbolic.
+            if path.is_symlink() or (is_folder and path.resolve() != path):
                 raise InputError("it is a link; put the file or folder itself here")
             if path == leave_out:
                 continue
-            if path.is_dir():
+            if is_folder:
                 yield from _walk_folder(path, f"{name}/", leave_out)
             elif _is_zip(path):
                 yield from _walk_zip(path, f"{name}/")

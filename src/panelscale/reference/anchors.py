@@ -1,4 +1,4 @@
-"""Placing a new case by comparing it with cases of known severity. See docs/methods/reference.md."""
+"""Placing a case by comparing it with cases of known severity. See docs/methods/reference.md."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -103,7 +104,7 @@ def _pack(reference: Reference) -> layout.Contents:
     def lists(**arrays: np.ndarray) -> dict[str, list]:
         return {name: array.tolist() for name, array in arrays.items()}
 
-    parts: dict[str, dict | None] = dict.fromkeys(["anchors", "grade_link", "calibration"])
+    parts: dict[str, Any] = dict.fromkeys(["anchors", "grade_link", "calibration"])
     if anchors := reference.anchors:
         cases = lists(**asdict(anchors.population))
         parts["anchors"] = {"names": anchors.names, "lapse": anchors.lapse, **cases}

@@ -55,7 +55,7 @@ class GradeLink(BaseModel):
 
 
 class Calibration(Cases):
-    """`slope` is by draw and rater, `threshold` also by boundary, `cutpoints` by draw and boundary."""
+    """`slope` (draw, rater), `threshold` (draw, rater, R − 1) and `cutpoints` (draw, R − 1)."""
 
     scale: Labels
     raters: Labels

@@ -4,7 +4,7 @@ import pandas as pd
 
 from panelscale.design.plan.planning import MOST_SIMULATED
 from panelscale.design.plan.result import Plan
-from panelscale.report.blocks import Chapter, Finding, Plot, Section, Table
+from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table
 from panelscale.report.cells import show_interval
 
 
@@ -25,7 +25,7 @@ def chapter(plan: Plan) -> Chapter:
     )
     marked = pd.DataFrame(False, table.index, table.columns)
     marked.iloc[table.index.get_loc(plan.per_case), 0] = True
-    blocks = [
+    blocks: list[Block] = [
         Plot("plan", plan.plot_designs, "Precision against effort, in simulated studies."),
         Table(table, "The designs that were simulated. This plan is marked.", marked),
     ]

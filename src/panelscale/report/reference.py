@@ -8,7 +8,7 @@ import pandas as pd
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, Placements
-from panelscale.report.blocks import Chapter, Finding, Plot, Section, Table
+from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table
 from panelscale.report.cells import show_interval, show_number
 
 _METHODS = {
@@ -26,7 +26,10 @@ _METHODS = {
 
 def chapter(placements: Placements) -> Chapter:
     caption = "The new cases, under the cases from which the scale was made."
-    blocks = [Plot("placements", placements.plot_placements, caption), _table(placements)]
+    blocks: list[Block] = [
+        Plot("placements", placements.plot_placements, caption),
+        _table(placements),
+    ]
     return Chapter(
         "New cases",
         _findings(placements),

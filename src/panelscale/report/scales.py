@@ -7,7 +7,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from panelscale.design.scales.result import ScaleDesign
-from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table, Text
+from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table, Text, Tone
 from panelscale.report.cells import show_interval, show_number
 
 _METHODS = (
@@ -24,7 +24,7 @@ _NEXT_STEPS = (
 
 def chapter(design: ScaleDesign, minor: bool = False) -> Chapter:
     """As a `minor` chapter of an analysis, it also says how else the scale can be reused."""
-    tone = "plain" if design.distinct >= len(design.grades) else "caution"
+    tone: Tone = "plain" if design.distinct >= len(design.grades) else "caution"
     finding = Finding("How many grades can these raters tell apart?", design.headline, tone)
     caption = (
         "Left: the best cuts of the severities. Right: more grades keep more of the variance, but "

@@ -22,7 +22,7 @@ from panelscale.simulation.truth import require
 # simulated at this size.
 MOST_SIMULATED = 300
 _JUDGEMENTS_SIMULATED = 10_000
-_HOURS_EACH = 2.0
+_LEAST_RATERS, _HOURS_EACH = 3, 2.0
 
 
 def plan_study(
@@ -171,10 +171,8 @@ def _designs(
         judgements = -(-cases * per_case // study.cases_judged)
         hours = judgements * study.seconds / 3600
         panel = raters or per_case
-        if isinstance(study, PairStudy):  # no rater is to get a pair twice
-            panel = max(
-                raters or max(3, math.ceil(hours / _HOURS_EACH)), -(-per_case // (cases - 1))
-            )
+        if isinstance(study, PairStudy):
+            panel = _pair_raters(cases, per_case, hours, raters)
         low, high = outcomes["reliability"].quantile([0.1, 0.9])
         rows[per_case] = {
             "judgements": judgements,
@@ -186,3 +184,11 @@ def _designs(
             "reliability_high": high,
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("per_case")
+
+
+def _pair_raters(cases: int, per_case: int, hours: float, given: int | None) -> int:
+    """Raters do whole rounds, and none gets a pair twice."""
+    if given:
+        return max(given, math.ceil(per_case / (cases - 1)))
+    rounds_each = per_case // max(_LEAST_RATERS, math.ceil(hours / _HOURS_EACH))
+    return math.ceil(per_case / min(max(rounds_each, 1), cases - 1))

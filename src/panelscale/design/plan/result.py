@@ -46,6 +46,7 @@ class Plan:
                 f"{count_of(row['judgements'], study.judgement)}."
             ),
             "How much work?": (
+                f"At {study.seconds:.3g} seconds a {study.judgement}, "
                 f"{_duration(row['hours'])} in all, or {_duration(row['hours_each'])} each for "
                 f"{count_of(row['raters'], 'rater')}.{self._protocol()}"
             ),
@@ -82,11 +83,12 @@ class Plan:
         """A study's `per_case` is for each rater, and the plan's is for all of them."""
         if not isinstance(self.study, PairStudy):
             return ""
-        each = math.ceil(self.per_case / self.forecast["raters"])
-        return f" With those raters, per_case = {each} in study.toml gives at least that."
+        raters = int(self.forecast["raters"])
+        each = math.ceil(self.per_case / raters)
+        return f" In study.toml, per_case = {each} then gives {each * raters} {self.study.effort}."
 
 
 def _duration(hours: float) -> str:
     if hours < 1.5:
         return count_of(max(1, round(60 * hours)), "minute")
-    return count_of(round(hours, 1 if hours < 10 else 0), "hour")
+    return count_of(round(hours, 1 if hours < 100 else 0), "hour")

@@ -59,8 +59,8 @@ class PairStudy:
         shape = self.shape if self.slant is None else "skew-normal"
         return (
             f"{shape} severities with an SD of {self.spread:.2g} logits, "
-            f"{'adaptive' if self.adaptive else 'random'} pairs, {self.lapses:.0%} of answers "
-            f"given at random, and {self.seconds:.3g} seconds a comparison"
+            f"{'adaptive' if self.adaptive else 'random'} pairs, and {self.lapses:.0%} of answers "
+            "given at random"
         )
 
     def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
@@ -138,10 +138,7 @@ class GradeStudy:
 
     def describe(self) -> str:
         raters = "like the pilot's" if self.panel else f"with slopes around {self.slope:.2g}"
-        return (
-            f"{self.shape} severities, a scale of {self.grades} grades, raters {raters}, "
-            f"and {self.seconds:.3g} seconds a grade"
-        )
+        return f"{self.shape} severities, a scale of {self.grades} grades, and raters {raters}"
 
     def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
         from panelscale.grades.posterior import sample_posterior

@@ -34,19 +34,15 @@ class ScaleDesign:
 
     @property
     def headline(self) -> str:
-        rule = (
-            f"a rater puts cases from neighbouring grades in order {self.accuracy:.0%} of the time"
-        )
-        if self.distinct == 1:
-            verdict = f"Not even two, if that means that {rule}."
-        else:
-            least = "At least " * (self.distinct == self.choices.index[-1])
-            verdict = f"{least}{self.distinct}: with that many, {rule} or more."
+        least = "At least " if self.distinct == self.choices.index[-1] else ""
+        verdict = "Not even two" if self.distinct == 1 else f"{least}{self.distinct} grades"
         row = self.choices.loc[len(self.grades)]
         return (
-            f"{verdict} The best {len(self.grades)} grades keep {row['information']:.0%} of the "
-            f"variance in severity, their hardest neighbours are told apart {row['told_apart']:.0%} "
-            f"of the time, and two raters would agree on at most about {row['agreement']:.0%} of cases."
+            f"{verdict}, if a rater is to order cases from neighbouring grades rightly "
+            f"{self.accuracy:.0%} of the time. With the best {len(self.grades)} that happens "
+            f"{row['told_apart']:.0%} of the time or more, {row['information']:.0%} of the "
+            "variance in severity is kept, and two raters would agree on at most about "
+            f"{row['agreement']:.0%} of cases."
         )
 
     def examples(self, grade: int) -> pd.DataFrame:
