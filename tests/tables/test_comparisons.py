@@ -37,6 +37,7 @@ def wins(comparisons):
         ("winner,loser,n|p,q,2|q,p,1|r,q,1", False),
         ("player1,player2,win1,win2|p,q,2,1|q,r,,1", False),
         ("left,right,left_wins,right_wins,ties|p,q,1,0,2|q,r,0,1,0", False),
+        ("winner,loser,wins,losses|p,q,2,1|r,q,1,0", False),
         ("winner,loser,tie|p,q,no|p,q,yes|q,p,1|r,q,", False),
         (",p,q,r|p,,2,0|q,1,,0|r,0,1,", False),
         ("Wins|case,r,q,p,Total|p,,2,-,2|q,0,x,1,1|r,0,1,0,1|Total,0,3,1,4", False),

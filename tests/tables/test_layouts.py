@@ -73,6 +73,12 @@ ORDINARY = {
     "wide with summaries": wide(
         "case,Søren,B,C,Mean grade,Max,SD", "{c},{0},{1},{2},{mean:.2f},{top},{sd:.2f}"
     ),
+    "wide with worded summaries": wide(
+        "case,Søren,B,C,PanelMedian,Std Dev,S.D.", "{c},{0},{1},{2},2,1,{sd:.2f}"
+    )
+    + "|Overall mean,2,2,2",
+    "wide under a form": "Study:,Hips,Rater:,all,Date:,May|" + wide(),
+    "melted by pandas": long("case,variable,value"),
     "wide with a consensus": wide("case,Søren,B,C,Consensus", "{c},{0},{1},{2},{0}"),
     "wide with summary rows": wide() + "||Average,2.4,2.4,2.4|Max,4,4,4|n,5,5,5",
     "wide with facts": wide("case,Age (years),Sex,Søren,B,C", "{c},{age},1,{0},{1},{2}"),
@@ -157,6 +163,10 @@ def test_a_corner_that_heads_the_row_of_cases_is_not_trusted(save, refusal):
         (",Case 1,Case 2,Case 3|x,1,2,3|y,2,2,1", ("x", "y")),
         ("ID,Case 1,Case 2,Case 3|x,1,2,3|y,2,2,1", ("x", "y")),
         ("ID,Doctor,7,8,9|1,x,1,2,3|2,y,2,2,1", ("x", "y")),
+        (
+            "case,Nurse 1,Nurse 2,Dr 1,Dr 2|Total knee 1,1,2,1,1|y,2,2,1,2|z,1,1,1,2",
+            ("Dr 1", "Dr 2", "Nurse 1", "Nurse 2"),
+        ),
         ("rater1,rater2|1,2|2,2|3,1", ("rater1", "rater2")),
         ("case,Surgeon,Radiologist|x,1,2|y,2,2|z,3,1", ("Radiologist", "Surgeon")),
         ("case,Mark,Expert,Patient|x,1,2,1|y,2,2,1|z,3,1,2", ("Expert", "Mark", "Patient")),
@@ -184,6 +194,8 @@ def test_a_column_of_other_numbers_is_no_rater(save, refusal):
     [
         (wide("case,A,B,A"), "more than one column is headed 'A'"),
         (wide("case,A,B,A.1"), "more than one column is headed 'A'"),
+        ("case,KL_A,KL_B,JSN_A,JSN_B|1,1,2,1,1|2,2,3,1,2", "cross raters with questions"),
+        ("case,A,B,smoker|1,1,2,0|2,2,3,1|3,3,3,0|4,4,4,1|5,2,2,1", "ignore=smoker"),
         (wide("case,A,,C"), "row 2: '1' is in a column with no heading"),
         (long().replace("02,B,3", "02,B,3,5"), "row 5: '5' is in a column with no heading"),
         (long().replace("02,B,3", ",B,3"), "row 5: the case is empty"),
@@ -237,6 +249,10 @@ def test_long_names_and_long_rows_far_down_the_file(save):
     names = [str(number) for number in range(300)] + ["a name much longer than the others, ø"]
     rows = "|".join(f'"{name}",A,1' for name in names)
     assert read_grades(save(f"case,rater,grade|{rows},a remark")).cases == tuple(names)
+
+
+def test_text_that_would_also_pass_as_cp1252(save):
+    assert read_grades(save("case,A,Иван|1,1,2|2,1,2")).raters == ("A", "Иван")
 
 
 def test_a_missing_file(tmp_path):

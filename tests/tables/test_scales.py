@@ -3,6 +3,7 @@ import pytest
 
 from panelscale.errors import InputError
 from panelscale.tables import limits, read_grades
+from panelscale.tables.options import quote_option
 
 
 def read(cells, **options):
@@ -38,6 +39,11 @@ def read(cells, **options):
         ("high|low|medium", "low < medium < high", [2, 0, 1]),
         ("good|poor|excellent", "poor < fair < good < excellent", [2, 0, 3]),
         ("marked|trace|absent", "absent < trace < marked", [2, 1, 0]),
+        ("pos|Negative|neg", "negative < positive", [1, 0, 0]),
+        ("very_good|Good", "good < very good", [1, 0]),
+        ("20%|0%|10 %", "0 < 10 < 20", [2, 0, 1]),
+        ("High grade|low", "low < high", [1, 0]),
+        ("agree|strongly agree|disagree", "disagree < agree < strongly agree", [1, 2, 0]),
         ("present|absent", "absent < present", [1, 0]),
         ("Y|no|YES|n|TRUE|ja|0", "no < yes", [1, 0, 1, 0, 1, 1, 0]),
         ("no|no", "no < yes", [0, 0]),
@@ -79,7 +85,7 @@ def test_the_scale_is_found(cells, scale, places):
 def test_an_odd_grade_stops_with_its_row_and_the_remedies(odd):
     with pytest.raises(InputError) as caught:
         read(f"1|2|{odd}|3|4|2")
-    for part in (f"row 3: '{odd}'", "--scale", f"--missing {odd}"):
+    for part in (f"row 3: '{odd}'", "--scale", f"--missing {quote_option(odd)}"):
         assert part in str(caught.value)
     assert len(read(f"1|2|{odd}|3|4|2", missing=odd)) == 5
     assert read(f"1|2|{odd}|3|4|2", scale=[1, 2, odd, 3, 4]).grade.tolist() == [0, 1, 2, 3, 4, 1]
@@ -90,6 +96,7 @@ def test_an_odd_grade_stops_with_its_row_and_the_remedies(odd):
     [
         ("mild|severe|none|sevre|mild", "sevre"),
         ("yes|no|no|yess|no", "yess"),
+        ("x||x", "x"),
         ("1|99|99|99", "99"),
         ("T1|T2|T2|Tx", "Tx"),
         ("0|25|75|100|100", "0"),

@@ -61,6 +61,10 @@ class Column:
         """All the texts as one, in which a single search shows whether any needs a closer look."""
         return "\0".join(["", *self.texts])
 
+    @cached_property
+    def _text_array(self) -> NDArray[np.object_]:
+        return np.fromiter(self.texts, object, len(self.texts))
+
     @property
     def distinct(self) -> bool:
         return len(self.texts) == len(self.codes)
@@ -93,5 +97,7 @@ class Column:
         used[codes] = True
         if used.all():
             return type(self)(codes, self.texts)
-        texts = [self.texts[place] for place in np.flatnonzero(used).tolist()]
-        return type(self)((np.cumsum(used) - 1)[codes], texts)
+        kept = np.flatnonzero(used)
+        place = np.empty(len(used), np.int64)
+        place[kept] = np.arange(len(kept))
+        return type(self)(place[codes], self._text_array[kept].tolist())

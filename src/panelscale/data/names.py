@@ -33,7 +33,7 @@ def encode(names: Names, also: Iterable[str] = ()) -> tuple[tuple[str, ...], Ind
     order = _natural_order(texts)
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
-    return tuple(np.array(texts, object)[order].tolist()), place[column.codes]
+    return tuple(np.fromiter(texts, object, len(texts))[order].tolist()), place[column.codes]
 
 
 def _natural_order(names: list[str]) -> Indices:

@@ -32,7 +32,7 @@ def parse_number(text: str) -> float | None:
 def parse_grade(text: str) -> tuple[float, str] | None:
     """The number and subdivision of "2", "2,0", "II", "Grade 2" or "2b"."""
     text = _TITLE.sub("", fold(text))
-    if (number := parse_number(text)) is not None:
+    if (number := parse_number(text.removesuffix("%").rstrip())) is not None:
         return number, ""
     parts = _NUMERAL.fullmatch(text)
     if parts and (parts[1].isdigit() or parts[1] in _FROM_ROMAN):

@@ -123,13 +123,14 @@ def _parse(
 def _count_lines(content: bytes) -> int:
     codes = np.frombuffer(content, np.uint8)
     pieces = np.array_split(codes, len(codes) // 2**18 + 1)  # that fit the processor's cache
-    return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) for end in b"\r\n")
+    ends = [end for end in b"\r\n" if end in content]
+    return max((sum(int(np.count_nonzero(p == end)) for p in pieces) for end in ends), default=1)
 
 
 def _cell_type(sample: list[list[str]], place: int) -> np.dtype:
     """Bytes of a fixed width are read several times faster than strings."""
-    longest = max((len(row[place].encode()) for row in sample if place < len(row)), default=0)
-    width = 8 * ((longest + 2) // 8 + 1)
+    longest = max([row[place] for row in sample if place < len(row)], key=len, default="")
+    width = 8 * ((len(longest.encode()) + 2) // 8 + 1)  # with room for longer cells further down
     return np.dtype(f"S{width}" if width <= _WIDEST_FIXED_CELL else object)
 
 

@@ -15,7 +15,7 @@ from panelscale.errors import InputError, list_some
 from panelscale.tables import limits
 from panelscale.tables.entries import Entries
 from panelscale.tables.identifiers import check_names, merge_spellings
-from panelscale.tables.options import EVERY_QUESTION, NOMINAL, Options
+from panelscale.tables.options import EVERY_QUESTION, NOMINAL, Options, quote_option
 from panelscale.tables.repeats import BY_ROW, number_readings, take_stars
 from panelscale.tables.scales import OddGrades, find_missing, place_grades
 
@@ -96,11 +96,12 @@ def _place(
         option = f"--scale {question}=..." if several else "--scale"
         remedy = (
             f"Mend it; or, if it is meant, give every grade in order with {option}; or, if it "
-            f"stands for no grade, give --missing {grades[int(bad.argmax())]}."
+            f"stands for no grade, give --missing {quote_option(grades[int(bad.argmax())])}."
         )
         columns = entries["heading"].select(bad)
         if any(columns.texts) and len(columns.texts) == 1 and len(columns) > 1:
-            remedy += f" If the column holds no grades, give --column ignore={columns[0]}."
+            ignore = quote_option(f"ignore={columns[0]}")
+            remedy += f" If the column holds no grades, give --column {ignore}."
         fault = odd.fault
         entries.refuse(bad, lambda entry: f"'{grades[entry]}' {fault}", remedy)
     if len(scale) > limits.GRADES:

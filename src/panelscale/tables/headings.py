@@ -24,13 +24,13 @@ _NAMES = {
     ),
     "grade": (
         "grade",
-        "score rating grading",
-        "value label answer response category class classification stage diagnosis assessment "
+        "score rating grading value",
+        "label answer response category class classification stage diagnosis assessment "
         "result mark judgement judgment",
     ),
     "reading": (
         "reading",
-        "read repeat repetition replicate rep occasion round session attempt showing",
+        "read repeat repetition replicate rep occasion round session attempt trial showing",
     ),
     "question": ("question", "criterion feature attribute"),
     "left": ("left", "first a 1"),
@@ -42,10 +42,10 @@ _NAMES = {
     ),
     "winner": ("winner", "won win chosen selected preferred candidatechosen"),
     "loser": ("loser", "lost lose notchosen notselected rejected candidatenotchosen"),
-    "left_wins": ("leftwins winsleft", "wins1 win1 winsa awins"),
-    "right_wins": ("rightwins winsright", "wins2 win2 winsb bwins"),
+    "left_wins": ("leftwins winsleft", "wins1 win1 winsa awins wins"),
+    "right_wins": ("rightwins winsright", "wins2 win2 winsb bwins losses"),
     "ties": ("ties tie tied draws draw",),
-    "count": ("count", "counts n frequency freq wins"),
+    "count": ("count", "counts n frequency freq wins number votes weight"),
     "pairing": ("pairing",),
     "status": ("status",),
     "seconds": ("seconds",),
@@ -60,13 +60,13 @@ _SIDE = re.compile(rf"(?:{_THING}|id)(left|right|[ab12])|(left|right|first|secon
 _NAMES_A_CASE = re.compile(rf"({_THING})[\W_]*[0-9]+\**|[0-9]+\*+")
 _NAMES_A_RATER = re.compile(rf"({_PERSON})([\W_].*|[0-9]+|[a-z])|r[\W_]?[0-9]+\**")
 
-SUMMARY = (
-    "mean|average|avg|median|mode|modal|total|sum|overall|variance|stdev|stddev|std|range|iqr|"
-    "minimum|maximum|count|consensus|majority|agreement|kappa|difference|diff|standard deviation|"
-    "grand total|row mean|gennemsnit|mittelwert|moyenne"
-)
-_SUMMARY = re.compile(
-    rf"(% ?|percent )?({SUMMARY})\.?([ _](grade|score|rating|value|vote|of .*|per .*|\(.*\)|%))*:?"
+_SUMMARIES = """mean means average averages avg median mode modal total totals sum overall variance
+    stdev stddev std deviation range iqr minimum maximum count consensus majority agree agreement
+    kappa difference diff gennemsnit mittelwert moyenne"""
+SUMMARY_WORDS = frozenset(_SUMMARIES.split())
+_BESIDE_SUMMARY = re.compile(
+    rf"({_THING}|{_PERSON}|grade|score|rating|value|vote|row|column)s?"
+    r"|of|per|by|across|all|the|panel|group|final|grand|standard|dev|percent|rounded"
 )
 _ABOUT_A_CASE = re.compile(
     r"(patient)?(age(years)?|sex|gender|side|laterality|bmi|weight|height|dob|birthdate|initials"
@@ -116,7 +116,11 @@ def heads_row_numbers(heading: str) -> bool:
 
 
 def is_summary(name: str) -> bool:
-    return bool(_SUMMARY.fullmatch(fold(name)))
+    """As "Mean", "PanelMedian" and "Total (n)" are, and "Total knee 3" is not."""
+    spaced = re.sub(r"\(.*\)|(?<=[a-z])(?=[A-Z])", " ", name[: limits.PHRASE])
+    words = set(re.findall(r"[^\W_]+", fold(spaced)))
+    others = words - SUMMARY_WORDS
+    return others < words and all(map(_BESIDE_SUMMARY.fullmatch, others))
 
 
 def describes_case(heading: str) -> bool:

@@ -60,6 +60,11 @@ class Options:
         return self.scales.get(fold(question))
 
 
+def quote_option(value: str) -> str:
+    """A value as it is typed on a command line."""
+    return f'"{value}"' if " " in value else value
+
+
 def _check_among(option: str, value: str | None, allowed: Iterable[str]) -> None:
     if value is not None and value not in allowed:
         raise InputError(f"{option} cannot be '{value}'. Give one of: {', '.join(allowed)}.")

@@ -100,9 +100,7 @@ def read_pairs(roles: Roles) -> list[Entries]:
     columns |= roles.take(*_BESIDE)
     if roles.has("count") and roles.rank("count") != EXACT and _counts_rows(roles.peek("count")):
         roles.set_aside(roles.candidates("count"), "it numbers the rows")
-    if by_winner:
-        outcomes = [_winners(roles)]
-    elif roles.has("left_wins", "right_wins"):
+    if roles.has("left_wins", "right_wins"):
         outcomes = [
             {
                 "outcome": Column.repeat(_TALLIES[role], len(counts)),
@@ -111,7 +109,7 @@ def read_pairs(roles: Roles) -> list[Entries]:
             for role, counts in roles.take(*_TALLIES).items()
         ]
     else:
-        outcomes = [_choices(roles)]
+        outcomes = [_winners(roles) if by_winner else _choices(roles)]
     roles.refuse_unnamed_numbers()
     roles.set_aside(roles.free, "not needed")
     return [Entries.of(table, columns | outcome) for outcome in outcomes]

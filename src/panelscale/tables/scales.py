@@ -10,7 +10,7 @@ from panelscale.data.names import natural_key
 from panelscale.data.spelling import ROMAN, fold, grade_key, parse_grade, spell_number
 from panelscale.errors import list_some
 from panelscale.tables import limits
-from panelscale.tables.words import KNOWN_WORDS, largest_family, order_words
+from panelscale.tables.words import KNOWN_WORDS, largest_family, order_words, plain_word
 
 YES_NO = Scale(("no", "yes"))
 
@@ -47,8 +47,7 @@ def find_missing(texts: Iterable[str], missing: Iterable[str], scale: Scale | No
 
 
 def looks_like_grade(text: str) -> bool:
-    key = grade_key(text)
-    return parse_grade(text) is not None or key in KNOWN_WORDS
+    return parse_grade(text) is not None or plain_word(grade_key(text)) in KNOWN_WORDS
 
 
 def place_grades(counts: Counts, scale: Scale | None) -> tuple[Scale, dict[str, int]]:
@@ -74,8 +73,10 @@ def _infer(counts: Counts) -> tuple[Scale, dict[str, int]]:
     keys = {text: grade_key(text) for text in counts}
     if {"no", "yes"} & set(keys.values()) and set(keys.values()) <= {"no", "yes", "0", "1"}:
         return YES_NO, {text: YES_NO.index(text) for text in counts}
-    if labels := order_words({fold(text) for text in counts}):
-        return Scale(labels), {text: labels.index(fold(text)) for text in counts}
+    if labels := order_words(set(map(plain_word, counts))):
+        return Scale(labels), {text: labels.index(plain_word(text)) for text in counts}
+    if set(map(fold, counts)) == {"x"}:
+        raise OddGrades(counts, "is a tick, and an empty cell is no answer: write yes and no")
     if dates := [text for text in counts if _DATE.fullmatch(fold(text))]:
         raise OddGrades(dates, f"is not a grade{_date_hint(dates)}")
     numbered = {text: g for text in counts if (g := parse_grade(text) or _parse_described(text))}
@@ -188,12 +189,12 @@ def _refuse_slips(counts: Counts) -> None:
     """A few strange words among those of a known scale are slips, not more categories."""
     folded: Counter[str] = Counter()
     for text, count in counts.items():
-        folded[fold(text)] += count
+        folded[plain_word(text)] += count
     family = largest_family(folded)
     answers = {word for word in folded if grade_key(word) in YES_NO.labels}
     for words in (family, answers):
         if 1 < len(words) < len(folded) and _share(words, folded) >= 0.7:
-            strange = [text for text in counts if fold(text) not in words]
+            strange = [text for text in counts if plain_word(text) not in words]
             known = list_some(order_words(words) or sorted(words))
             raise OddGrades(strange, f"is not a grade like the others ({known})")
 

@@ -12,11 +12,10 @@ import numpy as np
 from panelscale.data import Flags, Floats, Indices
 from panelscale.data.column import Column
 from panelscale.data.spelling import fold, grade_key, parse_grade
-from panelscale.tables.headings import SUMMARY, is_summary
+from panelscale.tables.headings import SUMMARY_WORDS, is_summary
 from panelscale.tables.scales import looks_like_grade
 from panelscale.tables.table import Table
 
-_SUMMARY_STARTS = re.compile(rf"\0(?=[a-z%])(?:%|percent|{SUMMARY})")
 # These are also people's names and initials, so the numbers must bear them out.
 _STATISTICS: dict[str, list[Callable[[Floats, int], Floats]]] = {
     "max": [np.nanmax],
@@ -31,7 +30,8 @@ _ROUNDING = 0.051
 def drop_summary_rows(table: Table, place: int) -> None:
     """Leave out the rows that are called Mean, Total or the like in this column."""
     names = table.columns[place]
-    if _SUMMARY_STARTS.search(names.joined.lower()):
+    lower = names.joined.lower()
+    if lower.islower() and any(word in lower for word in SUMMARY_WORDS):
         found = [name for name in names.texts if is_summary(name)]
         table.drop_rows(names.among(found), f"a summary ({', '.join(sorted(found))})")
 
@@ -59,13 +59,14 @@ class Lines:
     def statistics(self) -> Flags:
         """The lines named Max, Min, N, SD or Var that are just that of the other lines."""
         found = np.zeros(len(self.names), np.bool_)
-        named = np.array([fold(name).rstrip(".:") in _STATISTICS for name in self.names])
+        names = [re.sub(r"[.:]", "", fold(name)) for name in self.names]
+        named = np.array([name in _STATISTICS for name in names])
         if not named.any() or (~named).sum() < 2:
             return found
         numbers = self.numbers()
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty lines
             for line in np.flatnonzero(named):
-                for statistic in _STATISTICS[fold(self.names[line]).rstrip(".:")]:
+                for statistic in _STATISTICS[names[line]]:
                     error = np.abs(statistic(numbers[~named], 0) - numbers[line])
                     found[line] |= np.nanmax(error) < _ROUNDING
         return found
@@ -97,6 +98,8 @@ def find_stranger(tallies: list[Counter[str]]) -> int | None:
     for line, tally in enumerate(tallies if len(tallies) > 2 else []):
         own = [count for key, count in tally.items() if count == everyone[key]]
         others_repeat = cells - tally.total() >= 2 * (len(everyone) - len(own))
-        if 2 * sum(own) > tally.total() >= 4 and others_repeat:
+        # A yes/no fact coded 0 and 1, beside grades that start from 1.
+        flag = set(tally) == {"0", "1"} and tally["0"] == everyone["0"] and len(everyone) > 3
+        if (2 * sum(own) > tally.total() or flag) and tally.total() >= 4 and others_repeat:
             return line
     return None

@@ -105,22 +105,24 @@ def find_table(name: str, stem: str, grid: Sequence[Cells], named: Iterable[str]
 
 def _find_header(rows: list[list[str]], named: set[str]) -> int:
     """The first row that is about as full as the fullest, unless it is a title of several cells."""
-    filled = [sum(map(bool, row)) for row in rows]
-    known = [
-        len({cell for cell in row[:50] if is_role(cell) or fold(cell) in named}) for row in rows
-    ]
+    filled = [0 if _is_caption(row) else sum(map(bool, row)) for row in rows]
+    words = {cell for row in rows for cell in row[:50]}
+    headings = {word for word in words if is_role(word) or fold(word) in named}
+    known = [len(headings.intersection(row)) for row in rows]
     enough = min(max(2, 0.6 * max(filled)), max(filled))
     full = [place for place, count in enumerate(filled) if count >= enough]
     first, best = full[0], max(full, key=known.__getitem__)
+    # A row of data may hold one such word, as "left", but not two, and not below a narrower row.
     if known[best] > known[first] and (filled[best] > filled[first] or known[best] > 1):
         return best
-    # A title may hold a word such as "Study:" too, but then the header below it is wider.
     wider = [place for place in full if filled[place] > filled[first] and known[place]]
-    return wider[0] if wider and _is_caption(rows[first]) else first
+    return wider[0] if wider and filled[first] == 2 else first
 
 
 def _is_caption(row: list[str]) -> bool:
-    return any(cell.endswith(":") for cell in row) or sum(map(bool, row)) == 2
+    """As "Study:, Hips, Date:, 3 May" is."""
+    labels = [cell.endswith(":") for cell in row if cell]
+    return labels == [True, False] * (len(labels) // 2)
 
 
 def _repeats_of_header(table: Table) -> Flags:
@@ -143,5 +145,5 @@ def drop_footnotes(table: Table) -> None:
     labels, end = table.columns[0], int(np.flatnonzero(~alone)[-1]) + 1
     if _FOOTNOTE.match(labels[end - 1]):  # the names themselves look like sentences
         return
-    below = np.arange(len(alone)) >= end
-    table.drop_rows(below & labels.map(_FOOTNOTE.match, np.bool_), "a note below the table")
+    footnotes = (np.arange(len(alone)) >= end) & labels.map(_FOOTNOTE.match, np.bool_)
+    table.drop_rows(np.logical_or.accumulate(footnotes), "a note below the table")

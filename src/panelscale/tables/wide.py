@@ -10,8 +10,8 @@ from panelscale.data.column import Column
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 from panelscale.tables.entries import Entries
-from panelscale.tables.headings import describes_case, is_summary, rank_as, simplify
-from panelscale.tables.options import Options
+from panelscale.tables.headings import describes_case, is_summary, names_a_rater, rank_as, simplify
+from panelscale.tables.options import Options, quote_option
 from panelscale.tables.orientation import CASES_IN_ROWS, orient
 from panelscale.tables.repeats import star_readings
 from panelscale.tables.roles import Roles
@@ -43,6 +43,8 @@ def melt_wide(roles: Roles, options: Options) -> Entries:
     _refuse_twins(roles, across)
     if options.layout is None:
         _refuse_counts(roles, side)
+        if across == "rater":
+            _refuse_crossed_names(roles)
     headings = [table.headings[place] for place in roles.free]
     raters = headings if across == "rater" else table.columns[side].texts
     named = list_some(raters, 15)
@@ -128,7 +130,11 @@ def _keep_grades(roles: Roles, side: int, across: str, options: Options) -> None
     stranger = None if options.scales else find_stranger(raters.tallies(missing))
     if stranger is not None:
         name = raters.names[stranger]
-        remedy = f"leave it out with --column ignore={name}" if across == "rater" else "delete it"
+        remedy = (
+            f"leave it out with --column {quote_option(f'ignore={name}')}"
+            if across == "rater"
+            else "delete it"
+        )
         values = [raters.texts[code] for code in dict.fromkeys(raters.codes[stranger].tolist())]
         raise InputError(
             f"{table.name}: '{name}' holds values that no other rater gives "
@@ -147,6 +153,21 @@ def _refuse_twins(roles: Roles, across: str) -> None:
         raise InputError(
             f"{roles.table.name}: more than one column is headed '{twins[0]}'. Head a second "
             f"reading '{twins[0]}*', or give each {across} a name of their own."
+        )
+
+
+def _refuse_crossed_names(roles: Roles) -> None:
+    """KL_A, KL_B, JSN_A, JSN_B are not four raters, but which part names the rater?"""
+    headings = star_readings([roles.table.headings[place] for place in roles.free])
+    parts = [re.split(r"[ _.-]+(?=[^ _.-]*$)", heading, maxsplit=1) for heading in headings]
+    starts, ends = {part[0] for part in parts}, {part[-1] for part in parts}
+    crossed = min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(headings)
+    groups = all(names_a_rater(f"{start} 1") and start.isalpha() for start in starts)
+    if crossed and not groups and not any("*" in heading for heading in headings):
+        raise InputError(
+            f"{roles.table.name}: {roles.table.quote_headings(roles.free)} seem to cross raters "
+            "with questions or readings. Give each question a file of its own, and head a second "
+            "reading as in 'A*'; or, if each column is one rater, give --layout cases-in-rows."
         )
 
 

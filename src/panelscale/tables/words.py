@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from panelscale.data.spelling import fold
+
 
 def _ladders(text: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(map(str.strip, line.split("<"))) for line in text.strip().split("\n"))
@@ -21,10 +23,10 @@ _WHOLE = _ladders("""
     very poor < poor < fair < good < very good < excellent
     none < small < medium < large
     never < rarely < sometimes < often < always
-    strongly disagree < disagree < neutral < agree < strongly agree
-    very dissatisfied < dissatisfied < neutral < satisfied < very satisfied
     much worse < worse < same < better < much better
     - < + < ++ < +++ < ++++
+    zero < one < two < three < four < five < six < seven < eight < nine < ten
+    not at all < slightly < moderately < very < extremely
     0 < + < ++ < +++ < ++++
 """)
 # Of these, scales use a few. Words joined by | share a step, so two of them have no order.
@@ -36,8 +38,9 @@ _PARTS = _ladders("""
     never < rarely|seldom < sometimes|occasionally < often|frequently < very often|usually < always
     strongly disagree < disagree < somewhat disagree < neutral|neither agree nor disagree < somewhat agree < agree < strongly agree
     much worse < worse < same|unchanged|no change < better|improved < much better
-    no|absent|negative|neg|normal < unlikely < maybe|possible|possibly|equivocal|borderline < probable|probably|likely < yes|present|positive|pos|abnormal|definite|definitely
+    no|absent|negative|normal < unlikely < maybe|possible|possibly|equivocal|borderline < probable|probably|likely < yes|present|positive|abnormal|definite|definitely
     none|no|absent < partial < complete|full
+    very dissatisfied < dissatisfied < neutral < satisfied < very satisfied
     benign < borderline|suspicious < malignant
     fail < pass < merit < distinction
     ingen < let|mild < moderat < svær
@@ -47,7 +50,14 @@ _STEPS = [
     {word: place for place, step in enumerate(ladder) for word in step.split("|")}
     for ladder in (*_WHOLE, *_PARTS)
 ]
+_SHORT = {"neg": "negative", "pos": "positive", "mod": "moderate", "sev": "severe"}
 KNOWN_WORDS = {word for steps in _STEPS for word in steps}
+
+
+def plain_word(text: str) -> str:
+    """The word "very good" for "Very_Good", "low" for "low grade", "positive" for "pos"."""
+    word = fold(text).replace("_", " ").removesuffix(" grade").removesuffix("-grade")
+    return _SHORT.get(word, word)
 
 
 def order_words(words: Collection[str]) -> tuple[str, ...] | None:
@@ -55,7 +65,9 @@ def order_words(words: Collection[str]) -> tuple[str, ...] | None:
     for ladder in _WHOLE:
         if set(words) <= set(ladder):
             places = [ladder.index(word) for word in words]
-            return ladder[min(places) : max(places) + 1]
+            span = ladder[min(places) : max(places) + 1]
+            # Two words, as low and high, are likely the whole scale.
+            return span if len(words) > 2 else tuple(word for word in span if word in words)
     for steps in _STEPS:
         if set(words) <= set(steps) and len({steps[word] for word in words}) == len(words):
             return tuple(sorted(words, key=steps.__getitem__))
