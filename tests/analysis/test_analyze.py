@@ -14,6 +14,8 @@ from panelscale.data import Dataset
 from panelscale.grades.result import GradeResults
 from panelscale.simulation import simulate_comparisons, simulate_grades
 
+SIGNS = ("cyst", "spur", "loose body", "effusion")
+
 
 def report_text(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
@@ -32,15 +34,13 @@ def graded(question="severity", grades=4, seed=0, **design):
 
 @pytest.fixture(scope="module")
 def mixed():
-    """An outcome by pairs, a feature by pairs, two yes/no features and a grading system."""
+    """An outcome by pairs, a feature by pairs, four yes/no features and a grading system."""
     pairs, truth = simulate_comparisons(40, 3, 20)
     feature = simulate_comparisons(truth.severity, 2, 8, question="gap", seed=1)[0]
     spread = truth.severity / 2
     grades = [
-        simulate_grades(spread, 2, levels, slope=slope, question=name, seed=seed)[0]
-        for seed, (name, levels, slope) in enumerate(
-            [("cyst", 2, 1), ("spur", 2, 1), ("K/L", 4, 2)]
-        )
+        simulate_grades(spread, 2, 2 if name in SIGNS else 4, slope=1, question=name, seed=seed)[0]
+        for seed, name in enumerate([*SIGNS, "K/L"])
     ]
     dataset = Dataset(
         "study",
@@ -78,7 +78,7 @@ def test_the_summary_is_strict_json_with_every_question(mixed_folder):
     assert counts == {
         "severity": ["comparisons", 40, 3],
         "gap": ["comparisons", 40, 2],
-        **{name: ["grades", 40, 2] for name in ("cyst", "spur", "K/L")},
+        **{name: ["grades", 40, 2] for name in (*SIGNS, "K/L")},
     }
     assert summary["questions"]["cyst"]["judgements"] == 80
     assert summary["options"]["seed"] == 0
@@ -86,8 +86,8 @@ def test_the_summary_is_strict_json_with_every_question(mixed_folder):
 
 def test_a_yes_no_predictor_gets_agreement_but_no_sampler(mixed):
     assert set(mixed.tables["severity"].question) == {"severity", "gap", "K/L"}
-    assert set(mixed.tables["agreement"].question) == {"cyst", "spur", "K/L"}
-    assert set(mixed["severity", "explanation"].coefficients.index) == {"gap", "cyst", "spur"}
+    assert set(mixed.tables["agreement"].question) == {*SIGNS, "K/L"}
+    assert set(mixed["severity", "explanation"].coefficients.index) == {*SIGNS, "gap"}
 
 
 def test_the_workbook_holds_the_tables(mixed, mixed_folder):

@@ -115,9 +115,9 @@ def test_words_of_unknown_order(run):
     [
         (["grades_between.csv"], [r"row \d", "2-3", "--scale"]),
         (["grades_typo.csv"], [r"row \d", "33", "--scale"]),
-        (["pairs_bad_row.csv"], [r"(?s)rows? \d.*\d"]),
+        (["pairs_bad_row.csv"], ["row 4", "row 5"]),
         (["pairs_ambiguous_ids.csv"], ["--choice"]),
-        (["pairs_chain.csv", "--method", "mle"], ["never"]),
+        (["pairs_chain.csv", "--method", "mle"], ["e never won", "a never lost"]),
     ],
 )
 def test_files_that_must_stop(run, arguments, patterns):
@@ -159,6 +159,6 @@ def test_uneven_counts_converge(run):
 
 def test_unconnected_groups_are_ranked_apart(run):
     result = run("pairs_two_groups.csv")
-    assert sorted(result.severity["rank"][["a", "b"]]) == [1, 2]
-    assert sorted(result.severity["rank"][["x", "y", "z"]]) == [1, 2, 3]
-    assert "cannot be compared" in result.report
+    assert result.severity["rank"].to_dict() == {"a": 1, "b": 2, "x": 1, "y": 1, "z": 1}
+    assert result.severity["group"].to_dict() == {"a": 2, "b": 2, "x": 1, "y": 1, "z": 1}
+    assert "never compared with each other" in result.report

@@ -15,8 +15,8 @@ from panelscale.data import Grades
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# A low kappa is put down to prevalence when the raters mostly agree, one grade has most of the
-# answers, and AC1 is this far above kappa.
+# A kappa under _MOSTLY is put down to prevalence when exact agreement and one grade's share both
+# reach _MOSTLY, and AC1 is _DOMINANT_GAP above kappa.
 _MOSTLY, _DOMINANT_GAP = 0.6, 0.15
 _ENOUGH_SHARED = 10
 
@@ -77,8 +77,8 @@ class Agreement:
     def dominant(self) -> tuple[str, float] | None:
         """The grade and its share, if kappa is low only because that grade is so common."""
         value = self.coefficients["value"]
-        gap = value["gwet_ac1"] - value[self.plain_kappa]
-        if not (value["percent"] >= _MOSTLY and gap > _DOMINANT_GAP):
+        kappa = value[self.plain_kappa]
+        if not (kappa < _MOSTLY <= value["percent"] and value["gwet_ac1"] - kappa > _DOMINANT_GAP):
             return None
         shares = self.by_grade["n"] / len(self.grades)
         return (shares.idxmax(), shares.max()) if shares.max() >= _MOSTLY else None

@@ -11,7 +11,7 @@ from panelscale.report.blocks import Chapter
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    # "grades", "agreement", "comparisons", "joint" or "explanation".
+    # "grades", "agreement", "comparisons", "scale", "joint" or "explanation".
     analysis: str
     question: str
     chapter: Callable[[], Chapter]

@@ -13,7 +13,7 @@ def write_chapters(parts: Sequence[Part]) -> list[Chapter]:
     names = list(dict.fromkeys(part.question for part in parts if part.question))
     chapters = []
     for part in parts:
-        chapter = replace(part.chapter(), minor=part.brief)
+        chapter = replace(part.chapter(), minor=True) if part.brief else part.chapter()
         prefix = ""
         if len(names) > 1 and part.question:
             chapter = replace(chapter, title=f"{part.question}: {chapter.title}")

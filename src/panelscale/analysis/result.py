@@ -93,34 +93,36 @@ class Analysis:
         return folder / REPORT
 
     def __repr__(self) -> str:
-        return format_findings([*self._opening, *self._chapters], self.notices)
+        return format_findings(self._contents, self.notices)
 
     @cached_property
     def _chapters(self) -> list[Chapter]:
         return write_chapters(self.parts)
 
     @property
-    def _opening(self) -> list[Chapter]:
-        questions = self.summary["questions"]
-        return [overview(questions, self._chapters)] if len(questions) > 1 else []
+    def _contents(self) -> list[Chapter]:
+        """The parts' chapters, with an overview before those that are brief, and the checklist."""
+        chapters, questions = [*self._chapters], self.summary["questions"]
+        if len(questions) > 1:
+            brief = [place for place, part in enumerate(self.parts) if part.brief]
+            chapters.insert(
+                min(brief, default=0), overview(questions, [chapters[p] for p in brief])
+            )
+        agreements = [p.results for p in self.parts if p.analysis == "agreement" and not p.failure]
+        return chapters + ([checklist(agreements, self.dataset.protocol)] if agreements else [])
 
     @cached_property
     def _figures(self) -> dict[str, FigureFiles]:
-        stamps = [
-            ". ".join(
-                ["Simulated data"] * self.dataset.simulated
-                + ["Not converged"] * (not part.converged)
-            )
-            for part in self.parts
-        ]
-        return render_figures(self._chapters, stamps)
+        return render_figures(self._chapters, map(self._stamp, self.parts))
+
+    def _stamp(self, part: Part) -> str:
+        marks = {"Simulated data": self.dataset.simulated, "Not converged": not part.converged}
+        return ". ".join(mark for mark, applies in marks.items() if applies)
 
     def _page(self) -> str:
-        agreements = [p.results for p in self.parts if p.analysis == "agreement" and not p.failure]
-        closing = [checklist(agreements, self.dataset.protocol)] if agreements else []
         return render_page(
             self.dataset.name,
-            [*self._opening, *self._chapters, *closing],
+            self._contents,
             self.dataset.notes,
             notices=self.notices,
             protocol=self.dataset.protocol,

@@ -14,7 +14,7 @@ from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.explain.outcome import answered_by_rule, choose_outcome, why_unexplained
 
 # With more questions than this, only the outcome and those with a treatment line get full chapters.
-_MOST_IN_FULL = 4
+_MOST_IN_FULL = 6
 _NOTHING = "There are no grades or comparisons to analyse. Add a table of them, or collect some."
 
 
@@ -32,7 +32,9 @@ def analyze(*sources: Source, **options: Any) -> Analysis:
 
 
 def run(dataset: Dataset, options: Options) -> Analysis:
-    parts = list(_parts(dataset, options))
+    # Each part says whether it converged, and one warning covers them all.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        parts = list(_parts(dataset, options))
     if all(part.failure for part in parts):
         raise InputError(parts[0].failure if parts else _NOTHING)
     return Analysis(dataset, options, tuple(parts))
@@ -47,26 +49,21 @@ def _parts(dataset: Dataset, options: Options) -> Iterator[Part]:
     questions = list(dict.fromkeys([*dataset.comparisons, *dataset.grades]))
     in_full = options.full or len(questions) <= _MOST_IN_FULL
 
-    parts: dict[str, list[Part]] = {}
-    for name in questions:
-        question = steps.Question(
+    parts = [
+        part
+        for name in questions
+        for part in steps.Question(
             name,
             dataset,
             options,
             decision_at=lines.get(name),
-            modelled=name not in predictors,
+            modelled=options.full or name not in predictors,
             brief=not (in_full or name == outcome or name in lines),
-        )
-        parts[name] = list(question.analyze())
-
+        ).analyze()
+    ]
+    yield from (part for part in parts if part.question == outcome)
     if outcome is not None:
-        fits = {p.question: p.fit for group in parts.values() for p in group if p.fit is not None}
-        yield from parts.pop(outcome)
-        if outcome in fits and (
-            parts or dataset.cases is not None or (dataset.grades and dataset.comparisons)
-        ):
-            yield from steps.explain(dataset, outcome, fits, options, rules)
-    elif reason := why_unexplained(dataset):
+        yield from steps.explain(dataset, outcome, parts, options, rules)
+    yield from (part for part in parts if part.question != outcome)
+    if outcome is None and (reason := why_unexplained(dataset)):
         yield steps.failure("explanation", "", reason)
-    for group in parts.values():
-        yield from group

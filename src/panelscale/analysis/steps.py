@@ -1,6 +1,7 @@
 """Each analysis as a `Part`. A step imports its model only when there are data for it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -37,20 +38,25 @@ class Question:
     brief: bool
 
     def analyze(self) -> Iterator[Part]:
+        if self.name in self.dataset.comparisons:
+            compared = self._attempt("comparisons", self._comparisons)
+            yield compared
+            if self.options.method == "bayes" and not (self.brief or compared.failure):
+                # Too few cases for a scale is no fault of the data, and not worth a word.
+                with suppress(InputError):
+                    yield self._scale_design(compared)
+        if self.name in self.dataset.grades:
+            if self.modelled:
+                yield self._attempt("grades", self._grades)
+            yield self._attempt("agreement", self._agreement)
+
+    def _attempt(self, analysis: str, step: Callable[[], Part]) -> Part:
         """An analysis that the data do not allow gives its reason, and the others go on."""
-        graded, compared = self.name in self.dataset.grades, self.name in self.dataset.comparisons
-        steps: dict[str, tuple[bool, Callable[[], Part]]] = {
-            "comparisons": (compared, self._comparisons),
-            "grades": (graded and self.modelled, self._grades),
-            "agreement": (graded, self._agreement),
-        }
-        for analysis, (possible, step) in steps.items():
-            if possible:
-                try:
-                    part = step()
-                except InputError as error:
-                    part = failure(analysis, self.name, str(error))
-                yield replace(part, brief=self.brief)
+        try:
+            part = step()
+        except InputError as error:
+            part = failure(analysis, self.name, str(error))
+        return replace(part, brief=self.brief)
 
     def _comparisons(self) -> Part:
         from panelscale.comparisons.fit import fit_comparisons
@@ -59,6 +65,17 @@ class Question:
         fit = fit_comparisons(self.dataset.comparisons[self.name], self.options.method)
         write = partial(chapter, fit, self.dataset.pictures, brief=self.brief)
         return self._severities("comparisons", fit, fit, write, fit.notes)
+
+    def _scale_design(self, compared: Part) -> Part:
+        from panelscale.design.scales.designing import design_scale
+        from panelscale.report.scales import chapter
+
+        design = design_scale(compared.fit, pictured=self.dataset.pictures)
+        summary = {"scale_design": {"distinct_grades": design.distinct, "cuts": design.cuts}}
+        write = partial(chapter, design, minor=True)
+        return Part(
+            "scale", self.name, write, design, summary=summary, converged=compared.converged
+        )
 
     def _grades(self) -> Part:
         from panelscale.grades.result import analyze_grades
@@ -118,17 +135,27 @@ class Question:
 def explain(
     dataset: Dataset,
     outcome: str,
-    fits: Mapping[str, Any],
+    parts: Sequence[Part],
     options: Options,
     rules: Mapping[str, str],
 ) -> Iterator[Part]:
     """Nothing, if there is nothing to explain the outcome with."""
+    # A question that was answered both ways enters by its comparisons, which come first.
+    fitted = {part.question: part for part in reversed(parts) if part.fit is not None}
+    alone = len(dataset.grades) + len(dataset.comparisons) == 1 and dataset.cases is None
+    if alone or outcome not in fitted:
+        return
     from panelscale.explain.dataset import explain_dataset
 
+    used = {
+        name: part
+        for name, part in fitted.items()
+        if name == outcome or name in dataset.comparisons
+    }
     try:
         results = explain_dataset(
             dataset,
-            fits,
+            {name: part.fit for name, part in used.items()},
             outcome,
             method=options.explain,
             resolve=rules,
@@ -148,5 +175,5 @@ def explain(
             results,
             tables={"explanation": results.coefficients.reset_index(), **results.tables},
             summary={"explanation": results.summary},
-            converged=results.converged,
+            converged=results.converged and all(part.converged for part in used.values()),
         )

@@ -55,6 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         say(f"Error: {place}{error.strerror or error}.")
+    except MemoryError:
+        say("Error: This computer ran out of memory. Try fewer questions or cases at a time.")
     except KeyboardInterrupt:
         say("Stopped.")
         return INTERRUPTED

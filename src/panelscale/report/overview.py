@@ -11,8 +11,8 @@ from panelscale.report.blocks import Chapter, Finding, Section, Table, Text
 from panelscale.report.cells import show_number
 
 
-def overview(questions: Mapping[str, Mapping[str, Any]], chapters: Sequence[Chapter]) -> Chapter:
-    """`questions` is as in summary.json."""
+def overview(questions: Mapping[str, Mapping[str, Any]], minor: Sequence[Chapter]) -> Chapter:
+    """`questions` is as in summary.json; `minor` are the chapters of those reported briefly."""
     rows = [
         {
             "Question": name,
@@ -25,7 +25,6 @@ def overview(questions: Mapping[str, Mapping[str, Any]], chapters: Sequence[Chap
         for name, entry in questions.items()
     ]
     table = Table(pd.DataFrame(rows, dtype=object), "The questions in these data.", rows=len(rows))
-    minor = [chapter for chapter in chapters if chapter.minor]
     if not minor:
         return Chapter("All questions", sections=[Section("", [table])])
     hint = Text("Some questions are reported briefly. Add --full to get every figure for each.")
@@ -48,7 +47,8 @@ def _attention(minor: Sequence[Chapter]) -> Finding:
         for tone in ("bad", "caution")
     )
     if serious:
-        return Finding(asked, f"Yes. There is a serious problem under {list_some(serious)}.", "bad")
+        answer = f"Yes. Read the answers in red under {list_some(serious)}."
+        return Finding(asked, answer, "caution")
     if doubtful:
         points = f"Points to check are marked in {len(doubtful)} of their {len(minor)} chapters."
         return Finding(asked, f"None has a serious problem. {points}")
