@@ -82,9 +82,23 @@ def report(design, studies):
     state("  coverage, least over features", corrected["covered"].min(), at_least=0.9)
 
 
+def report_limit(design, studies):
+    """Where an assumption fails: the features' raters do not lapse as the outcome's do."""
+    print(f"{design}, {studies} studies")
+    corrected = recover(design, studies).loc["corrected"]
+    state("  largest bias, as a share of the truth", (corrected["ratio"] - 1).abs().max())
+    state("  share of useless features kept", corrected["selected"][TRUTH == 0].mean())
+    state("  coverage, least over features", corrected["covered"].min())
+
+
 def main():
-    for design in [Design(), Design(shape="skewed")]:
-        report(design, studies=80)
+    for design in [Design(), Design(shape="skewed"), Design(lapses=0)]:
+        report(design, studies=150)
+    for design in [
+        Design(lapses=0, further_lapses=0.05),
+        Design(lapses=0.05, further_lapses=-0.05),
+    ]:
+        report_limit(design, studies=60)
     ranked, features = simulate_study(Design(), 0)
     seconds = best_time(lambda: explain_severity(ranked, features).coefficients)
     state("seconds for the coefficients", seconds)

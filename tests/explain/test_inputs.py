@@ -47,7 +47,7 @@ def test_collinear_features_are_named(fit, table, method):
 def test_more_features_than_cases(fit, method):
     wide = pd.DataFrame(np.random.default_rng(0).random((40, 45)), fit.estimate.index)
     with pytest.raises(
-        InputError, match="45 coefficients need at least 48 cases, and there are 40"
+        InputError, match=r"more features .* need at least 48 cases, and there are 40"
     ):
         explain_severity(fit, wide, method)
 

@@ -15,7 +15,7 @@ from panelscale.simulation import simulate_comparisons
 def test_movie_reviews_are_compared_with_their_stars(reference_data, tmp_path):
     files = [reference_data / f"data/pairs/movie_reviews{end}.csv" for end in ["", "_stars"]]
     assert main(["analyze", *map(str, files), "--out", str(tmp_path)]) == 0
-    areas = pd.read_csv(tmp_path / "explanation-models.csv", index_col="model")["auc"]
+    areas = pd.read_csv(tmp_path / "explanation_models.csv", index_col="model")["auc"]
     assert areas.to_dict() == pytest.approx({"continuous scale": 0.93, "stars": 0.89}, abs=0.01)
     assert "The continuous scale is better than stars" in (tmp_path / "report.html").read_text(
         "utf-8"

@@ -65,7 +65,7 @@ def simulate(
     require("spread", spread, 0)
     rng = np.random.default_rng(seed)
     severity = draw_severity(cases, shape, rng)
-    files = {}
+    files: dict[str, bytes] = {}
     if kind != "comparisons":
         graded, truth = simulate_grades(
             severity,

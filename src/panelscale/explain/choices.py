@@ -94,7 +94,11 @@ def compare_models(fit: ComparisonFit, predictions: Mapping[str, Prediction]) ->
 
 def placements(margin: Floats, count: Floats) -> Floats:
     """Each choice's share in the AUC, which is their mean: P(margin > −another), ties halved."""
-    return (_share_above(margin, count, -margin, "left") + _share_above(margin, count, -margin)) / 2
+    order, ranked, below = _rank(margin, count)
+    placement = np.empty(len(margin))
+    under, not_over = ranked.searchsorted(-ranked), ranked.searchsorted(-ranked, "right")
+    placement[order] = 1 - (below[under] + below[not_over]) / 2
+    return placement
 
 
 def bootstrap_error(placement: Floats, choices: Choices) -> float:
@@ -137,13 +141,14 @@ def _delong(placement: Floats, count: Floats) -> dict[str, float]:
 
 def _curve(margin: Floats, count: Floats) -> tuple[Floats, Floats]:
     """Each choice counts once from each side, so the curve does not depend on who stood left."""
-    steps = np.quantile(np.abs(margin), np.linspace(0, 1, _CURVE_POINTS), method="lower")
+    _, ranked, below = _rank(margin, count)
+    steps = ranked[np.linspace(0, len(ranked) - 1, _CURVE_POINTS).astype(int)]
     cuts = np.unique(np.concatenate([-steps, steps, [-np.inf]]))[::-1]
-    return _share_above(-margin, count, cuts), _share_above(margin, count, cuts)
+    return below[ranked.searchsorted(-cuts)], 1 - below[ranked.searchsorted(cuts, "right")]
 
 
-def _share_above(values: Floats, count: Floats, cuts: Floats, side: str = "right") -> Floats:
-    """The share of the values above each cut; with side "left", at or above it."""
-    order = np.argsort(values)
-    below = np.concatenate([[0], np.cumsum(count[order])]) / count.sum()
-    return 1 - below[values[order].searchsorted(cuts, side)]  # type: ignore[call-overload]
+def _rank(margin: Floats, count: Floats) -> tuple[Indices, Floats, Floats]:
+    """The order of the margins, the margins in it, and the share of choices before each place."""
+    order = np.argsort(margin)
+    total = np.concatenate([[0], np.cumsum(count[order])])
+    return order, margin[order], total / total[-1]

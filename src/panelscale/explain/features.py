@@ -122,5 +122,5 @@ class FeatureModel:
         if cases < 2 * columns + 4:
             return pd.Series(np.nan, self.names)
         rng = np.random.default_rng(self._seed)
-        chosen = [self.select_among(rng.integers(cases, size=cases)) for _ in range(RESAMPLES)]
+        chosen = [self.select_among(rng.choice(cases, (cases,))) for _ in range(RESAMPLES)]
         return pd.Series(np.mean(chosen, axis=0), self.names)

@@ -87,7 +87,7 @@ class Stepper:
         """Each term's p and F: for leaving it out if it is inside, else for adding it."""
         swept = self._swept
         change = swept[self._firsts, -1] ** 2 / swept[self._firsts, self._firsts]
-        for term in np.flatnonzero(self._widths > 1):
+        for term in np.flatnonzero(self._widths > 1).tolist():
             own = self._terms[term]
             change[term] = swept[own, -1] @ np.linalg.solve(swept[np.ix_(own, own)], swept[own, -1])
         # The larger of the two models gives the residual variance.

@@ -104,7 +104,7 @@ def check_size(features: Sequence[Variable]) -> None:
     if known < columns + 3:
         gap = f" with a value of '{scarcest.name}'" if known < len(scarcest.values) else ""
         raise InputError(
-            f"There are too many features for the cases: {columns} coefficients need at least "
+            f"There are more features than the cases can support: these need at least "
             f"{columns + 3} cases, and there are {known}{gap}. Leave features out, or add cases."
         )
 

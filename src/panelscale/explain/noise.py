@@ -85,4 +85,4 @@ def grade_noise(fit: GradesFit) -> Noise:
 def _unit_error(fit: ComparisonFit) -> float:
     """How far doubt about the prior stretches all the scores together."""
     mean, drift = fit.bayes_posterior.mean, fit.bayes_posterior.drift
-    return float(np.linalg.norm(mean @ drift) / max(mean @ mean, 1e-12))
+    return float(np.linalg.norm(mean @ drift) / (mean @ mean + 1e-12))

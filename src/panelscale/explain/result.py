@@ -99,7 +99,8 @@ class Explanation:
     @cached_property
     def roc(self) -> Roc | None:
         """None unless severity comes from comparisons, and some of them were random."""
-        return self.comparisons_fit and compare_models(self.comparisons_fit, self.predictions)
+        fit = self.comparisons_fit
+        return compare_models(fit, self.predictions) if fit else None
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -132,8 +133,8 @@ class Explanation:
         if self.model:
             tables["selection"] = self.selection.join(self.curves.add_prefix("curve_"))
         if self.grades:
-            tables["within-grades"] = pd.concat(self.within_grades, names=["system"])
-        return {f"explanation-{name}": table.reset_index() for name, table in tables.items()}
+            tables["within_grades"] = pd.concat(self.within_grades, names=["system"])
+        return {f"explanation_{name}": table.reset_index() for name, table in tables.items()}
 
     @cached_property
     def summary(self) -> dict[str, Any]:

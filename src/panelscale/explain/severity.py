@@ -1,7 +1,7 @@
 """From a severity and what is known of the cases to an explanation."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import get_args
+from typing import TypeAlias, get_args
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from panelscale.explain.result import Explanation
 from panelscale.explain.variables import Source, Variable, as_variable
 from panelscale.grades.fit import GradesFit
 
-Sources = Mapping[str, Source] | pd.DataFrame
+Sources: TypeAlias = Mapping[str, Source] | pd.DataFrame
 
 
 def explain_severity(

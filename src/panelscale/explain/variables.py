@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from panelscale.errors import InputError, list_some
 from panelscale.explain.noise import Noise, comparison_noise, grade_noise
 from panelscale.grades.fit import GradesFit
 
-Source = ComparisonFit | GradesFit | Grades | pd.Series | Mapping[str, object]
+Source: TypeAlias = ComparisonFit | GradesFit | Grades | pd.Series | Mapping[str, object]
 Kind = Literal["continuous", "yes/no", "grade", "category"]
 
 MOST_LEVELS = 12

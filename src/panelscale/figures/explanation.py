@@ -23,7 +23,7 @@ def draw_coefficients(standardised: pd.DataFrame) -> Figure:
     figure = new_figure(5.0, 0.8 + 0.17 * len(table))
     axes = figure.subplots()
     rows = np.arange(len(table))
-    colours = np.where(table["selected"], BLUE, GREY)
+    colours = np.where(table["selected"], BLUE, GREY).tolist()
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.hlines(rows, table["low"], table["high"], colours)
     faces = np.where(table["selected"], BLUE, "white")
@@ -48,8 +48,8 @@ def draw_correlations(correlations: pd.DataFrame) -> Figure:
             r = values[row, column]
             text = f"{r:z.2f}".replace("0.", ".").replace("-", "−")
             ink = "white" if abs(r) > 0.6 else INK
-            place = {"ha": "center", "va": "center", "in_layout": False}
-            axes.text(column + 0.5, row + 0.5, text, color=ink, size=6, **place)
+            x, y = column + 0.5, row + 0.5
+            axes.text(x, y, text, color=ink, size=6, ha="center", va="center", in_layout=False)
     names = [label(name, 20) for name in correlations.index]
     axes.set_xticks(np.arange(size) + 0.5, names[:-1], rotation=90)
     axes.set_yticks(np.arange(size) + 0.5, names[1:])

@@ -182,5 +182,5 @@ def _with_interval(
     table: pd.DataFrame, value: str, low: str, high: str, form: str = ".2f"
 ) -> pd.Series:
     rows = table[[value, low, high]].dropna(subset=value)
-    texts = [words.format_interval(*row, form) for row in rows.itertuples(index=False)]
+    texts = [words.format_interval(a, b, c, form) for a, b, c in rows.to_numpy()]
     return pd.Series(texts, rows.index, object).reindex(table.index)
