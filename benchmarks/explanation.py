@@ -94,11 +94,8 @@ def report_limit(design, studies):
 def main():
     for design in [Design(), Design(shape="skewed"), Design(lapses=0)]:
         report(design, studies=150)
-    for design in [
-        Design(lapses=0, further_lapses=0.05),
-        Design(lapses=0.05, further_lapses=-0.05),
-    ]:
-        report_limit(design, studies=60)
+    report_limit(Design(lapses=0, further_lapses=0.05), studies=60)
+    report_limit(Design(lapses=0.05, further_lapses=-0.05), studies=60)
     ranked, features = simulate_study(Design(), 0)
     seconds = best_time(lambda: explain_severity(ranked, features).coefficients)
     state("seconds for the coefficients", seconds)

@@ -103,6 +103,17 @@ def test_a_feature_that_is_the_outcome_explains_it_all(table):
     assert why.summary["true_r2"] == pytest.approx(1)
 
 
+@both_methods
+@pytest.mark.parametrize("seed", range(4))
+def test_resamples_may_lack_a_rare_grade(method, seed):
+    pairs, truth = simulate_comparisons(16, seed=seed)
+    rank = truth.severity.rank()
+    grade = pd.cut(rank, [0, 1, 3, 9, 15, 16], labels=list("01234"))
+    why = explain_severity(fit_comparisons(pairs), {"grade": grade, "rare": rank == 7}, method)
+    assert why.selection["stability"]["grade"] > 0.8
+    assert why.models["held_out_r2"]["selected features"] > 0
+
+
 def test_unconnected_groups_are_not_put_on_one_scale(fit, table):
     rows = fit.comparisons.to_frame()
     left, right = [*rows["left"], "x1", "x2"], [*rows["right"], "x2", "x3"]

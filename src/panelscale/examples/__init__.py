@@ -42,4 +42,6 @@ def load_example(name: str, **options: Any) -> Dataset:
     """An example, just as `read_tables` would read its files with these options."""
     with TemporaryDirectory() as folder:
         dataset = read_tables(*sorted(write_example(name, folder)), **options)
-    return replace(dataset, name=name, notes=(EXAMPLES[name].credit, *dataset.notes))
+    # A simulated table says what it is; a real one carries no credit of its own.
+    credit = () if dataset.simulated else (EXAMPLES[name].credit,)
+    return replace(dataset, name=name, notes=(*credit, *dataset.notes))

@@ -13,6 +13,8 @@ from panelscale.explain.least_squares import LEVEL, Estimates, cross_products
 
 IMPUTATIONS = 20
 _FIRST_CYCLES, _CYCLES_BETWEEN = 10, 3
+# A perfect fit still needs a covariance that can be inverted.
+_LEAST_VARIANCE = 1e-12
 
 
 def fit_corrected(tables: Sequence[Floats], error: Floats) -> Estimates:
@@ -50,13 +52,15 @@ def _fit_one(table: Floats, error: Floats) -> Estimates:
     freedom = cases - width - 1
     leverage = (1 + np.sum(x @ np.linalg.inv(observed[:-1, :-1]) * x, axis=1)) / cases
     scores = x * (residual / np.maximum(1 - leverage, 1e-3))[:, None] + offset
-    robust = inverse @ (scores.T @ scores / cases**2) @ inverse
+    robust = np.sum((scores @ inverse) ** 2, axis=0) / cases**2
     # The sandwich (HC3) allows for skew and unequal errors, but is too small where few cases
-    # decide a slope, as for a rare yes/no feature. Normal theory gives it a floor.
-    spread = observed[:-1, :-1] * np.mean(residual**2) + np.outer(offset, offset)
-    normal = inverse @ spread @ inverse / freedom
-    shortfall = np.maximum(np.diag(normal) - np.diag(robust), 0) + 1e-20
-    return Estimates(slopes, robust + np.diag(shortfall), np.full(width, freedom))
+    # decide a slope, as for a rare yes/no feature. So it only ever widens normal theory.
+    variance = max(np.mean(residual**2), _LEAST_VARIANCE)
+    normal = (
+        inverse @ (observed[:-1, :-1] * variance + np.outer(offset, offset)) @ inverse / freedom
+    )
+    widening = np.sqrt(np.maximum(robust / np.diag(normal), 1))
+    return Estimates(slopes, normal * np.outer(widening, widening), np.full(width, freedom))
 
 
 def _removable_share(observed: Floats, error: Floats, cases: int) -> float:

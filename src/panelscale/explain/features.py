@@ -16,6 +16,7 @@ from panelscale.explain.least_squares import (
     Estimates,
     add_forwards,
     fit_least_squares,
+    independent_columns,
     select_backwards,
 )
 from panelscale.explain.matrix import Matrix, check_collinearity, check_size
@@ -56,11 +57,21 @@ class FeatureModel:
         return select_by_interval(self._estimates, self.observed.terms)
 
     def select_among(self, rows: Flags | Indices) -> Flags:
-        """The features that the method would select from these cases alone."""
-        if self.method == "paper":
-            return select_backwards(self.filled[rows], self.observed.terms)
+        """The features that the method would select from these cases alone.
+
+        They may lack a rare grade or feature, so columns that they cannot settle are set aside.
+        """
         tables = [table[rows] for table in self._tables[:_IMPUTATIONS_IN_RESAMPLES]]
-        return select_by_interval(fit_corrected(tables, self._modelled.error), self.observed.terms)
+        columns = independent_columns(tables[0][:, :-1])
+        owners, terms = self.observed.terms_within(columns)
+        kept = np.append(columns, -1)
+        tables, error = [table[:, kept] for table in tables], self._modelled.error[kept][:, kept]
+        selected = np.zeros(len(self.names), bool)
+        if terms and self.method == "paper":
+            selected[owners] = select_backwards(tables[0], terms)
+        elif terms:
+            selected[owners] = select_by_interval(fit_corrected(tables, error), terms)
+        return selected
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.special import fdtrc
 
 from panelscale.data import Flags, Floats, Indices
 
 LEVEL = 0.05
-# A rare feature can be constant in a resample. This keeps it out and changes nothing else.
+# Keeps a perfect fit, or a column that is constant in some fold, from dividing by zero.
 _RIDGE = 1e-10
 
 
@@ -32,6 +33,12 @@ class Step(NamedTuple):
 def cross_products(table: Floats) -> Floats:
     centred = table - table.mean(axis=0)
     return centred.T @ centred + _RIDGE * np.eye(table.shape[1])
+
+
+def independent_columns(predictors: Floats) -> Indices:
+    """As many standardised columns as can be had without one following from the rest."""
+    triangle, order = qr(cross_products(predictors), mode="r", pivoting=True)
+    return np.sort(order[np.abs(np.diag(triangle)) > 1e-8 * len(predictors)])
 
 
 def fit_least_squares(table: Floats) -> Estimates:

@@ -58,6 +58,12 @@ class Matrix:
         """Each standardised column's SD without its error."""
         return np.sqrt(1 - np.diag(self.error))
 
+    def terms_within(self, columns: Indices) -> tuple[Indices, list[Indices]]:
+        """The features that own any of `columns`, and the places there of each one's own."""
+        owner = np.repeat(np.arange(len(self.terms)), [len(term) for term in self.terms])[columns]
+        owners = np.unique(owner)
+        return owners, [np.flatnonzero(owner == feature) for feature in owners]
+
     def columns_of(self, selected: Flags) -> Indices:
         """The columns of the selected features."""
         return np.flatnonzero(np.repeat(selected, [len(term) for term in self.terms]))

@@ -62,7 +62,7 @@ def _features(results: "Explanation") -> Iterator[Block]:
     table = table.sort_values("standardised", key=abs, ascending=False)
     shown = {
         "Feature": table["feature"],
-        "Coefficient": _with_interval(table, "estimate", "low", "high", ".3g"),
+        "Coefficient": _with_interval(table, "estimate", "low", "high", None),
         "Standardised": table["standardised"],
         "p": table["p"].map(words.format_p, "ignore"),
         "Selected": table["selected"],
@@ -119,9 +119,9 @@ def _models(results: "Explanation") -> Iterator[Block]:
     }
     caption = "Held-out figures come from cases that the model had not seen."
     if results.roc:
-        shown["Held-out AUC"] = _with_interval(table, "auc", "low", "high", ".3f")
+        shown["Held-out AUC"] = _with_interval(table, "auc", "low", "high", 3)
         shown["In-sample AUC"] = (
-            _with_interval(table, "auc_in_sample", "delong_low", "delong_high", ".3f")
+            _with_interval(table, "auc_in_sample", "delong_low", "delong_high", 3)
             if results.method == "paper"
             else table["auc_in_sample"].map("{:.3f}".format)
         )
@@ -138,7 +138,7 @@ def _models(results: "Explanation") -> Iterator[Block]:
         shown = {
             "Model": table["model"],
             "Against": table["against"],
-            "Difference": _with_interval(table, "difference", "low", "high", ".3f"),
+            "Difference": _with_interval(table, "difference", "low", "high", 3),
         }
         if len(table):
             yield _table(shown, "Differences in held-out AUC (95% interval).")
@@ -179,8 +179,8 @@ def _percent(shares: pd.Series) -> pd.Series:
 
 
 def _with_interval(
-    table: pd.DataFrame, value: str, low: str, high: str, form: str = ".2f"
+    table: pd.DataFrame, value: str, low: str, high: str, decimals: int | None = 2
 ) -> pd.Series:
     rows = table[[value, low, high]].dropna(subset=value)
-    texts = [words.format_interval(a, b, c, form) for a, b, c in rows.to_numpy()]
+    texts = [words.format_interval(a, b, c, decimals) for a, b, c in rows.to_numpy()]
     return pd.Series(texts, rows.index, object).reindex(table.index)

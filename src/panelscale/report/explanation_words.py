@@ -1,6 +1,6 @@
 """The findings and the methods of the chapter on what drives a judgement."""
 
-from math import isnan
+from math import floor, isnan, log10
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -74,8 +74,8 @@ def describe_curves(curves: pd.DataFrame) -> str:
     if bent.empty:
         return "No feature's relation to severity is clearly curved."
     return (
-        f"A curve fits better than a straight line for {list_some(bent)}. A score from few "
-        "comparisons flattens at its ends, and that alone can bend the line a little."
+        f"A curve fits better than a straight line for {list_some(bent)}. Noise in the scores can "
+        "bend a line that is truly straight, so heed only a sizeable gain in r²."
     )
 
 
@@ -83,9 +83,12 @@ def format_p(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def format_interval(value: float, low: float, high: float, form: str = ".2f") -> str:
-    bounds = "" if isnan(low) else f" ({low:z{form}} to {high:z{form}})"
-    return f"{value:z{form}}{bounds}"
+def format_interval(value: float, low: float, high: float, decimals: int | None = 2) -> str:
+    """With `decimals` None, as many as show the interval's width to two figures."""
+    if decimals is None:
+        decimals = min(max(1 - floor(log10(max(high - low, 1e-300))), 0), 8)
+    middle, lower, upper = (f"{x:z,.{decimals}f}".replace("-", "−") for x in (value, low, high))
+    return middle if isnan(low) else f"{middle} ({lower} to {upper})"
 
 
 def _drivers(results: "Explanation") -> Finding | None:
@@ -119,7 +122,7 @@ def _best_predictor(results: "Explanation") -> Finding | None:
     return Finding(
         "What predicts the raters' choices best?",
         f"Held-out AUC, where 0.5 is guessing and 1 is perfect: {listed}. The {SCALE} is "
-        f"{verdict} {rival}: the difference is {format_interval(difference, low, high, '.3f')}.",
+        f"{verdict} {rival}: the difference is {format_interval(difference, low, high, 3)}.",
     )
 
 
