@@ -35,6 +35,15 @@ def test_the_table_of_cases_follows_the_draws(study):
     assert cases.filter(regex="^p_").sum(axis=1).tolist() == pytest.approx([1] * 300)
 
 
+def test_cases_graded_alike_get_one_verdict(study):
+    fit, _ = study
+    given = fit.grades.to_frame().pivot(index="case", columns=["rater", "reading"], values="grade")
+    pattern = given.fillna("").sum(axis=1)[given.isna().any(axis=1)]
+    verdicts = fit.chances["2"].groupby(pattern)
+    assert verdicts.size().max() > 1
+    assert verdicts.nunique().eq(1).all()
+
+
 def test_an_ungraded_case_gets_no_numbers(study):
     fit, _ = study
     unseen = GradeResults(fit, fit.decide(3)).severity.loc["unseen"]

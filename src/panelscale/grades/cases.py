@@ -30,6 +30,17 @@ def case_table(
     return table.join(chances.add_prefix("p_"))
 
 
+def chance_table(grades: Grades, chances: Floats) -> pd.DataFrame:
+    """Cases with the same grades from the same raters share their chances, so that the sampler's
+    noise cannot give them different verdicts. An ungraded case has none."""
+    answers = grades.rater * len(grades.scale) + grades.grade
+    by_case = np.split(answers, np.searchsorted(grades.case, range(1, len(grades.cases))))
+    patterns = [np.sort(own).tobytes() or None for own in by_case]
+    cases = pd.Index(grades.cases, name="case")
+    table = pd.DataFrame(chances, cases, list(grades.scale.labels))
+    return table.groupby(np.array(patterns, object), sort=False).transform("mean")
+
+
 def case_flags(graded: Flags, anomalous: Flags, in_doubt: Flags) -> list[str]:
     return join_flags({ANOMALOUS: anomalous, IN_DOUBT: in_doubt & graded, NOT_GRADED: ~graded})
 

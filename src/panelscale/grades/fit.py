@@ -14,7 +14,7 @@ from panelscale.data import Floats, Grades
 from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.grades import rescoring
 from panelscale.grades.calibrated import MOST_DRAWS, Panel, affordable, pool_chains, thin
-from panelscale.grades.cases import case_table, checked_grades, showings_of
+from panelscale.grades.cases import case_table, chance_table, checked_grades, showings_of
 from panelscale.grades.checks import Checks, check_grades
 from panelscale.grades.cutpoints import (
     crossing_cutpoints,
@@ -99,9 +99,7 @@ class GradesFit:
     def chances(self) -> pd.DataFrame:
         """Each case's chance of each panel grade."""
         chances = grade_chances(pool_chains(self.draws["severity"]), self._cutpoints)
-        chances[np.bincount(self.grades.case, minlength=len(chances)) == 0] = np.nan
-        cases = pd.Index(self.grades.cases, name="case")
-        return pd.DataFrame(chances, cases, list(self.grades.scale.labels))
+        return chance_table(self.grades, chances)
 
     @cached_property
     def grade_counts(self) -> pd.Series:
@@ -167,7 +165,7 @@ class GradesFit:
         return rescoring.LeftOut(refit.panel, given.to_dict())
 
     def to_arviz(self) -> "DataTree":
-        """The draws, labelled, as the DataTree that ArviZ takes. Needs the `arviz` extra."""
+        """The draws, labelled, as the DataTree that ArviZ 1 takes. Needs the `arviz` extra."""
         import xarray
 
         axes = {"severity": ["case"], "slope": ["rater"], "threshold": ["rater", "boundary"]}

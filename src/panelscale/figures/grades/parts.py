@@ -67,7 +67,7 @@ def bands_to_name(edges: Floats, most: int) -> dict[int, float]:
     """The middles of the bands between `edges`, by place, far enough apart for `most` names."""
     named: dict[int, float] = {}
     last = -np.inf
-    for place in np.flatnonzero(np.diff(edges) > 0):
+    for place in np.flatnonzero(np.diff(edges) > 0).tolist():
         middle = edges[place : place + 2].mean()
         if middle - last > np.ptp(edges) / most:
             named[place] = last = middle
