@@ -43,6 +43,11 @@ def test_every_file_of_knee_says_that_it_is_simulated(tmp_path):
     assert read_tables(tmp_path / "knee/signs.csv").simulated
 
 
+def test_knees_files_are_the_example(dataset, tmp_path):
+    read = read_tables(*sorted(write_example("knee", tmp_path)))
+    assert (read.name, read.notes, read.hashes) == (dataset.name, dataset.notes, dataset.hashes)
+
+
 def test_the_papers_method_gives_figures_like_the_papers(dataset):
     why = explain(dataset, "map", "paper")
     models = why.models.loc[["continuous scale", "selected features", "Ahlback", "KL"]]

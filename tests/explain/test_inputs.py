@@ -111,7 +111,7 @@ def test_resamples_may_lack_a_rare_grade(method, seed):
     grade = pd.cut(rank, [0, 1, 3, 9, 15, 16], labels=list("01234"))
     why = explain_severity(fit_comparisons(pairs), {"grade": grade, "rare": rank == 7}, method)
     assert why.selection["stability"]["grade"] > 0.8
-    assert why.models["held_out_r2"]["selected features"] > 0
+    assert why.models["held_out_r2"]["selected features"] < why.models["adjusted_r2"].min()
 
 
 def test_unconnected_groups_are_not_put_on_one_scale(fit, table):

@@ -79,12 +79,13 @@ def knee_files() -> dict[str, bytes]:
     signs = [_spot_sign(truth[name], rng) for name in SIGNS]
     graded = {name: _grade(name, severity, rng) for name in SYSTEMS}
     consensus = pd.DataFrame({name: agreed for name, (_, agreed) in graded.items()}, truth.index)
+    # A report is named after its first file, so knee.csv sorts before the others.
     return {
-        "knee/cases.csv": format_simulated(consensus.reset_index()),
-        "knee/features.csv": format_judgements(*features),
-        "knee/grades.csv": format_judgements(*(grades for grades, _ in graded.values())),
-        "knee/severity.csv": format_judgements(overall),
+        "knee/knee.csv": format_judgements(overall),
+        "knee/morphology.csv": format_judgements(*features),
+        "knee/radiographs.csv": format_simulated(consensus.reset_index()),
         "knee/signs.csv": format_judgements(*signs),
+        "knee/systems.csv": format_judgements(*(grades for grades, _ in graded.values())),
     }
 
 

@@ -29,12 +29,13 @@ _IMPUTATIONS_IN_RESAMPLES = 5
 
 
 class FeatureModel:
-    """The features and the outcome must be on the same cases; for `paper`, without gaps."""
+    """The features must all be on the same cases; for `paper`, without gaps."""
 
     def __init__(
         self, outcome: Variable, features: Sequence[Variable], method: Method, seed: int
     ) -> None:
         check_size(features)
+        outcome = outcome.on(features[0].values.index)
         self.outcome, self.features, self.method, self._seed = outcome, features, method, seed
         self.names = pd.Index([feature.name for feature in features], name="feature")
         self.observed = Matrix.build([*features, outcome])

@@ -48,9 +48,7 @@ def explain_severity(
             f"Nothing can explain '{outcome.name}' ({reasons or 'no features were given'}). "
             f"Give features by case, with names such as {list_some(cases[:2])}."
         )
-    model = None
-    if usable:
-        model = FeatureModel(outcome.on(usable[0].values.index), usable, method, seed)
+    model = FeatureModel(outcome, usable, method, seed) if usable else None
     notes = (
         *_note_fits([(outcome.name, severity), *_items(features)], corrected),
         *(f"'{name}' is left out: {why}." for name, why in left_out.items()),
