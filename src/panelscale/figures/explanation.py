@@ -39,7 +39,7 @@ def draw_correlations(correlations: pd.DataFrame) -> Figure:
     values = correlations.to_numpy()[1:, :-1]
     size = len(values)
     hidden = np.triu(np.ones_like(values, bool), 1) | np.isnan(values)
-    side = min(PAGE, 2.2 + 0.27 * size)
+    side = min(PAGE, 3.0 + 0.23 * size)
     figure = new_figure(side, side * 0.88)
     axes = figure.subplots()
     cells = axes.pcolormesh(np.ma.array(values, mask=hidden), cmap="RdBu_r", vmin=-1, vmax=1)

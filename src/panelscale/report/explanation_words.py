@@ -103,10 +103,11 @@ def _drivers(results: "Explanation") -> Finding | None:
         return Finding(question, f"'{offered[0]}' {verdict}{_rank_correlation(row)}.")
     if not len(names):
         return Finding(question, f"None of the {len(offered)} shows a clear link of its own.")
-    answer = f"{len(names)} of {len(offered)} features, the strongest first: {list_some(names, 5)}."
+    order = ", the strongest first" if len(names) > 1 else ""
+    answer = f"{len(names)} of {len(offered)} features{order}: {list_some(names, 5)}."
     share = results.predictions[FEATURES].held_out_r2
     if not isnan(share):
-        answer += f" They predict {max(share, 0):.0%} of the variation in unseen cases' severity."
+        answer += f" That predicts {max(share, 0):.0%} of the variation in unseen cases' severity."
     return Finding(question, answer)
 
 
