@@ -3,10 +3,12 @@
 import numpy as np
 
 from panelscale.data import Floats
+from panelscale.numerics.jit import kernel
 
-DEPTH = 6
+DEPTH = 5
 # The mixing weights are fitted to about this many entries of the residual, evenly spaced.
-SAMPLE = 4000
+SAMPLE = 2000
+_BLOCK = 1024
 
 
 class Accelerator:
@@ -35,11 +37,33 @@ class Accelerator:
             self._steps = 0
             return proposal
         slot = self._steps % DEPTH
-        np.subtract(proposal, last[0], out=self._moves[slot], casting="same_kind")
         self._changes[slot] = residual - last[1]
         self._steps += 1
         changes = self._changes[: self._steps]
         gram = changes @ changes.T
         gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-6) + 1e-300
-        mixture = np.linalg.solve(gram, changes @ residual).astype(np.float32)
-        return proposal - mixture @ self._moves[: self._steps]
+        mixture = np.linalg.solve(gram, changes @ residual)
+        mixed = np.empty_like(proposal)
+        _mix(proposal, last[0], self._moves, slot, mixture, mixed)
+        return mixed
+
+
+@kernel
+def _mix(
+    proposal: Floats, previous: Floats, moves: Floats, slot: int, mixture: Floats, state: Floats
+) -> None:
+    """Remember the latest move in `slot`, and take the `mixture` of moves off the proposal."""
+    for start in range(0, len(state), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        now, before, mixed, latest = (
+            proposal[block],
+            previous[block],
+            state[block],
+            moves[slot, block],
+        )
+        for entry in range(len(now)):
+            mixed[entry], latest[entry] = now[entry], now[entry] - before[entry]
+        for step in range(len(mixture)):
+            move = moves[step, block]
+            for entry in range(len(now)):
+                mixed[entry] -= mixture[step] * move[entry]

@@ -20,10 +20,10 @@ def fit_bayes(pairs: Comparisons, graph: Graph, lattice: bool) -> Posterior:
     sites, solver = Sites(graph), choose_solver(graph)
     centre, average = _average(pairs, Propagation(sites, solver), lattice)
     solver, solver_variance, pair_variance = finish_variances(solver)
-    shift, widening, third = correct_marginals(centre, solver_variance, pair_variance)
+    shift, widening, third = correct_marginals(centre, solver_variance)
     own_variance = solver_variance * average.widening * widening
     variance = own_variance + np.square(average.drift).sum(axis=1)
-    site = sites.row_sites()
+    site, (cavity_mean, cavity_variance) = sites.row_sites(), centre.cavities()
     towards_left = np.where(pairs.left < pairs.right, 1.0, -1.0)
     return Posterior(
         graph.centre(average.mean + shift),
@@ -33,8 +33,8 @@ def fit_bayes(pairs: Comparisons, graph: Graph, lattice: bool) -> Posterior:
         solver,
         solver_variance,
         pair_variance,
-        (sites.sign * centre.cavity_mean)[site] * towards_left,
-        centre.cavity_variance[site],
+        (sites.sign * cavity_mean)[site] * towards_left,
+        cavity_variance[site],
         *average.hyperparameters.tolist(),
         converged=bool(average.settled),
     )

@@ -82,11 +82,16 @@ class Graph:
 
     def total(self, to_first: Floats, to_second: Floats) -> Floats:
         """For each case, the sum of what its pairs give it."""
-        return _total(self.start, self.second, to_first, to_second)
+        return _total(self.start, self.second, to_first, to_second, 1.0)
+
+    def net(self, values: Floats) -> Floats:
+        """For each case, the sum over the pairs where it is first, less that where it is second."""
+        return _total(self.start, self.second, values, values, -1.0)
 
     def difference(self, values: Floats) -> Floats:
         """For each pair, the first case's value less the second's."""
-        return _difference(self.first, self.second, values)
+        # NumPy gets large arrays from the system far more cheaply than a kernel does.
+        return _difference(self.first, self.second, values, np.empty(len(self.first)))
 
     def centre(self, values: Floats) -> Floats:
         """Values by case, less the mean of their component."""
@@ -132,20 +137,21 @@ def _merge(left: Indices, right: Indices, score: Floats, count: Floats, cases: i
 
 
 @kernel
-def _total(start: Places, second: Places, to_first: Floats, to_second: Floats) -> Floats:
+def _total(
+    start: Places, second: Places, to_first: Floats, to_second: Floats, sign: float
+) -> Floats:
     total = np.zeros(len(start) - 1)
     for case in range(len(total)):
         own = 0.0
         for pair in range(start[case], start[case + 1]):
             own += to_first[pair]
-            total[second[pair]] += to_second[pair]
+            total[second[pair]] += sign * to_second[pair]
         total[case] += own
     return total
 
 
 @kernel
-def _difference(first: Places, second: Places, values: Floats) -> Floats:
-    difference = np.empty(len(first))
+def _difference(first: Places, second: Places, values: Floats, difference: Floats) -> Floats:
     for pair in range(len(first)):
         difference[pair] = values[first[pair]] - values[second[pair]]
     return difference

@@ -9,30 +9,36 @@ from functools import cache
 
 import numpy as np
 
+from panelscale.comparisons.graph import Places
 from panelscale.comparisons.sweep import Sweep
 from panelscale.data import Floats
+from panelscale.numerics.jit import kernel
 
 # Corrections are worked out at a few points, in SDs from the mean, and interpolated to these.
-_GRID = np.linspace(-7.0, 7.0, 57)
+_GRID = np.linspace(-7.0, 7.0, 43)
 FEW_SITES, MANY_POINTS, FEW_POINTS = 4000, 21, 9
 
 
-def correct_marginals(sweep: Sweep, variance: Floats, pair_variance: Floats) -> Floats:
-    """By case, in three rows: a shift of the mean, a factor for the variance, the third cumulant."""
-    points, interpolation = _points(
-        MANY_POINTS if len(sweep.sites.pair) < FEW_SITES else FEW_POINTS
-    )
-    sd = np.sqrt(variance).clip(1e-12)
+def correct_marginals(sweep: Sweep, centred_variance: Floats) -> tuple[Floats, Floats, Floats]:
+    """For centred severities: a shift of the mean, a factor for the variance, a third cumulant."""
+    few_sites = len(sweep.sites.pair) < FEW_SITES
+    points, interpolation = _points(MANY_POINTS if few_sites else FEW_POINTS)
+    sd = np.sqrt(sweep.variance)
     correction = _prior_correction(sweep, sd, points)
-    for side in (1.0, -1.0):
-        correction += _judgement_correction(sweep, side, sd, pair_variance, points)
-    log_density = interpolation @ correction
+    for block in sweep.sites.blocks():
+        _add_judgements(sweep, block, points, correction)
+    log_density = interpolation @ correction.T
     log_density -= _GRID[:, None] ** 2 / 2
     log_density -= log_density.max(axis=0)
-    mass, *sums = _GRID ** np.arange(4)[:, None] @ np.exp(log_density, out=log_density)
+    density = np.exp(log_density, out=log_density)
+    mass, *sums = _GRID ** np.arange(4)[:, None] @ density
     first, second, third = sums / mass
     third += first * (2 * first * first - 3 * second)
-    return np.array([first * sd, second - first * first, third * variance * sd])
+    # A centred severity follows the case's own by this share. Where the tails do not die away,
+    # the factors are not independent enough, and the correction is dropped.
+    share = np.minimum(centred_variance / sweep.variance, 1) * (density[[0, -1]].max(axis=0) < 0.01)
+    scale = share * sd
+    return first * scale, 1 + share * (second - first * first - 1), third * scale * scale * scale
 
 
 @cache
@@ -49,35 +55,46 @@ def _points(count: int) -> tuple[Floats, Floats]:
 
 def _prior_correction(sweep: Sweep, sd: Floats, points: Floats) -> Floats:
     _, _, precision, pull, _ = sweep.sites.split(sweep.state)
-    severity = sweep.mean + points[:, None] * sd
-    return sweep.hyperparameters.log_prior(severity) - severity * (pull - precision * severity / 2)
+    severity = sweep.mean[:, None] + np.outer(sd, points)
+    log_site = severity * (pull[:, None] - precision[:, None] * severity / 2)
+    return sweep.hyperparameters.log_prior(severity) - log_site
 
 
-def _judgement_correction(
-    sweep: Sweep, side: float, sd: Floats, pair_variance: Floats, points: Floats
-) -> Floats:
-    """log E[factor / site | case], summed over the pairs whose first (side 1) or second it is."""
+def _add_judgements(sweep: Sweep, block: slice, points: Floats, correction: Floats) -> None:
+    """Add log E[factor / site | case] to both cases of each site in `block`."""
     sites, graph = sweep.sites, sweep.sites.graph
-    precision, pull, *_ = sites.split(sweep.state)
-    case = (graph.first if side > 0 else graph.second)[sites.pair].astype(np.int64)
-    variance, margin = pair_variance[sites.pair], sites.sign * sweep.pair_mean[sites.pair]
-    covariance = (graph.difference(sd * sd)[sites.pair] + side * variance) / 2
-    # At z SDs from the case's mean, the site's variable is N(margin + reach·z, left_over).
-    reach = sites.sign * covariance / sd[case]
-    left_over = np.maximum(variance - reach * reach, 1e-6 * variance)
-    widening = 1 / np.maximum(1 - precision * left_over, 0.01)
-    force = (pull - precision * margin) * widening
-    cavity_mean, cavity_variance = margin - left_over * force, left_over * widening
+    pair, sign = sites.pair[block], sites.sign[block]
+    precision, pull = (values[block] for values in sites.split(sweep.state)[:2])
+    variance, margin = sweep.pair_variance[pair], sign * sweep.pair_mean[pair]
+    cases = graph.first[pair], graph.second[pair]
+    own = sweep.variance[cases[0]], sweep.variance[cases[1]]
+    for case, case_variance, side in zip(cases, own, (1, -1), strict=True):
+        # At z SDs from the case's mean, the site's variable is N(margin + reach·z, left_over).
+        reach = sign * (own[0] - own[1] + side * variance) / (2 * np.sqrt(case_variance))
+        left_over = np.maximum(variance - reach * reach, 1e-6 * variance)
+        widening = 1 / np.maximum(1 - precision * left_over, 0.01)
+        force = (pull - precision * margin) * widening
+        cavity_mean = np.outer(points, reach * widening)
+        cavity_mean += margin - left_over * force
+        lapse = sweep.hyperparameters.lapse
+        chance = sites.chance(block, cavity_mean, left_over * widening, lapse)
+        log_site = force * reach, precision * widening * reach * reach / 2
+        _scatter(
+            case, sites.count[block], np.log(chance, out=chance), *log_site, points, correction
+        )
 
-    def by_case(values: Floats) -> Floats:
-        return np.bincount(case, sites.count * values, graph.cases)
 
-    correction = np.outer(points**2 / 2, by_case(precision * widening * reach * reach))
-    correction -= np.outer(points, by_case(force * reach))
-    reach *= widening
-    for row, z in zip(correction, points, strict=True):
-        chance = sites.tilt(cavity_mean + reach * z, cavity_variance, sweep.hyperparameters.lapse)[
-            0
-        ]
-        row += by_case(np.log(chance))
-    return correction
+@kernel
+def _scatter(
+    case: Places,
+    count: Floats,
+    log_factor: Floats,
+    slope: Floats,
+    bend: Floats,
+    points: Floats,
+    correction: Floats,
+) -> None:
+    for site in range(len(case)):
+        for point, z in enumerate(points):
+            log_site = z * (slope[site] - bend[site] * z)
+            correction[case[site], point] += count[site] * (log_factor[point, site] - log_site)

@@ -8,7 +8,7 @@ from panelscale.comparisons.graph import Graph
 from panelscale.data import Flags, Floats, Indices
 
 # More opponents than this in one column could not be read.
-MOST_OPPONENTS = 20
+MOST_OPPONENTS = 14
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,7 @@ class Mode:
         graph = self.graph
         surprise, weight = _logistic(graph.difference(severity), graph.wins, graph.count)
         own = self.strength * np.exp(severity.clip(-25.0, 50.0))
-        return graph.total(surprise, -surprise) + (self.strength - own), weight, own + self._held
+        return graph.net(surprise) + (self.strength - own), weight, own + self._held
 
     def _climb(self) -> tuple[Floats, bool]:
         solver: Solver = IterativeSolver(self.graph)

@@ -11,11 +11,10 @@ from panelscale.comparisons.solvers import Solver
 from panelscale.comparisons.sweep import Sweep
 from panelscale.data import Floats
 
-DAMPING = 0.85
 # Acceleration can cycle on a kink. Past this many sweeps, short plain steps finish the job.
 ACCELERATED_SWEEPS, PLAIN_DAMPING = 40, 0.3
 MOST_SWEEPS, MOST_HALVINGS = 80, 10
-# Sites have settled when, twice running, means and variances move by this share of an SD.
+# Sites have settled when means and variances move by this share of an SD.
 TOLERANCE = 7e-3
 
 
@@ -56,19 +55,20 @@ class Propagation:
     ) -> tuple[Sweep, bool]:
         """The last sweep, and whether it had settled."""
         accelerator = Accelerator(len(sweep.state), 3, self.sites.graph.cases**0.5)
-        was_calm = False
+        previous = np.inf
         for number in range(sweeps):
             if number < ACCELERATED_SWEEPS:
-                proposal = sweep.propose(learn, DAMPING)
+                proposal = sweep.propose(learn)
                 state = _restrain(sweep, proposal, accelerator.advance(sweep.state, proposal))
             else:
-                state = sweep.propose(learn, PLAIN_DAMPING)
+                state = sweep.state + PLAIN_DAMPING * (sweep.propose(learn) - sweep.state)
             before = sweep
             sweep, whole_step = self._move(before, state)
-            calm = whole_step and _change(before, sweep, sd) < TOLERANCE
-            if calm and was_calm:
+            change = _change(before, sweep, sd) if whole_step else np.inf
+            # One short step alone may be a stall of the acceleration.
+            if change < TOLERANCE and previous < 4 * TOLERANCE:
                 return sweep, True
-            was_calm = calm
+            previous = change
         return sweep, False
 
 

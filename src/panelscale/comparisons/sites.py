@@ -4,11 +4,16 @@ Each distinct judgement has a site in its pair's difference, shared by its copie
 one for the prior. A site is exp(pull·x − precision·x²/2). A *state* holds them all in one vector.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from panelscale.comparisons.graph import LOST, TIED, WON, Graph, Places
 from panelscale.comparisons.likelihood import tilt_ties, tilt_wins
+from panelscale.comparisons.matching import add_by_pair
 from panelscale.data import Floats
+
+BLOCK = 6000
 
 
 class Sites:
@@ -22,7 +27,7 @@ class Sites:
         pairs = [np.flatnonzero(graph.outcomes[kind] > 0) for kind in kinds]
         self.graph = graph
         self.pair = np.concatenate(pairs).astype(np.uint32)
-        self.sign = np.repeat([1.0, -1.0, 1.0], [len(some) for some in pairs])
+        self.sign = np.repeat(np.array([1, -1, 1], np.int8), [len(some) for some in pairs])
         self.count = np.concatenate(
             [graph.outcomes[k][p] for k, p in zip(kinds, pairs, strict=True)]
         )
@@ -42,13 +47,24 @@ class Sites:
         prior_precision[:], coordinates[:] = 0.25, (np.log(2.0), 0.0, 0.28)
         return state
 
-    def tilt(self, mean: Floats, variance: Floats, lapse: float) -> Floats:
-        """The four rows of `tilt_wins`, for every site."""
-        rows, wins = np.empty((4, len(mean))), self.decided
-        tilt_wins(mean[:wins], variance[:wins], lapse, *rows[:, :wins])
-        if wins < len(mean):
-            tilt_ties(mean[wins:], variance[wins:], lapse, *rows[:, wins:])
-        return rows
+    def sum_by_pair(self, state: Floats) -> tuple[Floats, Floats]:
+        """Each pair's weight, and the pull on its difference."""
+        weight, pair_pull = np.zeros((2, len(self.graph.first)))
+        add_by_pair(self.pair, self.sign, self.count, *self.split(state)[:2], weight, pair_pull)
+        return weight, pair_pull
+
+    def blocks(self) -> list[slice]:
+        """Runs of sites small enough for the cache, each all wins or all ties."""
+        edges = {*range(0, len(self.pair), BLOCK), self.decided, len(self.pair)}
+        return [slice(*ends) for ends in pairwise(sorted(edges))]
+
+    def chance(self, block: slice, means: Floats, variance: Floats, lapse: float) -> Floats:
+        """The likelihood of a block's judgements, averaged over normals with each row of `means`."""
+        tilt = tilt_wins if block.start < self.decided else tilt_ties
+        chance, derivatives = np.empty_like(means), tuple(np.empty((3, len(variance))))
+        for mean, row in zip(means, chance, strict=True):
+            tilt(mean, variance, lapse, row, *derivatives)
+        return chance
 
     def row_sites(self) -> Places:
         """The site of each row of the comparisons."""

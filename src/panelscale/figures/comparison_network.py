@@ -22,7 +22,7 @@ _PALE_BLUE, _PALE_GREEN = "#B3D9F0", "#B3E5D6"
 def plot_network(network: Network, names: Sequence[str], pictures: Mapping[str, Path]) -> Figure:
     """Arrows point at the loser. A dark dot beat the case of the pair that it is joined to."""
     rows = max(len(network.of_first), len(network.shared) + 1, len(network.of_second))
-    half_height = float(np.clip(0.2 * rows, 0.9, 1.9))
+    half_height = float(np.clip(0.16 * rows, 0.9, 1.9))
     paths = [pictures.get(names[case]) for case in network.pair]
     figure = new_figure(PAGE, 2 * half_height + 0.6)
     axes = figure.add_subplot(aspect="equal", xlim=(-3.45, 3.45))
@@ -80,16 +80,18 @@ def _draw_links(axes: Axes, network: Network, place: Floats) -> None:
     start, end = place[network.winner], place[network.loser]
     direction = (end - start) / np.hypot(*(end - start).T)[:, None]
     touches = np.isin([network.winner, network.loser], network.pair)
+    direct = touches.all(axis=0)
     # Arrows into one of the pair stop short, or their heads would merge.
     end = end - direction * np.where(touches[1], 3 * _PAIR_RADIUS, _RADIUS)[:, None]
-    colours = np.where(touches.all(axis=0), INK, GREY)
+    colours = np.where(direct, INK, GREY)
     lines = np.stack([start, place[network.loser]], axis=1)
     axes.add_collection(
-        LineCollection(
-            list(lines), colors=colours, linewidths=np.where(touches.all(axis=0), 1.2, 0.5)
-        )
+        LineCollection(list(lines), colors=colours, linewidths=np.where(direct, 1.2, 0.5))
     )
-    decided = ~network.level
+    end[direct] = 0.35 * direction[direct]
+    decided = ~network.level & ~direct
+    if (direct & ~network.level).any():
+        axes.plot(*end[direct].T, ">" if direction[direct, 0] > 0 else "<", color=INK, markersize=7)
     axes.quiver(
         *end[decided].T,
         *(_HEAD * direction[decided]).T,

@@ -104,7 +104,7 @@ def plot_ranking(fit: "ComparisonFit") -> Figure:
         (extreme, VERMILION, "Never won, or never lost"),
     ):
         if chosen.any():
-            size = 3.5 if named else 1.5
+            size = 3.5 if named or name else 1.5
             axes.plot(
                 shown["severity"][chosen],
                 rows[chosen] + 1,
@@ -116,7 +116,7 @@ def plot_ranking(fit: "ComparisonFit") -> Figure:
                 rasterized=not named,
             )
     if extreme.any():
-        axes.legend(loc="lower right", markerscale=1 if named else 2.5)
+        axes.legend(loc="lower right")
     axes.set_ylim(len(table) * 1.01 + 0.6, 0.4 - len(table) * 0.01)
     if named:
         axes.set_yticks(rows + 1, [label(case) for case in shown.index], size=7)

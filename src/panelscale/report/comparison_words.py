@@ -145,6 +145,7 @@ def scores(fit: ComparisonFit) -> str:
     )
     if summary["scored"] < summary["judgements"]:
         text += " Ties and adaptively chosen pairs are not scored."
-    if fit.method == "bayes":
+    # Ties between distant cases pass for lapses.
+    if fit.method == "bayes" and not summary["ties"]:
         text += f" About {fit.lapse:.1%} of judgements seem to have been made at random."
     return text

@@ -31,7 +31,7 @@ class Solver(ABC):
         Negative weights, which are few and small, count as zero.
         """
         pull = np.sqrt(self.weight.clip(0)) * draw(len(self.weight))
-        return self.graph.total(pull, -pull) + np.sqrt(self.diagonal) * draw(self.graph.cases)
+        return self.graph.net(pull) + np.sqrt(self.diagonal) * draw(self.graph.cases)
 
     def centred(self, variance: Floats) -> Floats:
         """From the cases' variances, those of their distances from their component's mean."""

@@ -8,7 +8,7 @@ from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
 
 MOST_STEPS = 2000
-BELIEF_TOLERANCE, MOST_BELIEF_PASSES = 3e-3, 200
+BELIEF_TOLERANCE, MOST_BELIEF_PASSES = 0.01, 200
 
 
 class IterativeSolver(Solver):
@@ -33,8 +33,9 @@ class IterativeSolver(Solver):
         if self._share is None:
             self._share = np.ones((2, len(self.weight)))
         to_first, to_second = self._share
-        self._belief, pair_variance = _propagate_beliefs(
-            self.graph.first, self.graph.second, self.weight, self.diagonal, to_first, to_second
+        pair_variance, links = np.empty_like(self.weight), (self.graph.start, self.graph.second)
+        self._belief = _propagate_beliefs(
+            *links, self.weight, self.diagonal, to_first, to_second, pair_variance
         )
         if not self._belief.min() > 0:
             self._share = None
@@ -113,37 +114,38 @@ def _conjugate_gradients(
 
 @kernel
 def _propagate_beliefs(
-    first: Places,
+    start: Places,
     second: Places,
     weight: Floats,
     diagonal: Floats,
     to_first: Floats,
     to_second: Floats,
-) -> tuple[Floats, Floats]:
-    """Each case's precision and each pair's variance.
+    pair_variance: Floats,
+) -> Floats:
+    """Each case's precision. The messages and `pair_variance` are filled in.
 
     A pair of weight w sends w·p / (w + p), p being the sender's precision without that pair.
     """
-    pair_variance = np.empty(len(weight))
-    at_first, at_second = np.empty(len(weight)), np.empty(len(weight))
     belief = np.zeros(len(diagonal))
-    for _ in range(MOST_BELIEF_PASSES):
+    for passes in range(MOST_BELIEF_PASSES):
         before, belief = belief, diagonal.copy()
-        for pair in range(len(weight)):
-            belief[first[pair]] += weight[pair] * to_first[pair]
-            belief[second[pair]] += weight[pair] * to_second[pair]
+        for case in range(len(belief)):
+            received = 0.0
+            for pair in range(start[case], start[case + 1]):
+                w = weight[pair]
+                if passes:
+                    least = max(-1.1 * w, 1e-12)
+                    a = max(before[case] - w * to_first[pair], least)
+                    b = max(before[second[pair]] - w * to_second[pair], least)
+                    inverse = 1 / ((w + a) * (w + b))
+                    to_first[pair], to_second[pair] = b * (w + a) * inverse, a * (w + b) * inverse
+                    pair_variance[pair] = (a + b) / max(w * (a + b) + a * b, 0.05 * a * b)
+                received += w * to_first[pair]
+                belief[second[pair]] += w * to_second[pair]
+            belief[case] += received
         change = 0.0
         for case in range(len(belief)):
             change += (before[case] / belief[case] - 1) ** 2
         if change < len(belief) * BELIEF_TOLERANCE**2:
             break
-        for pair in range(len(weight)):
-            at_first[pair], at_second[pair] = belief[first[pair]], belief[second[pair]]
-        for pair in range(len(weight)):
-            w = weight[pair]
-            least = max(-1.1 * w, 1e-12)
-            a = max(at_first[pair] - w * to_first[pair], least)
-            b = max(at_second[pair] - w * to_second[pair], least)
-            to_first[pair], to_second[pair] = b / (w + b), a / (w + a)
-            pair_variance[pair] = (a + b) / max(w * (a + b) + a * b, 0.05 * a * b)
-    return belief, pair_variance
+    return belief
