@@ -255,6 +255,20 @@ def test_text_that_would_also_pass_as_cp1252(save):
     assert read_grades(save("case,A,Иван|1,1,2|2,1,2")).raters == ("A", "Иван")
 
 
+def test_a_harsh_rater_is_still_a_rater(save):
+    grades = read_grades(save("case,Ib,Jo,Kai|1,1,1,3|2,1,2,3|3,2,2,4|4,2,1,3|5,2,2,4"))
+    assert grades.raters == ("Ib", "Jo", "Kai")
+
+
+def test_semicolons_in_every_row_of_a_file_with_commas(save):
+    assert read_grades(save("case,A;a,B|1;x,1,2|2;x,2,2")).raters == ("A;a", "B")
+
+
 def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match="no file"):
         read_grades(tmp_path / "absent.csv")
+
+
+def test_a_cell_too_many_where_the_parser_starts_a_new_chunk(save, refusal):
+    rows = ["case,rater,grade", *(f"{case},A,1" for case in range(2**15))]
+    assert "row 32769: '5'" in refusal(save("|".join(rows) + ",5"))

@@ -26,7 +26,7 @@ def test_several_questions_each_with_its_scale(save, text):
 
 def test_questions_in_a_wide_table(save):
     grades = read_tables(save("case,question,A,B|1,KL,0,1|1,pain,mild,severe")).grades
-    assert {q: len(g.scale) for q, g in grades.items()} == {"KL": 2, "pain": 3}
+    assert {q: str(g.scale) for q, g in grades.items()} == {"KL": "0 < 1", "pain": "mild < severe"}
 
 
 def test_one_question_is_picked_or_named(save):

@@ -14,11 +14,13 @@ from charset_normalizer import from_bytes
 from panelscale.errors import InputError
 from panelscale.tables import limits
 from panelscale.tables.cells import Cells
+from panelscale.tables.headings import is_role
 
 # Of two that fit equally well the first is taken: beside semicolons, commas are decimal marks.
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 _WIDEST_FIXED_CELL = 40
+_ROWS_AT_A_TIME = 2**15  # few enough to stay in the processor's cache
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -73,19 +75,22 @@ def _rows(text: str, separator: str) -> Iterable[list[str]]:
 
 
 def _find_separator(head: str) -> str:
-    """The separator that gives the most rows the same number of cells."""
+    """The separator that gives the most rows the same number of cells, and then a known heading."""
 
-    def widths(separator: str) -> list[int]:
-        return [len(row) for row in islice(_rows(head, separator), _SAMPLE_ROWS) if row]
+    def sample(separator: str) -> list[list[str]]:
+        return list(filter(None, islice(_rows(head, separator), _SAMPLE_ROWS)))
 
-    def like_rows(separator: str) -> int:
-        return max(Counter(width for width in widths(separator) if width > 1).values(), default=0)
+    def fit(separator: str) -> tuple[int, bool]:
+        rows = sample(separator)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        headed = any(len(row) > 1 and any(map(is_role, row[:3])) for row in rows[:1])
+        return max(widths.values(), default=0), headed
 
     present = [separator for separator in _SEPARATORS if separator in head]
     if present:
-        return max(present, key=like_rows)
+        return max(present, key=fit)
     # Spaces cannot mark an empty cell, so they separate only where no row is short.
-    return " " if len(set(widths(" ")[1:])) == 1 else ","
+    return " " if len(set(map(len, sample(" ")[1:]))) == 1 else ","
 
 
 def _lacks_corner(head: str, sample: list[list[str]]) -> bool:
@@ -101,7 +106,7 @@ def _parse(
     limits.check_shape(name, _count_lines(content), width)
 
     def read(types: dict[int, np.dtype]) -> dict[int, Cells]:
-        frame = pd.read_csv(
+        with pd.read_csv(
             io.BytesIO(content),
             sep=separator,
             header=None,
@@ -110,8 +115,12 @@ def _parse(
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-        )
-        return {place: np.asarray(frame[place], types[place]) for place in types}
+            chunksize=_ROWS_AT_A_TIME,
+        ) as reader:
+            chunks = [
+                [np.asarray(chunk[place], types[place]) for place in types] for chunk in reader
+            ]
+        return dict(enumerate(map(np.concatenate, zip(*chunks, strict=True))))
 
     types = {place: _cell_type(sample, place) for place in range(width)}
     columns = read(types)

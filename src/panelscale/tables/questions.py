@@ -88,12 +88,10 @@ def sort_out_grades(
     raters = {name for e in (*graded.values(), *paired.values()) for name in e["rater"].texts}
     alone = len(found.tables) == 1 and options.layout != "cases"
     wide = [t for t in by_case if alone or holds_grades(t, options, [*graded, *paired], raters)]
-    for question, entries in split_questions(
-        [(table, Kind.WIDE) for table in wide], options
-    ).items():
-        graded[question] = (
-            Entries.stack([graded[question], entries]) if question in graded else entries
-        )
+    melted = split_questions([(table, Kind.WIDE) for table in wide], options)
+    for question, entries in melted.items():
+        earlier = [graded[question]] if question in graded else []
+        graded[question] = Entries.stack([*earlier, entries])
     if not (graded or paired):
         raise InputError(
             f"No judgements were found in {list_some(table.name for table in by_case)}. Give a "

@@ -12,7 +12,7 @@ import numpy as np
 from panelscale.data import Flags, Floats, Indices
 from panelscale.data.column import Column
 from panelscale.data.spelling import fold, grade_key, parse_grade
-from panelscale.tables.headings import SUMMARY_WORDS, is_summary
+from panelscale.tables.headings import SUMMARY_WORDS, is_summary, names_a_rater
 from panelscale.tables.scales import looks_like_grade
 from panelscale.tables.table import Table
 
@@ -89,17 +89,20 @@ def find_wordy(tallies: list[Counter[str]]) -> Flags:
     return wordy & (graded.sum() >= max(2, wordy.sum()))
 
 
-def find_stranger(tallies: list[Counter[str]]) -> int | None:
-    """A line most of whose values no other line has, though the others share theirs."""
+def find_stranger(names: list[str], tallies: list[Counter[str]]) -> int | None:
+    """A line that is unlike the others in a way that no harsh or lenient rater is."""
     everyone: Counter[str] = Counter()
     for tally in tallies:
         everyone.update(tally)
     cells = everyone.total()
     for line, tally in enumerate(tallies if len(tallies) > 2 else []):
-        own = [count for key, count in tally.items() if count == everyone[key]]
+        if names_a_rater(names[line]) or len(names[line]) == 1 or tally.total() < 4:
+            continue
+        own = {key: count for key, count in tally.items() if count == everyone[key]}
         others_repeat = cells - tally.total() >= 2 * (len(everyone) - len(own))
+        foreign = len(own) > 2 or not any(map(looks_like_grade, own))
         # A yes/no fact coded 0 and 1, beside grades that start from 1.
-        flag = set(tally) == {"0", "1"} and tally["0"] == everyone["0"] and len(everyone) > 3
-        if (2 * sum(own) > tally.total() or flag) and tally.total() >= 4 and others_repeat:
+        flag = set(tally) == {"0", "1"} and "0" in own and len(everyone) > 3
+        if others_repeat and (flag or (foreign and 2 * sum(own.values()) > tally.total())):
             return line
     return None

@@ -127,7 +127,7 @@ def _keep_grades(roles: Roles, side: int, across: str, options: Options) -> None
     if given.isdisjoint(fold(text) for text in raters.texts if not text.isdigit()):
         set_aside(find_wordy(raters.tallies(missing)), "rater", "text, not grades")
         raters = lines("rater")
-    stranger = None if options.scales else find_stranger(raters.tallies(missing))
+    stranger = None if options.scales else find_stranger(raters.names, raters.tallies(missing))
     if stranger is not None:
         name = raters.names[stranger]
         remedy = (
