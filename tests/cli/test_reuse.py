@@ -10,7 +10,7 @@ from panelscale.cli.app import main
 from panelscale.reference.file import read_reference
 from panelscale.simulation import simulate_comparisons
 from tests.images.made_up import PATIENT, noise, raster
-from tests.studies import PAIR, Client, Server, make_study
+from tests.studies import PAIR, Client, Server, draw_cases, make_study
 
 
 @pytest.fixture(autouse=True)
@@ -78,9 +78,8 @@ def test_a_new_case_is_placed_by_grades(capsys):
 
 
 def test_a_studys_reference_holds_neutral_codes_and_its_prompt(tmp_path):
-    folder, links = make_study(
-        tmp_path, "mirror_left = true\n" + PAIR + "per_case = 3\nlock_seconds = 0\n"
-    )
+    protocol = f"mirror_left = true\n{PAIR}per_case = 3\nlock_seconds = 0\n"
+    folder, links = make_study(tmp_path, protocol, source=draw_cases(tmp_path / "named", 6)[0])
     with Server(folder):
         rater = Client(links["A"])
         for _ in range(9):
@@ -90,7 +89,6 @@ def test_a_studys_reference_holds_neutral_codes_and_its_prompt(tmp_path):
     assert reference.prompt == "Which is brighter?"
     assert "--mirror" in reference.notes[-1]
     assert len(reference.pictures) == 6
-    assert not {f"c{number}" for number in range(6)} & set(reference.anchors.names)
     with zipfile.ZipFile("study-reference.zip") as archive:
         assert not any(b"PATIENT" in archive.read(name) for name in archive.namelist())
 

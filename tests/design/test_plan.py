@@ -43,6 +43,11 @@ def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters():
     )
 
 
+def test_a_pilot_that_says_too_little_is_refused():
+    with pytest.raises(InputError, match="too small"):
+        plan_study(fit_comparisons(simulate_comparisons(12, 2, 4, spread=0.7)[0]))
+
+
 def test_a_pilots_slant_gives_a_standardised_skewed_truth():
     sample = PairStudy(slant=-4)._draw(200_000, np.random.default_rng(0))
     assert [sample.mean(), sample.std(), np.mean(sample**3)] == pytest.approx(

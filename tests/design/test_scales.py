@@ -1,3 +1,4 @@
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -82,3 +83,10 @@ def test_too_few_cases_or_too_many_grades_are_refused():
     for options, words in (({}, "at least 10 cases"), ({"grades": 40}, "from 2 to 12")):
         with pytest.raises(InputError, match=words):
             design_scale(fit, **options)
+
+
+def test_a_few_coin_flips_are_not_taken_for_discernment():
+    for seed in range(4):
+        fit = fit_comparisons(simulate_comparisons(12, 2, 3, spread=0, seed=seed)[0])
+        with suppress(InputError):
+            assert design_scale(fit).distinct == 1

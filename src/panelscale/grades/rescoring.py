@@ -1,8 +1,9 @@
 """Scoring one case from the grades of any of a panel's raters."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import combinations
+from functools import lru_cache
+from itertools import combinations, starmap
 from math import comb
 from typing import Any
 
@@ -63,7 +64,21 @@ def place(panel: Panel, given: Mapping[Any, object]) -> Placement:
 
     Each draw of the raters gives a posterior for the severity; the result is their average.
     """
-    mass = normalised(_LOG_PRIOR + sum(_evidence(panel, given)))
+    return _placement(panel, _evidence(panel, given))
+
+
+def placer(panel: Panel) -> Callable[[Mapping[str, str]], Placement]:
+    """`place` for many cases in turn, which share the likelihood of each rater's grade."""
+
+    @lru_cache(maxsize=100)
+    def evidence(rater: str, grade: str) -> Floats:
+        return next(_evidence(panel, {rater: grade}))
+
+    return lambda given: _placement(panel, starmap(evidence, given.items()))
+
+
+def _placement(panel: Panel, evidence: Iterable[Floats]) -> Placement:
+    mass = normalised(_LOG_PRIOR + sum(evidence))
     average = mass.mean(axis=0)
     severity = average @ _MIDDLES
     low, high = np.interp([0.025, 0.975], average.cumsum(), _EDGES[1:])

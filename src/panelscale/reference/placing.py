@@ -108,9 +108,10 @@ def _from_grades(
         )
     panel, population = reference.calibration.panel, reference.calibration.population
     line = None if decision_at is None else _line(panel.scale, decision_at)
+    place = rescoring.placer(panel)
     for case, given in first_readings(grades).to_frame().groupby("case", sort=False):
         try:
-            placed = rescoring.place(panel, dict(zip(given["rater"], given["grade"], strict=True)))
+            placed = place(dict(zip(given["rater"], given["grade"], strict=True)))
         except InputError as error:
             raise InputError(
                 f"Case '{case}' cannot be placed on this reference. {error}"

@@ -22,6 +22,7 @@ from panelscale.simulation.truth import require
 # simulated at this size.
 MOST_SIMULATED = 300
 _JUDGEMENTS_SIMULATED = 10_000
+_MOST_DOUBT = 0.3
 _LEAST_RATERS, _HOURS_EACH = 3, 2.0
 
 
@@ -134,7 +135,14 @@ def _doubt(pilot: Any) -> float:
     """The pilot's cases are a sample, and the stretch of their estimates is itself uncertain."""
     mean, drift = pilot.posterior.mean, pilot.posterior.drift
     stretch = np.linalg.norm(mean @ drift) / np.sum(mean**2 + pilot.posterior.own_variance)
-    return float(np.sqrt(stretch**2 + 0.5 / len(mean)))
+    doubt = float(np.sqrt(stretch**2 + 0.5 / len(mean)))
+    if doubt > _MOST_DOUBT:  # the forecast would follow the prior, which is too hopeful
+        raise InputError(
+            f"The pilot is too small to plan from: it leaves the spread of its cases {doubt:.0%} "
+            "uncertain. About 30 cases with 20 comparisons each would do. "
+            "Or leave it out, and assume a --spread."
+        )
+    return doubt
 
 
 def _staff(study: Study, pairing: str, raters: int | None) -> Study:

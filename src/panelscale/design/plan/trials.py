@@ -65,7 +65,7 @@ class PairStudy:
 
     def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
         """The true severities, their estimates, and the widths of their intervals."""
-        from panelscale.comparisons.fit import fit_comparisons
+        from panelscale.comparisons.fit import ComparisonFit
 
         total = -(-cases * per_case // 2)
         pairs, truth = simulate_comparisons(
@@ -77,9 +77,9 @@ class PairStudy:
         )
         while len(pairs) < total:
             pairs = self._ask_more(pairs, truth.severity, total - len(pairs), rng)
-        table = fit_comparisons(pairs).severity.dropna(subset="severity")
-        true = truth.severity[table.index].to_numpy()
-        return true, table["severity"].to_numpy(), (table["high"] - table["low"]).to_numpy()
+        posterior = ComparisonFit(pairs, "bayes", lattice=False).posterior
+        widths = posterior.quantile(1.96) - posterior.quantile(-1.96)
+        return truth.severity.to_numpy(), posterior.mean, widths
 
     def _draw(self, cases: int, rng: np.random.Generator) -> Floats:
         if self.slant is None:

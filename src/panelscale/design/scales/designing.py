@@ -12,7 +12,7 @@ from panelscale.design.scales.result import ScaleDesign
 from panelscale.errors import InputError
 from panelscale.simulation.truth import require
 
-LEAST_CASES, MOST_GRADES = 10, 12
+LEAST_CASES, LEAST_RELIABILITY, MOST_GRADES = 10, 0.7, 12
 
 
 def design_scale(
@@ -49,6 +49,14 @@ def design_scale(
         ["information", "told_apart", "agreement"],
     )
     distinct = int(max(choices.index[choices["told_apart"] >= accuracy], default=1))
+    reliability = severity.var() / (severity.var() + np.mean(sd**2))
+    # With so little data, a wide spread of severities comes from the prior, not from the raters.
+    if distinct > 1 and reliability < LEAST_RELIABILITY:
+        raise InputError(
+            f"The severities of '{question}' are too uncertain to design a scale on: their "
+            f"reliability is {reliability:.2f}, and {LEAST_RELIABILITY} is needed. "
+            "Collect more judgements of each case."
+        )
     cuts = all_cuts[grades or max(distinct, 2)]
     cases = _grade_cases(table, cuts)
     cases["example"] = _choose_examples(cases, continuum.centres(cuts), examples, pictured)
