@@ -33,10 +33,13 @@ class Chains:
         ]
         self.tuning = first_tuning(model, 0.8)
         self.step_size = 0.1
+        # Transitions of warm-up in each chain, and divergences in all chains since.
+        self.warmed = self.divergences = 0
 
     def warm_up(self, length: int, acceptance: float, report: Callable[[int], None]) -> None:
         """Tune for `length` transitions, aiming at this share of accepted proposals."""
         self.tuning = self.tuning._replace(target_acceptance=acceptance)
+        self.warmed, self.divergences = self.warmed + length, 0
         for start, end in pairwise(round(share * length) for share in _WINDOWS):
             kept = np.empty((len(self.streams), end - start, 2 * len(self.model.start)))
             self._run(kept, True, report)
@@ -44,10 +47,11 @@ class Chains:
                 positions, gradients = np.split(kept[:, (end - start) // 4 :], 2, axis=2)
                 self.tuning = learn_tuning(self.model, positions, gradients, self.tuning)
 
-    def draw(self, length: int, report: Callable[[int], None]) -> tuple[Floats, int]:
-        """The model's outputs as (chain, draw, output), and the number of divergences."""
+    def draw(self, length: int, report: Callable[[int], None]) -> Floats:
+        """The model's outputs as (chain, draw, output)."""
         kept = np.empty((len(self.streams), length, self.model.outputs))
-        return kept, self._run(kept, False, report)
+        self.divergences += self._run(kept, False, report)
+        return kept
 
     def _run(self, kept: Floats, adapting: bool, report: Callable[[int], None]) -> int:
         chunk = max(1, _CHUNK_COST // self.model.cost)

@@ -31,8 +31,12 @@ class Diagnostics:
     draws: int
 
     @property
+    def divergent_share(self) -> float:
+        return self.divergences / (self.chains * self.draws)
+
+    @property
     def diverged(self) -> bool:
-        return self.divergences > MOST_DIVERGENT_SHARE * self.chains * self.draws
+        return self.divergent_share > MOST_DIVERGENT_SHARE
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -53,6 +57,17 @@ class Diagnostics:
         return not self.problems
 
 
+def diagnose(draws: Floats, divergences: int, warmup: int) -> Diagnostics:
+    rhat, bulk, tail = diagnose_draws(draws)
+    # Chains that never moved have no R-hat and no effective draws.
+    stuck = not (np.isfinite(rhat).all() and np.isfinite(draws[:, -1]).all())
+    worst = (math.inf, 0.0, 0.0) if stuck else (rhat.max(), bulk.min(), tail.min())
+    chains, length, _ = draws.shape
+    return Diagnostics(
+        float(worst[0]), float(worst[1]), float(worst[2]), divergences, chains, warmup, length
+    )
+
+
 def diagnose_draws(draws: Floats) -> Floats:
     """R-hat, bulk ESS and tail ESS, as three rows, for each quantity of (chain, draw, quantity)."""
     chains, length, quantities = draws.shape
@@ -62,11 +77,11 @@ def diagnose_draws(draws: Floats) -> Floats:
     scores = ndtri((np.arange(2 * count - 1) / 2 + 0.625) / (count + 0.25))
     index_bits = (1 << count.bit_length()) - 1
     figures = np.empty((quantities, 3))
-    batch = 16
+    bits, batch = np.ascontiguousarray(draws, np.float64).view(np.int64), 16
     keys, series = np.empty((batch, count)), np.empty((4, count))
     for first in range(0, quantities, batch):
         some = keys[: quantities - first]
-        _tag(draws.view(np.int64), first, index_bits, some.view(np.int64))
+        _tag(bits, first, index_bits, some.view(np.int64))
         some.sort()
         _diagnose(some, some.view(np.int64), index_bits, half, scores, series, figures[first:])
     return figures.T

@@ -72,13 +72,16 @@ def _follow_path(
     for i in range(len(position)):
         position[i] = start[POSITION, i]
         momentum[i] = start[MOMENTUM, i] + 0.5 * step * start[GRADIENT, i]
-    density = 0.0
+    density, lost = 0.0, False
     for remaining in range(steps, 0, -1):
         _add_product(inverse_mass, momentum, step, position)
         density = log_density(arrays, position, gradient, remaining == 1)
         kick = 0.5 * step if remaining == 1 else step
         for i in range(len(position)):
             momentum[i] += kick * gradient[i]
+            lost |= not abs(momentum[i]) < 1e12
+        if lost:
+            return -math.inf, math.inf
     return density, _kinetic_energy(inverse_mass, momentum) - density
 
 

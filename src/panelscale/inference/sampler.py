@@ -9,14 +9,16 @@ import numpy as np
 from panelscale.data import Floats
 from panelscale.errors import InputError
 from panelscale.inference.chains import Chains
-from panelscale.inference.diagnostics import Diagnostics, diagnose_draws
+from panelscale.inference.diagnostics import Diagnostics, diagnose
 from panelscale.inference.model import Model
 from panelscale.progress import track
 
 WARMUP = 400
 # Each further round of warm-up takes smaller steps.
 ACCEPTANCES = (0.8, 0.92, 0.98)
-MOST_ROUNDS = 6
+MOST_DOUBLINGS = 4
+# Divergent paths were already retried with far smaller steps; this many will not go away.
+HOPELESS_SHARE = 0.02
 # Numbers kept in memory, at 8 bytes each.
 MOST_VALUES = 250_000_000
 
@@ -31,16 +33,9 @@ def sample(
     """Draws of the model's outputs, as (chain, draw, output).
 
     `warmup` and `draws` are per chain and used exactly if given. Left open, warm-up is repeated
-    with smaller steps after divergences, and draws are doubled until there are enough.
+    with smaller steps after divergences, and the draws are doubled until there are enough.
     """
-    for name, value, least in (
-        ("chains", chains, 1),
-        ("warmup", warmup, 0),
-        ("draws", draws, 4),
-        ("seed", seed, 0),
-    ):
-        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-            raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
+    _check_settings(chains, warmup, draws, seed)
     # Small models are so quick that they can have less Monte Carlo error for free.
     length = draws or max(250, (10_000 if model.cost < 2_000 else 4_000) // chains)
     if chains * length * model.outputs > MOST_VALUES:
@@ -51,37 +46,30 @@ def sample(
 
     with ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as threads:
         running = Chains(model, chains, seed, threads)
-        acceptances, warmed, more_warmup = (
-            list(ACCEPTANCES),
-            0,
-            WARMUP if warmup is None else warmup,
-        )
-        kept, divergences = None, 0
-        for _ in range(MOST_ROUNDS):
-            with track("Sampling", chains * (more_warmup + length)) as report:
-                if more_warmup:
-                    running.warm_up(more_warmup, acceptances.pop(0), report)
-                    warmed, kept, divergences = warmed + more_warmup, None, 0
-                new, diverged = running.draw(length, report)
-            kept = new if kept is None else np.concatenate([kept, new], axis=1)
-            divergences += diverged
-            rhat, bulk, tail = diagnose_draws(kept)
-            diagnostics = Diagnostics(
-                float(np.nan_to_num(rhat, nan=np.inf, posinf=np.inf).max()),
-                float(bulk.min()),
-                float(tail.min()),
-                divergences,
-                chains,
-                warmed,
-                kept.shape[1],
-            )
-            if diagnostics.converged:
+        tuning_length = WARMUP if warmup is None else warmup
+        for acceptance in ACCEPTANCES if warmup is None else ACCEPTANCES[:1]:
+            with track("Sampling", chains * (tuning_length + length)) as report:
+                running.warm_up(tuning_length, acceptance, report)
+                kept = running.draw(length, report)
+            diagnostics = diagnose(kept, running.divergences, running.warmed)
+            if not diagnostics.diverged or diagnostics.divergent_share > HOPELESS_SHARE:
                 break
-            if diagnostics.diverged and warmup is None and acceptances:
-                more_warmup = WARMUP
-            elif draws is None and not diagnostics.diverged and 2 * kept.size <= MOST_VALUES:
-                more_warmup, length = 0, kept.shape[1]
-            else:
+
+        for _ in range(MOST_DOUBLINGS if draws is None else 0):
+            if diagnostics.converged or diagnostics.diverged or 2 * kept.size > MOST_VALUES:
                 break
-    assert kept is not None
+            with track("Sampling further", chains * kept.shape[1]) as report:
+                kept = np.concatenate([kept, running.draw(kept.shape[1], report)], axis=1)
+            diagnostics = diagnose(kept, running.divergences, running.warmed)
     return kept, diagnostics
+
+
+def _check_settings(chains: int, warmup: int | None, draws: int | None, seed: int) -> None:
+    settings = {"chains": (chains, 1), "seed": (seed, 0)}
+    if warmup is not None:
+        settings["warmup"] = warmup, 0
+    if draws is not None:
+        settings["draws"] = draws, 4
+    for name, (value, least) in settings.items():
+        if not isinstance(value, Integral) or value < least:
+            raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")

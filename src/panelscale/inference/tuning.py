@@ -27,7 +27,8 @@ def learn_tuning(model: Model, positions: Floats, gradients: Floats, earlier: Tu
         (draws - draws.mean(axis=1, keepdims=True)).reshape(-1, draws.shape[-1])
         for draws in (positions, gradients)
     )
-    if not (positions.any(axis=0).all() and gradients.any(axis=0).all()):
+    moved = np.isfinite(gradients).all() and (positions * gradients).any(axis=0).all()
+    if not moved:
         return earlier
     single, grouped = _split(model, positions)
     single_gradients, grouped_gradients = _split(model, gradients)

@@ -1,0 +1,34 @@
+"""The default models in PyMC, written as a careful user would write them, for nutpie to sample."""
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+
+def graded_model(grades) -> pm.Model:
+    """The pooled prior, non-centred, with one Φ difference a grade."""
+    raters, levels = len(grades.raters), len(grades.scale)
+    with pm.Model() as model:
+
+        def effects(name, mean, sd, shape=()):
+            panel = pm.Normal(f"{name}_mean", mean, sd, shape=shape)
+            spread = pm.HalfNormal(f"{name}_sd", 0.5)
+            return panel + spread * pm.Normal(f"{name}_z", shape=(raters, *shape))
+
+        severity = pm.Normal("severity", shape=len(grades.cases))
+        slope = pt.exp(pm.Deterministic("log_slope", effects("slope", 0.5, 1)))
+        gaps = pt.exp(effects("gap", np.log(3 / (levels - 1)), 1, (levels - 2,)))
+        steps = pt.concatenate([pt.zeros((raters, 1)), pt.cumsum(gaps, axis=1)], axis=1)
+        middle = effects("middle", 0, 1.5)[:, None]
+        threshold = pm.Deterministic("threshold", steps - steps.mean(1, keepdims=True) + middle)
+
+        far = pt.full((raters, 1), 100.0)
+        cuts = pt.concatenate([-far, slope[:, None] * threshold, far], axis=1).ravel()
+        place = grades.rater * (levels + 1) + grades.grade
+        mean = slope[grades.rater] * severity[grades.case]
+        low, high = cuts[place] - mean, cuts[place + 1] - mean
+        # Take the difference in the nearer tail, where it does not cancel.
+        side = pt.switch(low + high > 0, 0.5**0.5, -(0.5**0.5))
+        chance = 0.5 * pt.sign(side) * (pt.erfc(side * low) - pt.erfc(side * high))
+        pm.Potential("grades", pt.log(chance).sum())
+    return model
