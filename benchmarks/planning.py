@@ -19,7 +19,7 @@ def reached(plan, shape, studies):
     for seed in range(1000, 1000 + studies):
         if plan.study.judgement == "grade":
             grades, truth = simulate_grades(plan.cases, plan.per_case, shape=shape, seed=seed)
-            fit = fit_grades(grades, chains=2, draws=1000)
+            fit = fit_grades(grades)
         else:
             options = {"spread": plan.study.spread, "lapses": plan.study.lapses, "shape": shape}
             pairs, truth = simulate_comparisons(plan.cases, 5, plan.per_case, seed=seed, **options)

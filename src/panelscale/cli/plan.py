@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from panelscale.cli.reading import AS_THEY_COME, Reading
+from panelscale.errors import InputError
 
 Assumed = Parameter(group="Assumptions, where there is no pilot")
 
@@ -90,6 +91,10 @@ def plan(
     if pilot:
         dataset, question = read_question(pilot, question, seed=seed, **reading.options)
         fit, simulated = fit_question(dataset, question, kind, seed), dataset.simulated
+    elif question or reading.options != AS_THEY_COME.options:
+        raise InputError(
+            "--question and the options for tables apply to a pilot, and none is named."
+        )
     planned = plan_study(
         fit,
         kind=kind,

@@ -38,6 +38,8 @@ def place_cases(
     notes = judgements.notes
     if isinstance(judgements, Comparisons):
         kind, rows = "comparisons", dict(_from_comparisons(reference, judgements, decision_at))
+        if link := reference.grade_link:
+            notes += (f"The grade is the one that such a case was given for '{link.question}'.",)
     else:
         kind, rows = "grades", dict(_from_grades(reference, judgements, decision_at))
         if len(first_readings(judgements)) < len(judgements):
