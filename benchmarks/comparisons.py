@@ -26,16 +26,23 @@ DENSE_BYTES = 2e9
 
 
 def study(cases, pairs):
-    """Enough lapses that at the first size every case wins and loses, which evalica needs."""
-    for seed in range(100):
-        record, truth = simulate_comparisons(
-            cases, 13, pairs=pairs, shape="skewed", spread=3, lapses=0.1, seed=seed
+    """evalica fails if any case never won or never lost, so each such case is given an upset."""
+    record, truth = simulate_comparisons(
+        cases, 13, pairs=pairs, shape="skewed", spread=3, lapses=0.02
+    )
+    left, right, score = record.left, record.right, record.score
+    random = np.random.default_rng(0)
+    while True:
+        winner, loser = np.where(score == 1, left, right), np.where(score == 1, right, left)
+        never_won, never_lost = (
+            np.bincount(side, minlength=cases) == 0 for side in (winner, loser)
         )
-        winner = np.where(record.score == 1, record.left, record.right)
-        loser = record.left + record.right - winner
-        if cases > 2000 or len(set(winner)) == len(set(loser)) == cases:
+        if not (never_won.any() or never_lost.any()):
             return record, truth.severity.to_numpy(), winner, loser
-    raise RuntimeError("No seed gave every case a win and a loss.")
+        rows = random.permutation(np.flatnonzero(never_won[loser] | never_lost[winner]))
+        case = np.where(never_won[loser], loser, winner)[rows]
+        upsets = rows[np.unique(case, return_index=True)[1]]
+        score[upsets] = 1 - score[upsets]
 
 
 def ours_map(record, winner, loser):

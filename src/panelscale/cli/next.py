@@ -43,15 +43,17 @@ def next_(
 
     if not sources:
         raise InputError("Name the comparisons so far, or a table of cases: panelscale next FILE")
-    dataset = read_tables(*sources, **reading.options)
-    for note in dataset.notes:
-        say(note)
-    answered = _choose_question(dataset, question)
-    cases = {
-        *(answered.cases if answered else ()),
-        *(() if dataset.cases is None else dataset.cases.index),
-    }
-    cases.update(*(grades.cases for grades in dataset.grades.values()))
+    lists = {source: names for source in sources if (names := _read_list(source))}
+    cases, answered = set().union(*lists.values()), None
+    if others := [source for source in sources if source not in lists]:
+        dataset = read_tables(*others, **reading.options)
+        for note in dataset.notes:
+            say(note)
+        answered = _choose_question(dataset, question)
+        cases.update(
+            answered.cases if answered else (), *(g.cases for g in dataset.grades.values())
+        )
+        cases.update(() if dataset.cases is None else dataset.cases.index)
     pairs = next_pairs(cases, answered, max(len(cases) // 4, 10) if count is None else count, seed)
     pairs.insert(2, "choice", "")
     if question:
@@ -65,6 +67,21 @@ def next_(
         f"Chose {len(pairs):,} pairs, {adaptive:,} of them adaptively. Fill in each choice with "
         "left or right, keep the pairing column, and add the rows to those so far."
     )
+
+
+def _read_list(source: Path) -> set[str]:
+    """The names in a file that is nothing but a column of cases; none for any other source."""
+    from panelscale.tables import read_cells
+
+    try:
+        table = read_cells(source)
+    except InputError:
+        return set()
+    if table.shape[1] != 1:
+        return set()
+    if table.columns[0].casefold() not in ("case", "cases", "id"):
+        raise InputError(f"{source} starts with '{table.columns[0]}'. Head a list of cases 'case'.")
+    return set(table.iloc[:, 0]) - {""}
 
 
 def _choose_question(dataset: "Dataset", question: str | None) -> "Comparisons | None":

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from panelscale.comparisons.graph import Graph
+from panelscale.comparisons.graph import WON, Graph
 from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.ranks import Z, rank_intervals
-from panelscale.comparisons.scores import auc, log_loss
+from panelscale.comparisons.scores import auc, held_out_auc, log_loss
 from panelscale.data import Comparisons, Flags
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
@@ -26,7 +26,7 @@ def severity_table(estimate: pd.Series, posterior: Posterior, graph: Graph) -> p
     unless_alone = np.where(compared, 1.0, np.nan)
     # Estimates that differ by less than the fit's own error share a rank.
     rank = estimate.round(6).groupby(graph.group).rank(method="min", ascending=False).to_numpy()
-    best, worst = rank_intervals(posterior.mean, posterior.own_variance, graph.component)
+    best, worst = rank_intervals(posterior)
     wins = graph.total(graph.wins, graph.count - graph.wins)
 
     flags = np.full(graph.cases, "", object)
@@ -79,7 +79,12 @@ def summarise(fit: "ComparisonFit") -> dict[str, Any]:
     scores = dict.fromkeys(["auc", "auc_in_sample", "log_loss"])
     if scored.any():
         scores["log_loss"] = float(np.average(log_loss(chance, score), weights=count))
-        scores["auc"] = auc(towards_winner * (chance - 0.5), count)
+        scores["auc"] = held_out_auc(
+            towards_winner * (chance - 0.5),
+            count,
+            graph.row_pair[scored],
+            graph.row_outcome[scored] == WON,
+        )
         scores["auc_in_sample"] = auc(towards_winner * margin, count)
     return {
         "kind": "comparisons",

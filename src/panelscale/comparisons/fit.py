@@ -164,13 +164,13 @@ class ComparisonFit:
         if self._mode:
             chance = expit(self._mode.severity[a] - self._mode.severity[b])
         else:
-            chance = self._chance(*self.posterior.difference(a, b))
+            chance = self._chance(*self.posterior.difference(a, b, self.posterior.drift))
         return np.where(self.graph.component[a] == self.graph.component[b], chance, 0.5)
 
     def probability_worse(self, first: Iterable[str], second: Iterable[str]) -> Floats:
         """The chance that `first` is truly more severe than `second`; NaN between groups."""
         a, b = self._places(first, second)
-        mean, variance = self.posterior.difference(a, b)
+        mean, variance = self.posterior.difference(a, b, self.posterior.reordering_drift)
         chance = ndtr(mean / np.sqrt(variance).clip(1e-12))
         return np.where(self.graph.component[a] == self.graph.component[b], chance, np.nan)
 
@@ -238,7 +238,9 @@ class ComparisonFit:
         """One chain of draws from the posterior's normal approximation. Needs the `arviz` extra."""
         import xarray
 
-        deviations = self.posterior.draw_deviations(draws, np.random.default_rng(seed))
+        deviations = self.posterior.draw_deviations(
+            draws, np.random.default_rng(seed), self.posterior.drift
+        )
         severity = ["chain", "draw", "case"], [self.estimate.to_numpy() + deviations]
         places = {"chain": [0], "draw": range(draws), "case": list(self.comparisons.cases)}
         return xarray.DataTree.from_dict(

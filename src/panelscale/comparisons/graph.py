@@ -94,7 +94,10 @@ class Graph:
         return _difference(self.first, self.second, values, np.empty(len(self.first)))
 
     def centre(self, values: Floats) -> Floats:
-        """Values by case, less the mean of their component."""
+        """Values by case, or rows of them, less the mean of their component."""
+        if values.ndim > 1:
+            members = csr_array((np.ones(self.cases), (np.arange(self.cases), self.component)))
+            return values - (values @ members)[:, self.component] / self.component_size
         return values - np.bincount(self.component, values)[self.component] / self.component_size
 
 

@@ -1,6 +1,7 @@
 """What any method knows of the severities once it is fitted."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +39,12 @@ class Posterior:
     def variance(self) -> Floats:
         return self.own_variance + np.square(self.drift).sum(axis=1)
 
+    @cached_property
+    def reordering_drift(self) -> Floats:
+        """`drift` without the stretching of the whole scale, which changes no case's rank."""
+        stretch = self.mean @ self.drift / max(self.mean @ self.mean, 1e-300)
+        return self.drift - np.outer(self.mean, stretch)
+
     def quantile(self, z: float) -> Floats:
         """The quantile that is `z` in a standard normal, by Wilson and Hilferty's cube."""
         lean = self.skewness / 6
@@ -46,20 +53,18 @@ class Posterior:
             shift + lean * shift**2 + lean**2 * shift**3 / 3
         )
 
-    def draw_deviations(self, draws: int, random: np.random.Generator) -> Floats:
+    def draw_deviations(self, draws: int, random: np.random.Generator, drift: Floats) -> Floats:
         """Joint normal draws about the mean, as (draw, case)."""
-        solver = self.solver
-        own = np.array([solver.solve(solver.noise(random.standard_normal)) for _ in range(draws)])
-        own = np.apply_along_axis(solver.graph.centre, 1, own)
+        own = self.solver.graph.centre(self.solver.draw(draws, random))
         own *= np.sqrt(self.own_variance / np.square(own).mean(axis=0).clip(1e-300))
-        return own + random.standard_normal((draws, self.drift.shape[1])) @ self.drift.T
+        return own + random.standard_normal((draws, drift.shape[1])) @ drift.T
 
-    def difference(self, first: Indices, second: Indices) -> tuple[Floats, Floats]:
+    def difference(self, first: Indices, second: Indices, drift: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of θ_first − θ_second, for cases of one group."""
         scale = np.sqrt(self.own_variance / np.maximum(self.solver_variance, 1e-300))
         covariance = self._covariance(first, second) * scale[first] * scale[second]
         own = np.maximum(self.own_variance[first] + self.own_variance[second] - 2 * covariance, 0.0)
-        shared = np.square(self.drift[first] - self.drift[second]).sum(axis=1)
+        shared = np.square(drift[first] - drift[second]).sum(axis=1)
         return self.mean[first] - self.mean[second], own + shared
 
     def _covariance(self, first: Indices, second: Indices) -> Floats:

@@ -12,8 +12,8 @@ from panelscale.comparisons.sweep import Sweep
 from panelscale.data import Floats
 
 # Acceleration can cycle on a kink. Past this many sweeps, short plain steps finish the job.
-ACCELERATED_SWEEPS, PLAIN_DAMPING = 40, 0.3
-MOST_SWEEPS, MOST_HALVINGS = 80, 10
+ACCELERATED_SWEEPS, PLAIN_DAMPING = 30, 0.6
+MOST_SWEEPS, MOST_HALVINGS = 150, 10
 # Sites have settled when means and variances move by this share of an SD.
 TOLERANCE = 7e-3
 
@@ -96,10 +96,12 @@ def _restrain(sweep: Sweep, proposal: Floats, accelerated: Floats) -> Floats:
 
 def _change(before: Sweep, after: Sweep, sd: Floats | None) -> float:
     moved, resized = after.mean - before.mean, after.variance / before.variance - 1
-    # With many judgements, cases are far surer of each other than of where they all lie.
-    apart = moved - moved.sum() / len(moved)
-    change = apart @ (apart * after.solver.precision) + moved @ (moved / after.variance)
-    change = ((change + resized @ resized) / len(moved)) ** 0.5
+    change = (moved @ (moved / after.variance) + resized @ resized) / len(moved)
+    # A pair judged many times is far surer of its difference than of where its cases lie.
+    if len(repeated := after.sites.repeated_pairs):
+        apart = after.pair_mean[repeated] - before.pair_mean[repeated]
+        change += apart @ (apart / after.pair_variance[repeated]) / len(repeated)
+    change **= 0.5
     if sd is None:
         return change
     turned = (after.slope_and_curvature[0] - before.slope_and_curvature[0]) * sd

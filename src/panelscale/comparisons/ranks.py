@@ -4,20 +4,37 @@ import math
 
 import numpy as np
 
+from panelscale.comparisons.posterior import Posterior
 from panelscale.data import Floats, Indices
 from panelscale.numerics.jit import kernel
 from panelscale.numerics.normal import normal_cdf
 
 Z = 1.959964
+# A few cases lean on each other, so their ranks come from joint draws.
+FEW_CASES, DRAWS = 100, 1000
 # In a large group, ranks are interpolated between this many severities.
 KNOTS = 64
 
 
-def rank_intervals(mean: Floats, variance: Floats, component: Indices) -> Floats:
-    """The best and worst rank of a 95% interval, in two rows. Rank 1 is the most severe.
+def rank_intervals(posterior: Posterior) -> Floats:
+    """The best and worst rank of a 95% interval, in two rows. Rank 1 is the most severe."""
+    component = posterior.solver.graph.component
+    if len(component) > FEW_CASES:
+        return _as_if_independent(posterior.mean, posterior.own_variance, component)
+    draws = posterior.mean + posterior.draw_deviations(
+        DRAWS, np.random.default_rng(0), posterior.reordering_drift
+    )
+    # Keep the components apart, and take off the places that earlier ones fill.
+    places = np.argsort(np.argsort(1e6 * component - draws, axis=1), axis=1)
+    ranks = places + 1 - np.sort(component).searchsorted(component)
+    return np.sort(ranks, axis=0)[[DRAWS // 40, -1 - DRAWS // 40]]
 
-    A case's rank is one more than the number of others above it. That number varies with the
-    case's own severity, and with the others' at any given one; the two are added in quadrature.
+
+def _as_if_independent(mean: Floats, variance: Floats, component: Indices) -> Floats:
+    """A case's rank is one more than the number of others above it.
+
+    That number varies with the case's own severity, and with the others' at any given one; the
+    two are added in quadrature.
     """
     size = np.bincount(component)
     # Centring narrows each severity, but not the differences that decide ranks.

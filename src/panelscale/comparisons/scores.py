@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from panelscale.data import Floats
+from panelscale.comparisons.graph import Places
+from panelscale.data import Flags, Floats
 
 CALIBRATION_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
@@ -26,6 +27,20 @@ def auc(margin: Floats, weight: Floats | None = None) -> float:
         below[margin.searchsorted(mirrored, "left")] + below[margin.searchsorted(mirrored, "right")]
     )
     return float(1 - weight[::-1] @ losing / (2 * below[-1] ** 2))
+
+
+def held_out_auc(margin: Floats, count: Floats, pair: Places, first_won: Flags) -> float:
+    """`auc` for leave-one-out margins.
+
+    Leaving a judgement out tips its pair towards the other answer, so two opposite judgements of
+    one pair would always be ordered wrongly. With both left out they tie, and so they count here.
+    """
+    wins, losses = (np.bincount(pair, count * side) for side in (first_won, ~first_won))
+    on_wins, on_losses = (
+        np.bincount(pair, count * side * margin) for side in (first_won, ~first_won)
+    )
+    ordered = np.sign(on_wins * losses + on_losses * wins)
+    return auc(margin, count) - float((wins * losses) @ ordered / count.sum() ** 2)
 
 
 def log_loss(chance: Floats, score: Floats) -> Floats:

@@ -38,6 +38,8 @@ def next_pairs(
         raise InputError(
             f"The count of pairs must be a whole number up to {MOST_PAIRS:,}, not {count}."
         )
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed}.")
     answered = _read(pairs_so_far, names)
     waiting = names.get_indexer([str(case) for pair in pending for case in pair]).reshape(-1, 2).T
     asked = np.hstack([waiting, _places(answered, names)])

@@ -9,6 +9,9 @@ from panelscale.errors import list_some
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_interval, show_number
 
+# On fewer judgements, held-out scores are mostly noise.
+FEWEST_SCORED = 30
+
 _BRADLEY_TERRY = (
     "Bradley RA, Terry ME (1952). Rank analysis of incomplete block designs: I. The method of "
     "paired comparisons. Biometrika 39:324–345."
@@ -91,9 +94,12 @@ def _reliability(fit: ComparisonFit) -> Finding:
 
 
 def _prediction(fit: ComparisonFit) -> Finding:
-    summary = fit.summary
+    summary, question = fit.summary, "Does the scale predict a choice that it has not seen?"
+    if summary["scored"] < FEWEST_SCORED:
+        few = count_of(summary["scored"], "judgement")
+        return Finding(question, f"With {few} to score, it is too early to tell.", "caution")
     return Finding(
-        "Does the scale predict a choice that it has not seen?",
+        question,
         f"The held-out AUC is {summary['auc']:.2f}, where a coin has 0.5 and a perfect prediction "
         f"1. On the choices that it was fitted to it is {summary['auc_in_sample']:.2f}, a figure "
         "that flatters any scale.",
@@ -136,8 +142,8 @@ def _raters(fit: ComparisonFit) -> Finding:
 
 def scores(fit: ComparisonFit) -> str:
     summary = fit.summary
-    if summary["auc"] is None:
-        return "No prediction can be scored: that needs pairs chosen at random, and not tied."
+    if summary["scored"] < FEWEST_SCORED:
+        return f"Scoring predictions needs {FEWEST_SCORED} judgements of random pairs, not tied."
     text = (
         f"Each of {count_of(summary['scored'], 'judgement')} was predicted from all the others. "
         f"The AUC is {summary['auc']:.3f} ({summary['auc_in_sample']:.3f} in sample) and the log "

@@ -95,7 +95,7 @@ def _cases(table: pd.DataFrame, fit: ComparisonFit) -> pd.DataFrame:
 
 def _checks(fit: ComparisonFit, pictures: Mapping[str, Path]) -> Iterator[Block]:
     yield Text(words.scores(fit))
-    if len(fit.calibration):
+    if fit.summary["scored"] >= words.FEWEST_SCORED:
         yield Plot(
             "calibration",
             fit.plot_calibration,

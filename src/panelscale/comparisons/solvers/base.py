@@ -33,6 +33,10 @@ class Solver(ABC):
         pull = np.sqrt(self.weight.clip(0)) * draw(len(self.weight))
         return self.graph.net(pull) + np.sqrt(self.diagonal) * draw(self.graph.cases)
 
+    def draw(self, count: int, random: np.random.Generator) -> Floats:
+        """Draws of covariance Q⁻¹, one in each row."""
+        return np.array([self.solve(self.noise(random.standard_normal)) for _ in range(count)])
+
     def centred(self, variance: Floats) -> Floats:
         """From the cases' variances, those of their distances from their component's mean."""
         with_mean = self.solve(1 / self.graph.component_size)

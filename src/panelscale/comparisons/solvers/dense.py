@@ -28,5 +28,9 @@ class DenseSolver(Solver):
         variance = inverse.diagonal() * (np.nan if self._failed else 1.0)
         return variance, variance[first] + variance[second] - 2 * inverse[second, first]
 
+    def draw(self, count: int, random: np.random.Generator) -> Floats:
+        standard = random.standard_normal((count, self.graph.cases)).T
+        return lapack.dtrtrs(self._lower, standard, lower=True, trans=True)[0].T
+
     def log_determinant(self) -> float:
         return 2 * np.log(self._lower.diagonal()).sum()

@@ -1,0 +1,92 @@
+"""An oracle for `bayes`: plain Metropolis sampling of its model, sharing no code with it."""
+
+import math
+
+import numba
+import numpy as np
+
+
+@numba.njit(cache=True)
+def _log_prior(severity, spread, slant):
+    shift = slant / math.sqrt(1 + slant**2) * math.sqrt(2 / math.pi)
+    scale = spread / math.sqrt(1 - shift**2)
+    z = severity / scale + shift
+    return -z * z / 2 + math.log(math.erfc(-slant * z / math.sqrt(2)) + 1e-300) - math.log(scale)
+
+
+@numba.njit(cache=True)
+def _log_likelihood(rows, state, data):
+    left, right, score, count = data
+    total, lapse = 0.0, state[-1]
+    for row in rows:
+        p = lapse / 2 + (1 - lapse) / (1 + math.exp(state[right[row]] - state[left[row]]))
+        if score[row] > 0:
+            total += count[row] * score[row] * math.log(p)
+        if score[row] < 1:
+            total += count[row] * (1 - score[row]) * math.log(1 - p)
+    return total
+
+
+@numba.njit(cache=True)
+def _log_priors(state):
+    spread, slant, lapse = state[-3:]
+    if spread <= 0 or not 0 < lapse < 1:
+        return -np.inf
+    total = math.log(spread) - (spread**2 + slant**2) / 18
+    total += 0.5 * math.log(lapse) + 19 * math.log(1 - lapse)
+    for severity in state[:-3]:
+        total += _log_prior(severity, spread, slant)
+    return total
+
+
+@numba.njit(cache=True)
+def _sample(data, rows_of, start, sweeps, random):
+    cases, rows = len(start) - 1, np.arange(len(data[0]))
+    state = np.concatenate((np.zeros(cases), np.array([1.0, 0.0, 0.05])))
+    step = np.full(cases + 6, 0.1)
+    draws = np.empty((sweeps, cases + 3))
+    warmup = sweeps // 5
+    for sweep in range(-warmup, sweeps):
+        for move in range(cases + 6):
+            change, new = step[move] * random.normal(), state.copy()
+            gain = 0.0
+            if move < cases:
+                new[move] += change
+                gain += _log_prior(new[move], new[-3], new[-2])
+                gain -= _log_prior(state[move], new[-3], new[-2])
+                touched = rows_of[start[move] : start[move + 1]]
+            else:
+                touched = rows if move >= cases + 3 else rows[:0]
+                if move == cases + 2:  # shift every case
+                    new[:cases] += change
+                elif move == cases + 3:  # stretch the cases and their spread
+                    new[: cases + 1] *= math.exp(change)
+                    gain += (cases + 1) * change
+                elif move == cases + 4:  # more lapses, and a wider scale to make up for them
+                    new[-1] += change
+                    new[: cases + 1] *= math.exp(1.5 * change)
+                    gain += (cases + 1) * 1.5 * change
+                else:
+                    new[min(move, cases + 2)] += change
+                gain += _log_priors(new) - _log_priors(state)
+            if gain > -np.inf:
+                gain += _log_likelihood(touched, new, data) - _log_likelihood(touched, state, data)
+            accepted = math.log(random.random()) < gain
+            if accepted:
+                state = new
+            if sweep < 0:
+                step[move] *= math.exp((accepted - 0.4) * 0.05)
+        draws[max(sweep, 0)] = state
+    return draws
+
+
+def sample_posterior(pairs, sweeps, seed=0):
+    """Draws of the centred severities, and of spread, slant and lapse."""
+    rows, row = np.unique([pairs.left, pairs.right, pairs.score], axis=1, return_inverse=True)
+    left, right = rows[:2].astype(int)
+    both = np.concatenate([left, right])
+    start = np.concatenate([[0], np.bincount(both, minlength=len(pairs.cases)).cumsum()])
+    data = left, right, rows[2].copy(), np.bincount(row, pairs.count)
+    draws = _sample(data, np.argsort(both) % len(left), start, sweeps, np.random.default_rng(seed))
+    severity = draws[:, :-3]
+    return severity - severity.mean(axis=1, keepdims=True), draws[:, -3:]
