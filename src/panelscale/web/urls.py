@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from panelscale.web import access, demo, organiser, rater
+from panelscale.web import access, demo, rater
+from panelscale.web.organiser import overview
 
 rater_paths = [
     path("", rater.page, name="rate"),
@@ -12,7 +13,7 @@ rater_paths = [
     path("report", demo.report),
 ]
 organiser_paths = [
-    path("", organiser.page, name="organise"),
+    path("", overview.page, name="organise"),
 ]
 urlpatterns = [
     path("", access.front_door),
