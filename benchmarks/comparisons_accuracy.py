@@ -49,7 +49,7 @@ def coverage(studies: int, cases: int = CASES, **design) -> pd.Series:
 
 
 def cross_validated_loss(pairs: Comparisons, method: str, folds: int = 10) -> float:
-    """Log loss by refitting without each fold, which owes nothing to the fit's own held-out scores."""
+    """Log loss by refitting without each fold, which owes nothing to the fit's own scores."""
     fold = np.random.default_rng(0).permutation(len(pairs)) % folds
     names, total = np.array(pairs.cases), 0.0
     for number in range(folds):

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from panelscale import explain_severity, fit_comparisons
-from panelscale.comparisons.scores import auc
-from panelscale.explain.choices import Choices, bootstrap_error, placements
+from panelscale.comparisons.scores import auc, placements
+from panelscale.explain.choices import Choices, bootstrap_error
 from panelscale.explain.within import coin_flip_p
 from panelscale.simulation import simulate_comparisons
 

@@ -86,7 +86,7 @@ def _read_list(source: Path) -> set[str]:
 
 def _choose_question(dataset: "Dataset", question: str | None) -> "Comparisons | None":
     known = dataset.comparisons
-    if question in known:
+    if question and question in known:
         return known[question]
     if len(known) > 1 or (known and question):
         raise InputError(

@@ -1,6 +1,7 @@
 """Anderson's acceleration of a fixed-point iteration."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
@@ -42,7 +43,7 @@ class Accelerator:
         changes = self._changes[: self._steps]
         gram = changes @ changes.T
         gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-6) + 1e-300
-        mixture = np.linalg.solve(gram, changes @ residual)
+        mixture = np.linalg.solve(gram, changes @ residual).astype(float)
         mixed = np.empty_like(proposal)
         _mix(proposal, last[0], self._moves, slot, mixture, mixed)
         return mixed
@@ -50,7 +51,12 @@ class Accelerator:
 
 @kernel
 def _mix(
-    proposal: Floats, previous: Floats, moves: Floats, slot: int, mixture: Floats, state: Floats
+    proposal: Floats,
+    previous: Floats,
+    moves: NDArray[np.float32],
+    slot: int,
+    mixture: Floats,
+    state: Floats,
 ) -> None:
     """Remember the latest move in `slot`, and take the `mixture` of moves off the proposal."""
     for start in range(0, len(state), _BLOCK):

@@ -25,6 +25,7 @@ def fit_bayes(pairs: Comparisons, graph: Graph, lattice: bool) -> Posterior:
     variance = own_variance + np.square(average.drift).sum(axis=1)
     site, (cavity_mean, cavity_variance) = sites.row_sites(), centre.cavities()
     towards_left = np.where(pairs.left < pairs.right, 1.0, -1.0)
+    spread, slant, lapse = average.hyperparameters.tolist()
     return Posterior(
         graph.centre(average.mean + shift),
         own_variance,
@@ -35,7 +36,9 @@ def fit_bayes(pairs: Comparisons, graph: Graph, lattice: bool) -> Posterior:
         pair_variance,
         (sites.sign * cavity_mean)[site] * towards_left,
         cavity_variance[site],
-        *average.hyperparameters.tolist(),
+        spread,
+        slant,
+        lapse,
         converged=bool(average.settled),
     )
 

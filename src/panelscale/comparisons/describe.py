@@ -9,7 +9,7 @@ import pandas as pd
 from panelscale.comparisons.graph import WON, Graph
 from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.ranks import Z, rank_intervals
-from panelscale.comparisons.scores import auc, held_out_auc, log_loss
+from panelscale.comparisons.scores import auc, held_out_placements, log_loss
 from panelscale.data import Comparisons, Flags
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
@@ -79,12 +79,13 @@ def summarise(fit: "ComparisonFit") -> dict[str, Any]:
     scores = dict.fromkeys(["auc", "auc_in_sample", "log_loss"])
     if scored.any():
         scores["log_loss"] = float(np.average(log_loss(chance, score), weights=count))
-        scores["auc"] = held_out_auc(
+        placement = held_out_placements(
             towards_winner * (chance - 0.5),
             count,
             graph.row_pair[scored],
             graph.row_outcome[scored] == WON,
         )
+        scores["auc"] = float(np.average(placement, weights=count))
         scores["auc_in_sample"] = auc(towards_winner * margin, count)
     return {
         "kind": "comparisons",
@@ -146,5 +147,5 @@ def span(severity: pd.Series, among: Collection[str]) -> pd.Series:
     """The cases nearest to five even steps along the scale, mildest first."""
     preferred = severity.index.isin(list(among))
     choice = (severity[preferred] if preferred.any() else severity).sort_values()
-    steps = np.linspace(*choice.quantile([0.005, 0.995]), 5)
+    steps = np.linspace(choice.quantile(0.005), choice.quantile(0.995), 5)
     return choice.iloc[np.unique(np.abs(choice.to_numpy() - steps[:, None]).argmin(axis=1))]

@@ -68,7 +68,7 @@ class ComparisonFit:
     """Severities in logits. They average 0, and can be compared only within a group.
 
     Everything but the estimate is worked out when first asked for. Without the `lattice`, a
-    small study fits several times faster and its intervals are somewhat narrower than they should be.
+    small study fits several times faster, but its intervals are somewhat too narrow.
     """
 
     def __init__(self, comparisons: Comparisons, method: str, lattice: bool = True) -> None:
@@ -181,7 +181,8 @@ class ComparisonFit:
         a, b = self.locate(first), self.locate(second)
         if len(a) != len(b) and 1 not in (len(a), len(b)):
             raise InputError(f"Give as many first cases as second ones, not {len(a)} and {len(b)}.")
-        return np.broadcast_arrays(a, b)
+        a, b = np.broadcast_arrays(a, b)
+        return a, b
 
     def locate(self, cases: Iterable[str]) -> Indices:
         """The places of one or more cases in `comparisons.cases`."""
@@ -197,7 +198,7 @@ class ComparisonFit:
         return describe.span(self.estimate[self.graph.group == 1], among)
 
     def network(self, first: str | None = None, second: str | None = None) -> Network:
-        """The comparisons that link two cases in three steps or fewer; by default a typical pair."""
+        """The comparisons that link two cases in up to three steps; by default a typical pair."""
         severity = self.estimate.to_numpy()
         if first is None and second is None:
             return network_around(self.graph, severity, typical_pair(self.graph, severity))

@@ -70,8 +70,8 @@ def find_peak(propagation: Propagation, sweep: Sweep) -> Peak:
         # Later steps are shorter, so that the search cannot hop to and fro for ever.
         step /= max(1 + number // 4, *np.abs(step) / LONGEST_STEP)
         here = here + step
-    root = np.linalg.cholesky(covariance)
-    return Peak(sweep, root, by_mean @ root, settled and step @ slope < 1)
+    root = np.linalg.cholesky(covariance).astype(float)
+    return Peak(sweep, root, by_mean @ root, settled and bool(step @ slope < 1))
 
 
 def _invert(curvature: Floats, hyper: Hyperparameters) -> Floats:

@@ -45,12 +45,12 @@ def network_around(graph: Graph, severity: Floats, pair: tuple[int, int]) -> Net
     for opponents, case in zip(met, pair, strict=True):
         opponents[b[a == case]] = opponents[a[b == case]] = True
     met[:, pair] = False
-    shared = met.all(axis=0)
+    shared = met[0] & met[1]
     bridges = (met[0, a] & met[1, b]) | (met[1, a] & met[0, b])
     on_path = shared.copy()
     on_path[a[bridges]] = on_path[b[bridges]] = True
     # Where no path is short enough, the pair's own opponents are still worth seeing.
-    eligible = on_path if on_path.any() else met.any(axis=0)
+    eligible = on_path if on_path.any() else met[0] | met[1]
 
     columns = [np.flatnonzero(eligible & at) for at in (met[0] & ~shared, shared, met[1] & ~shared)]
     kept = [cases[:MOST_OPPONENTS] for cases in columns]

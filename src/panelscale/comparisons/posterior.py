@@ -42,7 +42,7 @@ class Posterior:
     @cached_property
     def reordering_drift(self) -> Floats:
         """`drift` without the stretching of the whole scale, which changes no case's rank."""
-        stretch = self.mean @ self.drift / max(self.mean @ self.mean, 1e-300)
+        stretch = self.mean @ self.drift / (self.mean @ self.mean + 1e-300)
         return self.drift - np.outer(self.mean, stretch)
 
     def quantile(self, z: float) -> Floats:

@@ -96,13 +96,13 @@ def _restrain(sweep: Sweep, proposal: Floats, accelerated: Floats) -> Floats:
 
 def _change(before: Sweep, after: Sweep, sd: Floats | None) -> float:
     moved, resized = after.mean - before.mean, after.variance / before.variance - 1
-    change = (moved @ (moved / after.variance) + resized @ resized) / len(moved)
+    change = float(moved @ (moved / after.variance) + resized @ resized) / len(moved)
     # A pair judged many times is far surer of its difference than of where its cases lie.
     if len(repeated := after.sites.repeated_pairs):
         apart = after.pair_mean[repeated] - before.pair_mean[repeated]
-        change += apart @ (apart / after.pair_variance[repeated]) / len(repeated)
+        change += float(apart @ (apart / after.pair_variance[repeated])) / len(repeated)
     change **= 0.5
     if sd is None:
         return change
     turned = (after.slope_and_curvature[0] - before.slope_and_curvature[0]) * sd
-    return max(change, (turned @ turned) ** 0.5 / 3)
+    return max(change, float(turned @ turned) ** 0.5 / 3)

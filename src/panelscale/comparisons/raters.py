@@ -31,7 +31,7 @@ def monitor_raters(fit: "ComparisonFit") -> pd.DataFrame:
 def check_raters(pairs: Comparisons, posterior: Posterior, running: bool = False) -> pd.DataFrame:
     """A row for each rater; none if raters are not known."""
     record = _Record(pairs, posterior)
-    raters = max(np.count_nonzero(record.decided), 1)
+    raters = max(int(np.count_nonzero(record.decided)), 1)
     z, side_z = record.loss_z(), record.side_z()
     if running:
         threshold = np.log(raters / FALSE_ALARMS)
@@ -76,7 +76,7 @@ class _Record:
         )
 
     def total(self, values: Floats | Flags | float) -> Floats:
-        return np.bincount(self.pairs.rater, self.weight * values, self.raters)
+        return np.bincount(self.pairs.rater, self.weight * values, self.raters).astype(float)
 
     def average(self, values: Floats) -> Floats:
         return _ratio(self.total(values), self.decided)
@@ -114,7 +114,7 @@ def _mix(log_evidence: list[Floats]) -> Floats:
     return logsumexp(log_evidence, axis=0) - np.log(len(log_evidence))
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> Floats:
     return top / np.where(bottom > 0, bottom, np.nan)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from panelscale.comparisons.graph import Places
-from panelscale.data import Flags, Floats
+from panelscale.data import Flags, Floats, Indices
 
 CALIBRATION_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 
@@ -16,31 +16,39 @@ def auc(margin: Floats, weight: Floats | None = None) -> float:
     Each judgement counts once on each side, so the result does not depend on who stood left:
     it is P(margin + margin' > 0) for two judgements, a sum of zero counting half.
     """
-    order = np.argsort(margin)
-    margin = np.asarray(margin, float)[order]
-    weight = np.ones(len(margin)) if weight is None else np.asarray(weight, float)[order]
-    below = np.concatenate([[0.0], weight.cumsum()])
-    if below[-1] == 0:
+    weight = np.ones(len(margin)) if weight is None else np.asarray(weight, float)
+    if not weight.any():
         return float("nan")
-    mirrored = -margin[::-1]
-    losing = (
-        below[margin.searchsorted(mirrored, "left")] + below[margin.searchsorted(mirrored, "right")]
-    )
-    return float(1 - weight[::-1] @ losing / (2 * below[-1] ** 2))
+    return float(np.average(placements(np.asarray(margin, float), weight), weights=weight))
 
 
-def held_out_auc(margin: Floats, count: Floats, pair: Places, first_won: Flags) -> float:
-    """`auc` for leave-one-out margins.
+def placements(margin: Floats, count: Floats) -> Floats:
+    """Each judgement's share in the AUC, which is their mean."""
+    order, ranked, below = rank_margins(margin, count)
+    placement = np.empty(len(margin))
+    under, not_over = ranked.searchsorted(-ranked), ranked.searchsorted(-ranked, "right")
+    placement[order] = 1 - (below[under] + below[not_over]) / 2
+    return placement
+
+
+def rank_margins(margin: Floats, count: Floats) -> tuple[Indices, Floats, Floats]:
+    """The order of the margins, the margins in it, and the share of choices before each place."""
+    order = np.argsort(margin)
+    total = np.concatenate([[0], np.cumsum(count[order])])
+    return order, margin[order], total / total[-1]
+
+
+def held_out_placements(margin: Floats, count: Floats, pair: Places, first_won: Flags) -> Floats:
+    """`placements` for leave-one-out margins.
 
     Leaving a judgement out tips its pair towards the other answer, so two opposite judgements of
     one pair would always be ordered wrongly. With both left out they tie, and so they count here.
     """
-    wins, losses = (np.bincount(pair, count * side) for side in (first_won, ~first_won))
-    on_wins, on_losses = (
-        np.bincount(pair, count * side * margin) for side in (first_won, ~first_won)
-    )
-    ordered = np.sign(on_wins * losses + on_losses * wins)
-    return auc(margin, count) - float((wins * losses) @ ordered / count.sum() ** 2)
+    answer = 2 * pair.astype(np.int64) + first_won
+    answers = 2 * int(pair.max()) + 2
+    opposed, their_margin = (np.bincount(answer ^ 1, count * x, answers) for x in (1, margin))
+    ordered = np.sign(margin * opposed[answer] + their_margin[answer])
+    return placements(margin, count) - opposed[answer] * ordered / (2 * count.sum())
 
 
 def log_loss(chance: Floats, score: Floats) -> Floats:

@@ -35,7 +35,7 @@ class Sites:
         self.decided = len(self.pair) - len(pairs[-1])
 
     def split(self, state: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        """Views of a state: the judgements' precisions and pulls, the prior's, and its coordinates."""
+        """Views: the judgements' precisions and pulls, the prior's, and the prior's coordinates."""
         n, cases = len(self.pair), self.graph.cases
         prior = state[2 * n : -3]
         return state[:n], state[n : 2 * n], prior[:cases], prior[cases:], state[-3:]
@@ -59,7 +59,7 @@ class Sites:
         return [slice(*ends) for ends in pairwise(sorted(edges))]
 
     def chance(self, block: slice, means: Floats, variance: Floats, lapse: float) -> Floats:
-        """The likelihood of a block's judgements, averaged over normals with each row of `means`."""
+        """The likelihood of a block's judgements, averaged over normals at each row of `means`."""
         tilt = tilt_wins if block.start < self.decided else tilt_ties
         chance, derivatives = np.empty_like(means), tuple(np.empty((3, len(variance))))
         for mean, row in zip(means, chance, strict=True):

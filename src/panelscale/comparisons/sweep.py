@@ -61,14 +61,16 @@ class Sweep:
 
     @cached_property
     def slope_and_curvature(self) -> tuple[Floats, Floats]:
-        """The gradient of the hyperparameters' log posterior, and its curvature at fixed cavities."""
+        """The slope of the hyperparameters' log posterior, and its curvature at fixed cavities."""
         hyper = self.hyperparameters
         by_spread, by_skew = self._tilted_prior[3:]
         _, by_lapse, lapse_curvature = self._matched
         known = 1 - 1 / (1 + self._evidence[0] * hyper.spread**2)
         stretch = 3 * hyper.lapse_root**2
-        slope = by_spread.sum(), by_skew.sum(), stretch * by_lapse
-        curvature = 2 * known @ known + 2, by_skew @ by_skew, stretch**2 * lapse_curvature
+        slope = np.array([by_spread.sum(), by_skew.sum(), stretch * by_lapse])
+        curvature = np.array(
+            [2 * known @ known + 2, by_skew @ by_skew, stretch**2 * lapse_curvature]
+        )
         prior_slope, prior_curvature = hyper.slope_and_curvature()
         return prior_slope + slope, prior_curvature + curvature
 

@@ -11,6 +11,8 @@ from scipy import sparse
 from scipy.special import expit, logit, ndtri, stdtrit
 
 from panelscale.comparisons.fit import ComparisonFit
+from panelscale.comparisons.graph import Places
+from panelscale.comparisons.scores import held_out_placements, placements, rank_margins
 from panelscale.data import Flags, Floats, Indices
 from panelscale.explain.predictions import Prediction
 
@@ -24,6 +26,7 @@ class Choices:
 
     cases: pd.Index
     rows: Indices
+    pair: Places
     chosen: Indices
     other: Indices
     count: Floats
@@ -44,7 +47,15 @@ class Choices:
         held_out = (fit.held_out[rows] - 0.5) * np.where(left_won, 1, -1)
         severity = fit.estimate.to_numpy()
         fitted = severity[chosen] - severity[other]
-        return cls(cases, rows, chosen, other, pairs.count[rows], held_out, fitted)
+        pair = fit.graph.row_pair[rows]
+        return cls(cases, rows, pair, chosen, other, pairs.count[rows], held_out, fitted)
+
+    def scale_placements(self, among: Flags | slice = slice(None)) -> Floats:
+        """The shares of the choices `among` in the continuous scale's held-out AUC."""
+        first_won = self.chosen[among] < self.other[among]
+        return held_out_placements(
+            self.held_out[among], self.count[among], self.pair[among], first_won
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +85,7 @@ def compare_models(fit: ComparisonFit, predictions: Mapping[str, Prediction]) ->
     fitted = {name: both[1] for name, both in margins.items()}
 
     placed = {name: placements(margin, choices.count) for name, margin in held_out.items()}
+    placed[SCALE] = choices.scale_placements()
     areas = {
         name: _delong(placements(m, choices.count), choices.count) for name, m in fitted.items()
     }
@@ -90,15 +102,6 @@ def compare_models(fit: ComparisonFit, predictions: Mapping[str, Prediction]) ->
         {name: _curve(margin, choices.count) for name, margin in held_out.items()},
         {name: _curve(margin, choices.count) for name, margin in fitted.items()},
     )
-
-
-def placements(margin: Floats, count: Floats) -> Floats:
-    """Each choice's share in the AUC, which is their mean: P(margin > −another), ties halved."""
-    order, ranked, below = _rank(margin, count)
-    placement = np.empty(len(margin))
-    under, not_over = ranked.searchsorted(-ranked), ranked.searchsorted(-ranked, "right")
-    placement[order] = 1 - (below[under] + below[not_over]) / 2
-    return placement
 
 
 def bootstrap_error(placement: Floats, choices: Choices) -> float:
@@ -141,14 +144,7 @@ def _delong(placement: Floats, count: Floats) -> dict[str, float]:
 
 def _curve(margin: Floats, count: Floats) -> tuple[Floats, Floats]:
     """Each choice counts once from each side, so the curve does not depend on who stood left."""
-    _, ranked, below = _rank(margin, count)
+    _, ranked, below = rank_margins(margin, count)
     steps = ranked[np.linspace(0, len(ranked) - 1, _CURVE_POINTS).astype(int)]
     cuts = np.unique(np.concatenate([-steps, steps, [-np.inf]]))[::-1]
     return below[ranked.searchsorted(-cuts)], 1 - below[ranked.searchsorted(cuts, "right")]
-
-
-def _rank(margin: Floats, count: Floats) -> tuple[Indices, Floats, Floats]:
-    """The order of the margins, the margins in it, and the share of choices before each place."""
-    order = np.argsort(margin)
-    total = np.concatenate([[0], np.cumsum(count[order])])
-    return order, margin[order], total / total[-1]

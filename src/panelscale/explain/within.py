@@ -6,8 +6,7 @@ from scipy import sparse
 from scipy.special import chdtrc
 
 from panelscale.comparisons.fit import ComparisonFit
-from panelscale.comparisons.scores import auc
-from panelscale.data import Comparisons, Floats
+from panelscale.data import Comparisons, Flags, Floats
 from panelscale.explain.choices import Choices
 from panelscale.explain.variables import Variable
 
@@ -37,13 +36,19 @@ def discern_within(fit: ComparisonFit, grade: Variable, seed: int) -> pd.DataFra
     rows = [
         (
             int(choices.count[subset].sum()),
-            auc(choices.held_out[subset], choices.count[subset]),
+            _held_out_auc(choices, subset),
             coin_flip_p(fit.comparisons.select(choices.rows[subset]), rng),
         )
         for subset in subsets
     ]
     grades = pd.Index([*grade.levels, ALL_GRADES], name="grade")
     return pd.DataFrame(rows, grades, ["choices", "auc", "p"])
+
+
+def _held_out_auc(choices: Choices, among: Flags) -> float:
+    if not among.any():
+        return np.nan
+    return float(np.average(choices.scale_placements(among), weights=choices.count[among]))
 
 
 def coin_flip_p(pairs: Comparisons, rng: np.random.Generator) -> float:

@@ -30,6 +30,7 @@ def plot_network(network: Network, names: Sequence[str], pictures: Mapping[str, 
     axes.set_axis_off()
 
     place = _lay_out(network, len(names), half_height)
+    x, y = place.T
     _draw_links(axes, network, place)
     first, second = network.pair
     for case, column, dark, pale, side in (
@@ -37,8 +38,8 @@ def plot_network(network: Network, names: Sequence[str], pictures: Mapping[str, 
         (second, network.of_second, GREEN, _PALE_GREEN, 1),
     ):
         beat_it = np.isin(column, network.winner[(network.loser == case) & ~network.level])
-        axes.scatter(*place[column].T, s=45, c=np.where(beat_it, dark, pale), ec=dark, zorder=3)
-        axes.scatter(*place[case], s=300, c=ORANGE, ec=INK, zorder=3)
+        axes.scatter(x[column], y[column], s=45, c=np.where(beat_it, dark, pale), ec=dark, zorder=3)
+        axes.scatter(x[case], y[case], s=300, c=ORANGE, ec=INK, zorder=3)
         axes.text(
             side * (_PAIR_X + 0.1),
             -0.25,
@@ -48,10 +49,10 @@ def plot_network(network: Network, names: Sequence[str], pictures: Mapping[str, 
             weight="bold",
             bbox={"fc": "white", "ec": "none", "pad": 1},
         )
-    axes.scatter(*place[network.shared].T, s=45, c="white", ec=INK, zorder=3)
+    axes.scatter(x[network.shared], y[network.shared], s=45, c="white", ec=INK, zorder=3)
     for case in np.concatenate([network.of_first, network.shared, network.of_second]):
         axes.text(
-            *place[case] + (0, 0.065), label(names[case], 16), ha="center", va="bottom", size=5.5
+            x[case], y[case] + 0.065, label(names[case], 16), ha="center", va="bottom", size=5.5
         )
     for path, left in zip(paths, (-3.45, 2.55), strict=True):
         if path:

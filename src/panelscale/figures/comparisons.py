@@ -93,7 +93,7 @@ def plot_ranking(fit: "ComparisonFit") -> Figure:
     axes = figure.add_subplot(xlabel=_scale_label(fit))
     rows = np.unique(np.linspace(0, len(table) - 1, MOST_DRAWN).round().astype(int))
     shown = table.iloc[rows]
-    colours = np.where(shown["group"] % 2, BLUE, GREEN)
+    colours = np.where(shown["group"] % 2, BLUE, GREEN).tolist()
     width = 1.3 if named else max(220 / len(shown) * 0.8, 0.25)
     axes.hlines(
         rows + 1, shown["low"], shown["high"], colours, lw=width, alpha=0.6, rasterized=not named

@@ -31,9 +31,9 @@ CITATIONS = {
     "mle": (_BRADLEY_TERRY, _PEDERSEN),
 }
 _FITTED = {
-    "bayes": "Severities had a skew normal prior whose spread and slant were learned from the data, "
-    "as was a rate of random lapses. The posterior was approximated by expectation propagation "
-    "(Minka 2001), and is reported as means with 95% credible intervals.",
+    "bayes": "Severities had a skew normal prior whose spread and slant were learned from the "
+    "data, as was a rate of random lapses. The posterior was approximated by expectation "
+    "propagation (Minka 2001), and is reported as means with 95% credible intervals.",
     "map": "Severities are posterior modes under a Gamma prior of shape 1.1 on their exponentials, "
     "with 95% intervals from the curvature at the mode.",
     "mle": "Severities are maximum likelihood estimates, with 95% Wald intervals.",

@@ -58,7 +58,7 @@ def _direct_solver(graph: Graph) -> Solver | None:
 
 
 def _probes_agree(solver: Solver, believed: Floats) -> bool:
-    """Whether the variances are right on average, and no case's is wrong beyond the probes' noise."""
+    """Whether the variances are right on average, and none is wrong beyond the probes' noise."""
     linked = solver.graph.component_size > 1
     own, shared = _probe(solver, CHECKING_PROBES)
     own, shared, believed = own[linked], shared[linked], believed[linked]

@@ -10,7 +10,7 @@ from panelscale.data import Floats
 
 
 class Solver(ABC):
-    """A Gaussian over the cases with precision Q, where x'Qx = Σ weight·(x_a − x_b)² + Σ diagonal·x²."""
+    """A Gaussian over the cases, of precision Q: x'Qx = Σ weight·(xa − xb)² + Σ diagonal·x²."""
 
     weight: Floats
     diagonal: Floats

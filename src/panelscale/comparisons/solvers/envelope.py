@@ -18,7 +18,7 @@ from panelscale.numerics.jit import kernel
 
 @dataclass(frozen=True, eq=False)
 class Envelope:
-    """Each case's `place` in the order; by place, its row's first column and its column's length."""
+    """Each case's `place` in order; by place, where its row starts and its column's length."""
 
     place: Indices
     row_start: Indices
@@ -51,7 +51,7 @@ class Envelope:
 
 
 class EnvelopeSolver(Solver):
-    """Q = L·D·L'. Entry (row, column) of L, or of D if they are equal, is at offset[row] + column."""
+    """Q = L·D·L'. Entry (row, column) of L, or of D on the diagonal, is at offset[row] + column."""
 
     def __init__(self, graph: Graph, envelope: Envelope) -> None:
         super().__init__(graph)

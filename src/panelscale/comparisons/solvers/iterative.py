@@ -42,7 +42,7 @@ class IterativeSolver(Solver):
         return 1 / self._belief, pair_variance
 
     def centred(self, variance: Floats) -> Floats:
-        """Belief propagation does not see the cases move together, so there is nothing to remove."""
+        """Belief propagation does not see the cases move together, so nothing need be removed."""
         return variance
 
     def log_determinant(self) -> float:
