@@ -8,7 +8,7 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from panelscale.store.items import SHOWN, issue_items
+from panelscale.store.items import SHOWABLE, SHOWN, issue_items
 from panelscale.store.models import Answer, Item, Link, Phase
 from panelscale.store.protocol import Protocol
 from panelscale.store.study import Study, audit
@@ -97,7 +97,8 @@ class Sitting:
         seconds = [answer.seconds for answer in reversed(latest)]
         if not latest or latest[0].undone or self.phase != Phase.OPEN:
             return seconds, None
-        return seconds, (latest[0].key, dict(Item.objects.values(*SHOWN).get(pk=latest[0].item_id)))
+        item = Item.objects.filter(SHOWABLE, pk=latest[0].item_id).values(*SHOWN).first()
+        return seconds, (latest[0].key, dict(item)) if item else None
 
     def _latest_answers(self, count: int) -> list[Answer]:
         return list(Answer.objects.filter(item__rater_id=self.rater_id).order_by("-pk")[:count])

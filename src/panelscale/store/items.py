@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 
+from django.db.models import Q
 from django.utils import timezone
 
 from panelscale.data.names import natural_key
 from panelscale.design import schedule
 from panelscale.errors import InputError
-from panelscale.store.models import Assignment, Case, Item, Link, Rater
+from panelscale.store.models import Assignment, Case, Item, Link, Rater, Stop
 from panelscale.store.protocol import Protocol, Question
 
 # Enough to hide a slow network from a quick rater.
 ITEMS_AHEAD = 5
 MOST_PAIRS = 100_000
+# An item with an excluded case is passed over, for as long as the case is excluded.
+SHOWABLE = Q(left__excluded=False) & ~Q(right__excluded=True)
 
 
 def assign_questions(protocol: Protocol, raters: Iterable[Rater]) -> None:
@@ -30,7 +33,9 @@ def assign_questions(protocol: Protocol, raters: Iterable[Rater]) -> None:
 def _assign(rater: Rater, question: Question, cases: list[int], seed: int) -> None:
     turn = Assignment.objects.filter(question=question.name).count()
     planned = plan_items(question, len(cases), turn, seed)
-    assignment = rater.assignments.create(question=question.name, planned=len(planned))
+    stopped = Stop.objects.filter(question=question.name).exists()
+    count, stage = (0, Item.Stage.WITHDRAWN) if stopped else (len(planned), Item.Stage.WAITING)
+    assignment = rater.assignments.create(question=question.name, planned=count)
     Item.objects.bulk_create(
         Item(
             rater_id=rater.pk,
@@ -39,15 +44,17 @@ def _assign(rater: Rater, question: Question, cases: list[int], seed: int) -> No
             left_id=cases[item.cases[0]],
             right_id=cases[item.cases[1]] if question.kind == "pair" else None,
             role=item.role,
+            stage=stage,
         )
         for position, item in enumerate(planned)
     )
 
 
 def plan_items(question: Question, cases: int, turn: int, seed: int) -> list[schedule.Item]:
-    """The schedule of the rater who is given `question` after `turn` others."""
-    if question.pairing == "adaptive":
-        raise InputError(f"Question {question.name}: a study needs 'pairing' = \"random\".")
+    """The schedule of the rater who is given `question` after `turn` others.
+
+    Adaptive pairs later take the place of these random ones, so a rater never waits for a fit.
+    """
     if question.kind == "pair" and cases * min(question.per_case, cases - 1) > 2 * MOST_PAIRS:
         raise InputError(
             f"Question {question.name}: 'per_case' = {question.per_case} gives each rater over "
@@ -78,7 +85,7 @@ SHOWN = (
 
 def issue_items(rater_id: int) -> list[dict]:
     """The rater's next items. The first issue of each starts the clock that bounds its time."""
-    waiting = Item.objects.filter(rater_id=rater_id, stage=Item.Stage.WAITING)
+    waiting = Item.objects.filter(SHOWABLE, rater_id=rater_id, stage=Item.Stage.WAITING)
     ahead = waiting.order_by("assignment_id", "position")[:ITEMS_AHEAD]
     items = list(ahead.values("pk", "issued_at", *SHOWN))
     if fresh := [item["pk"] for item in items if item["issued_at"] is None]:
@@ -89,4 +96,4 @@ def issue_items(rater_id: int) -> list[dict]:
 def issued_picture(link: Link, item_key: str, place: str) -> str | None:
     """The picture in the left or right `place` of an item, if this rater has been issued it."""
     issued = Item.objects.filter(key=item_key, rater=link.rater_id, issued_at__isnull=False)
-    return next(iter(issued.values_list(f"{place}__picture", flat=True)), None)
+    return next(iter(issued.filter(SHOWABLE).values_list(f"{place}__picture", flat=True)), None)

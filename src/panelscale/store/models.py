@@ -62,6 +62,7 @@ class Rater(models.Model):
     name = models.TextField(unique=True)
     group = models.TextField(default="")
     excluded = models.BooleanField(default=False)
+    excluded_for = models.TextField(default="")
 
     links: "models.Manager[Link]"
     assignments: "models.Manager[Assignment]"
@@ -91,6 +92,9 @@ class Assignment(models.Model):
     question = models.TextField()
     planned = models.PositiveIntegerField()
 
+    rater_id: int
+    items: "models.Manager[Item]"
+
     class Meta:
         constraints = (models.UniqueConstraint(fields=["rater", "question"], name="asked_once"),)
 
@@ -101,6 +105,7 @@ class Item(models.Model):
     class Stage(models.TextChoices):
         WAITING = "waiting"
         ANSWERED = "answered"
+        WITHDRAWN = "withdrawn"  # not asked, while its question has a Stop
 
     key = models.CharField(max_length=24, unique=True, default=random_key)
     rater = models.ForeignKey(Rater, models.PROTECT, db_index=False, related_name="items")
@@ -148,9 +153,19 @@ class Consensus(models.Model):
     question = models.TextField()
     case = models.ForeignKey(Case, models.PROTECT, related_name="+")
     value = models.TextField()
+    # The answer of each rater, by name, as the organiser saw them when settling.
+    among = models.JSONField(default=dict)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["question", "case"], name="settled_once"),)
+
+
+class Stop(models.Model):
+    """An adaptive question that is no longer asked, as it reached its target `reliability`."""
+
+    question = models.TextField(unique=True)
+    reliability = models.FloatField()
+    answers = models.PositiveIntegerField()
 
 
 class AuditEntry(models.Model):

@@ -65,6 +65,7 @@ class Question(_Table):
     repeats: Count = 0
     per_case: Annotated[int, Field(ge=1, le=1000)] = 3
     pairing: Literal["random", "adaptive"] = "random"
+    stop_at_reliability: Annotated[float, Field(gt=0, lt=1)] | None = None
     scale: Annotated[list[Grade], Field(max_length=21)] = []
     resolve: Literal["consensus", "any"] | None = None
 
@@ -79,6 +80,8 @@ class Question(_Table):
             raise ValueError(
                 f"'{misplaced[0]}' has no meaning for kind = \"{self.kind}\"; remove it"
             )
+        if self.stop_at_reliability and self.pairing != "adaptive":
+            raise ValueError("'stop_at_reliability' needs pairing = \"adaptive\"")
         if self.kind == "grade" and len(self.scale) < 2:
             raise ValueError("'scale' must list at least two grades, lowest first")
         if self.kind == "grade" and self.resolve == "any":
@@ -93,6 +96,10 @@ class Question(_Table):
         """What a rater may answer; for grades, lowest first."""
         fixed = {"pair": ("left", "right"), "yesno": ("no", "yes")}
         return fixed.get(self.kind) or tuple(grade.grade for grade in self.scale)
+
+    @property
+    def examples(self) -> list[str]:
+        return [grade.example for grade in self.scale if grade.example]
 
 
 class Protocol(_Table):
@@ -122,6 +129,10 @@ class Protocol(_Table):
 
     def mirrors(self, side: str) -> bool:
         return self.mirror_left and side == "left"
+
+    @property
+    def groups(self) -> list[str]:
+        return sorted({question.group for question in self.questions if question.group})
 
     def question(self, name: str) -> Question:
         return next(each for each in self.questions if each.name == name)
@@ -205,5 +216,9 @@ def start_study(folder: Path, template: str) -> Path:
     if path.exists():
         raise InputError(f"{path} exists already. Edit it, or choose another folder.")
     make_private_folder(folder)
-    write_private(path, (files(__package__) / "templates" / f"{template}.toml").read_bytes())
+    write_private(path, template_text(template).encode())
     return path
+
+
+def template_text(template: str) -> str:
+    return (files(__package__) / "templates" / f"{template}.toml").read_text(encoding="utf-8")

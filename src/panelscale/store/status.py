@@ -4,15 +4,19 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
+from panelscale.store.items import SHOWABLE
 from panelscale.store.models import Assignment, Case, Item, Link, Rater
 from panelscale.store.study import Study
 
 
 @dataclass(frozen=True)
 class RaterStatus:
+    pk: int
     name: str
     group: str
     has_link: bool
+    excluded: bool
+    excluded_for: str
     questions: list[tuple[str, int, int]]  # name, items answered, items planned
 
 
@@ -28,13 +32,16 @@ def read_status(study: Study) -> Status:
     with study.connected():
         linked = set(Link.objects.filter(revoked=False).values_list("rater_id", flat=True))
         raters = {
-            rater.pk: RaterStatus(rater.name, rater.group, rater.pk in linked, [])
-            for rater in Rater.objects.order_by("pk")
+            r.pk: RaterStatus(r.pk, r.name, r.group, r.pk in linked, r.excluded, r.excluded_for, [])
+            for r in Rater.objects.order_by("pk")
         }
-        answered = Count("items", filter=Q(items__stage=Item.Stage.ANSWERED))
-        assignments = Assignment.objects.filter(rater__in=raters).annotate(done=answered)
-        rows = assignments.order_by("pk").values_list("rater", "question", "done", "planned")
-        for rater, question, done, planned in rows:
-            raters[rater].questions.append((question, done, planned))
+        answered = Q(stage=Item.Stage.ANSWERED)
+        asked = Item.objects.filter(answered | Q(SHOWABLE, stage=Item.Stage.WAITING))
+        rows = asked.values_list("assignment").annotate(
+            Count("stage", filter=answered), Count("pk")
+        )
+        counts = {assignment: (done, planned) for assignment, done, planned in rows}
+        for each in Assignment.objects.filter(rater__in=raters).order_by("pk"):
+            raters[each.rater_id].questions.append((each.question, *counts.get(each.pk, (0, 0))))
         cases = Case.objects.filter(excluded=False).count()
     return Status(study.protocol().title, study.state().phase, cases, list(raters.values()))

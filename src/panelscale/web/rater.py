@@ -42,7 +42,7 @@ def next_items(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
         | {
             "asked": [sitting.protocol.questions.index(question) for question in asked],
             "seconds": seconds,
-            "last": last and {"key": last[0], "item": _describe_item(last[1], sitting.protocol)},
+            "last": last and {"key": last[0], "item": describe_item(last[1], sitting.protocol)},
         }
     )
 
@@ -74,11 +74,11 @@ def _write(study: Study, link: Link, action: Callable[[Sitting], None]) -> HttpR
 
 
 def _queue(sitting: Sitting) -> dict:
-    items = [_describe_item(item, sitting.protocol) for item in sitting.next_items()]
+    items = [describe_item(item, sitting.protocol) for item in sitting.next_items()]
     return {"phase": sitting.phase, "items": items}
 
 
-def _describe_item(item: dict, protocol: Protocol) -> dict:
+def describe_item(item: dict, protocol: Protocol) -> dict:
     question = protocol.question(item["assignment__question"])
     places = ("left", "right") if question.kind == "pair" else ("left",)
     return {
@@ -122,7 +122,7 @@ def picture(
         raise Http404
     if not (stem := issued_picture(link, item, place)):
         raise Http404
-    return _send(picture_path(study, stem, form), form)
+    return send_picture(picture_path(study, stem, form), form)
 
 
 @for_rater
@@ -138,9 +138,9 @@ def example(
         raise Http404 from None
     if not name or not Rater.objects.filter(links=link, assignments__question=asked.name).exists():
         raise Http404
-    return _send(example_path(study, name), "screen")
+    return send_picture(example_path(study, name), "screen")
 
 
-def _send(path: Path, form: str) -> HttpResponse:
+def send_picture(path: Path, form: str) -> HttpResponse:
     # Not a FileResponse, whose headers would name the file and so give away a hidden repeat.
     return HttpResponse(path.read_bytes(), headers=FORMS[form])

@@ -1,9 +1,14 @@
 # ruff: noqa: RUF012
-import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
 import panelscale.store.models
+
+
+def _id() -> tuple[str, models.Field]:
+    return "id", models.BigAutoField(
+        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+    )
 
 
 class Migration(migrations.Migration):
@@ -15,12 +20,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Assignment",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("question", models.TextField()),
                 ("planned", models.PositiveIntegerField()),
             ],
@@ -28,12 +28,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="AuditEntry",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("actor", models.TextField()),
                 ("action", models.TextField()),
@@ -43,12 +38,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Case",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("code", models.TextField(unique=True)),
                 ("source", models.TextField()),
                 ("file", models.TextField()),
@@ -65,12 +55,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="ProtocolVersion",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("text", models.TextField()),
                 ("reason", models.TextField(default="")),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -79,26 +64,26 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Rater",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("name", models.TextField(unique=True)),
                 ("group", models.TextField(default="")),
                 ("excluded", models.BooleanField(default=False)),
+                ("excluded_for", models.TextField(default="")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Stop",
+            fields=[
+                _id(),
+                ("question", models.TextField(unique=True)),
+                ("reliability", models.FloatField()),
+                ("answers", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(
             name="Item",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 (
                     "key",
                     models.CharField(
@@ -114,33 +99,26 @@ class Migration(migrations.Migration):
                     "assignment",
                     models.ForeignKey(
                         db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=models.PROTECT,
                         related_name="items",
                         to="store.assignment",
                     ),
                 ),
                 (
                     "left",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="store.case",
-                    ),
+                    models.ForeignKey(on_delete=models.PROTECT, related_name="+", to="store.case"),
                 ),
                 (
                     "right",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="store.case",
+                        null=True, on_delete=models.PROTECT, related_name="+", to="store.case"
                     ),
                 ),
                 (
                     "rater",
                     models.ForeignKey(
                         db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=models.PROTECT,
                         related_name="items",
                         to="store.rater",
                     ),
@@ -151,28 +129,19 @@ class Migration(migrations.Migration):
             model_name="assignment",
             name="rater",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="assignments",
-                to="store.rater",
+                on_delete=models.PROTECT, related_name="assignments", to="store.rater"
             ),
         ),
         migrations.CreateModel(
             name="State",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("phase", models.CharField(default="draft", max_length=10)),
                 ("simulated", models.BooleanField(default=False)),
                 (
                     "version",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="store.protocolversion",
+                        null=True, on_delete=models.PROTECT, to="store.protocolversion"
                     ),
                 ),
             ],
@@ -180,21 +149,13 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Consensus",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("question", models.TextField()),
                 ("value", models.TextField()),
+                ("among", models.JSONField(default=dict)),
                 (
                     "case",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="store.case",
-                    ),
+                    models.ForeignKey(on_delete=models.PROTECT, related_name="+", to="store.case"),
                 ),
             ],
             options={
@@ -206,12 +167,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Answer",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 ("key", models.CharField(max_length=64, unique=True)),
                 ("value", models.TextField()),
                 ("reason", models.TextField(default="")),
@@ -221,9 +177,7 @@ class Migration(migrations.Migration):
                 (
                     "item",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="answers",
-                        to="store.item",
+                        on_delete=models.PROTECT, related_name="answers", to="store.item"
                     ),
                 ),
             ],
@@ -238,12 +192,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Link",
             fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
+                _id(),
                 (
                     "key",
                     models.CharField(
@@ -255,10 +204,7 @@ class Migration(migrations.Migration):
                 (
                     "rater",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="links",
-                        to="store.rater",
+                        null=True, on_delete=models.PROTECT, related_name="links", to="store.rater"
                     ),
                 ),
             ],
