@@ -10,10 +10,12 @@ from http.cookies import SimpleCookie
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
+from django.apps import apps
 from PIL import Image
 
+from panelscale.store.answers import Submission, sit
 from panelscale.store.importing import import_cases
-from panelscale.store.models import random_key
+from panelscale.store.models import Item, Link, random_key
 from panelscale.store.people import invite
 from panelscale.store.phases import open_to_raters
 from panelscale.store.study import open_study
@@ -72,6 +74,17 @@ def make_study(parent, text=PAIR, cases=6, raters="AB", source=None, opened=True
         if opened:
             open_to_raters(study, images_checked=True)
         return folder, {each.name: each.link for each in invite(study, list(raters))}
+
+
+def answer_all(study, name, choose):
+    """`choose(question, left case, right case)` gives each value; None cannot be assessed."""
+    link = Link.objects.get(rater__name=name, revoked=False)
+    with sit(study, link) as sitting:
+        while items := sitting.next_items():
+            item = Item.objects.get(key=items[0]["key"])
+            value = choose(item.assignment.question, item.left.code, item.right and item.right.code)
+            content = {"value": value} if value else {"reason": "=blurred"}
+            sitting.answer(Submission(key=item.key, item=item.key, seconds=1, **content))
 
 
 class Server:
@@ -147,3 +160,15 @@ def stored_answers(folder):
 
     with open_study(folder) as study:
         return answer_table(study)
+
+
+def all_records(folder):
+    with open_study(folder):
+        return {
+            table.__name__: list(table.objects.order_by("pk").values())
+            for table in apps.get_models()
+        }
+
+
+def stored_pixels(folder):
+    return {path.name: path.read_bytes() for path in (folder / "stored-pixels").iterdir()}

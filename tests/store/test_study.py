@@ -21,18 +21,8 @@ from panelscale.store.models import Answer, AuditEntry, Case, Consensus, Item, L
 from panelscale.store.people import invite, organiser_secret, revoke_organiser
 from panelscale.store.phases import close, open_to_raters, warnings_about
 from panelscale.store.study import open_study
-from tests.studies import GRADE, PAIR, YESNO, make_study
-
-
-def answer_all(study, name, choose):
-    """`choose(question, left case, right case)` gives each value; None cannot be assessed."""
-    link = Link.objects.get(rater__name=name, revoked=False)
-    with sit(study, link) as sitting:
-        while items := sitting.next_items():
-            item = Item.objects.get(key=items[0]["key"])
-            value = choose(item.assignment.question, item.left.code, item.right and item.right.code)
-            content = {"value": value} if value else {"reason": "=blurred"}
-            sitting.answer(Submission(key=item.key, item=item.key, seconds=1, **content))
+from tests.databases import only_on
+from tests.studies import GRADE, PAIR, YESNO, answer_all, make_study
 
 
 def truthfully(question, left, right):
@@ -190,12 +180,12 @@ def test_migrations_match_the_models_and_a_newer_study_is_refused(tmp_path):
         detector = MigrationAutodetector(loader.project_state(), ProjectState.from_apps(apps))
         assert not detector.changes(loader.graph)
         MigrationRecorder(connection).record_applied("store", "9999_future")
-    with pytest.raises(InputError, match="newer panelscale"), open_study(folder):
+    with pytest.raises(InputError, match="newer release"), open_study(folder):
         pass
 
 
-def test_saving_an_answer_reads_no_whole_table(tmp_path, monkeypatch):
-    monkeypatch.delenv("PANELSCALE_DATABASE_URL", raising=False)
+@only_on("sqlite")
+def test_saving_an_answer_reads_no_whole_table(tmp_path):
     with open_study(make_study(tmp_path)[0]) as study:
         link = Link.objects.first()
         with CaptureQueriesContext(connection) as queries, sit(study, link) as sitting:
@@ -232,9 +222,9 @@ def test_mistaken_commands_say_why_and_change_nothing(tmp_path, capsys, command,
         assert (Case.objects.count(), Link.objects.filter(revoked=False).count()) == (6, 2)
 
 
-@pytest.mark.parametrize("damage", ["missing", "cannot be opened"])
-def test_a_lost_database_is_not_replaced_by_an_empty_one(tmp_path, monkeypatch, damage):
-    monkeypatch.delenv("PANELSCALE_DATABASE_URL", raising=False)
+@only_on("sqlite")
+@pytest.mark.parametrize("damage", ["missing", "cannot be used"])
+def test_a_lost_database_is_not_replaced_by_an_empty_one(tmp_path, damage):
     database = make_study(tmp_path)[0] / "study.sqlite3"
     database.unlink() if damage == "missing" else database.write_bytes(b"not a database" * 99)
     with pytest.raises(InputError, match=damage), open_study(database.parent):

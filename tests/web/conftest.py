@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.browsers import SMALL, RaterPage, launch_chromium
+from tests.databases import cluster, database  # noqa: F401
 from tests.studies import Server
 
 

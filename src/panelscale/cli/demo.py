@@ -1,5 +1,6 @@
 """`panelscale demo`: a ready study in the browser."""
 
+import os
 import tempfile
 import webbrowser
 from pathlib import Path
@@ -17,11 +18,13 @@ def demo(*, port: int = 0, browser: bool = True) -> None:
     """
     from panelscale.store.demo import fill_demo
     from panelscale.store.people import invite
+    from panelscale.store.postgresql import URL_VARIABLE
     from panelscale.store.protocol import start_study
     from panelscale.store.study import open_study
     from panelscale.web.demo import make_report
     from panelscale.web.server import listen
 
+    os.environ.pop(URL_VARIABLE, None)  # nothing may stay behind on a database server
     with tempfile.TemporaryDirectory(prefix="panelscale-", ignore_cleanup_errors=True) as folder:
         start_study(Path(folder), "demo")
         with open_study(Path(folder)) as study:

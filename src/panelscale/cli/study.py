@@ -111,21 +111,25 @@ def invite(folder: Folder, /, *names: str, group: str | None = None) -> None:
 
 @study.command(sort_key=5)
 def serve(folder: Folder, /, *, host: str = "127.0.0.1", port: int = 8000) -> None:
-    """Serve the study until Ctrl-C, and print the organiser's link.
+    """Serve the study until Ctrl-C, and print the organiser's link. A new DIR starts a study.
 
     Args:
         host: The address to listen on. Any but this computer's own needs HTTPS in front.
         port: The port to listen on; 0 takes a free one.
     """
     from panelscale.store.people import link_address, organiser_secret
+    from panelscale.store.protocol import start_study
     from panelscale.web.server import listen
 
+    if not any(folder.glob("[!.]*")):
+        start_study(folder, "blank")
+        say(f"Started a new study in {folder}. The organiser's link leads through the steps.")
     with _open(folder) as opened:
         server = listen(opened, host, port)
         print(f"Organiser's link: {link_address(server.url, organiser_secret(opened))}", flush=True)
         if server.url != (in_links := opened.written_protocol().public_url):
             say(
-                f"Note: raters' links lead to {in_links}. For links that lead here, put "
+                f"Note: links from `study invite` lead to {in_links}. For links that lead here, put "
                 f'public_url = "{server.url}" at the top of study.toml.'
             )
         _warn(opened)
@@ -190,3 +194,37 @@ def export(folder: Folder, /, *, out: Path) -> None:
     with _open(folder) as opened:
         for name, rows in write_exports(opened, out).items():
             print(f"{out / name}: {rows:,} rows")
+
+
+@study.command(sort_key=10)
+def backup(folder: Folder, /, out: Path | None = None) -> None:
+    """Write the whole study, pictures included, to one zip file. Raters can carry on meanwhile.
+
+    Args:
+        out: A new file, or a folder to put it in. By default it goes beside DIR.
+    """
+    from panelscale.store.backups import save_backup
+
+    with _open(folder) as opened:
+        print(save_backup(opened, out or opened.folder.parent))
+
+
+@study.command(sort_key=11)
+def restore(folder: Folder, /, backup: Path | None = None) -> None:
+    """Restore a backup into a new DIR, or over the same study, whose records are then kept.
+
+    Args:
+        backup: A file from `study backup`, or one of the automatic backups in a study's folder.
+    """
+    from panelscale.store import restoring
+    from panelscale.store.backups import automatic_backups
+
+    if backup is None:
+        latest = "".join(f"\n  {path}" for path in automatic_backups(folder)[:5])
+        raise InputError(
+            "Name the backup: panelscale study restore DIR BACKUP"
+            + (latest and f"\nThe latest automatic backups (times in UTC):{latest}")
+        )
+    restored = restoring.restore(folder, backup)
+    print(f"Restored {restored.cases:,} cases and {restored.answers:,} answers into {folder}.")
+    _say_each("Note", restored.notes)

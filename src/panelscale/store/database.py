@@ -1,76 +1,92 @@
-"""Where a study's records are kept: SQLite in its folder, or a schema on a PostgreSQL server."""
+"""A connection to a study's records, and the format that they are in."""
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from django.db import connection
+from django.db import connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
+from django.db.utils import ConnectionHandler
 
 from panelscale.errors import InputError
 
-SQLITE_NAME = "study.sqlite3"
-URL_VARIABLE = "PANELSCALE_DATABASE_URL"
+# The last migration applied, as Django names it.
+Format = tuple[str, str]
 
 
-def database_settings(folder: Path, schema: str) -> dict[str, Any]:
-    url = os.environ.get(URL_VARIABLE)
-    return {"CONN_MAX_AGE": None} | (_postgresql(url, schema) if url else _sqlite(folder))
+class NewerFormat(InputError):
+    pass
 
 
-def _sqlite(folder: Path) -> dict[str, Any]:
-    return {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": folder / SQLITE_NAME,
-        "OPTIONS": {
-            # FULL: an acknowledged answer is on the disk, even if the power fails.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-        },
-    }
+class Database:
+    """Each thread gets a connection of its own. Leaving `with` closes this thread's."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._handler = ConnectionHandler({"default": settings | {"CONN_MAX_AGE": None}})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.disconnect()
+
+    @property
+    def connection(self) -> BaseDatabaseWrapper:
+        return self._handler["default"]
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Point the models, in this thread, at this database."""
+        previous = connections["default"]
+        connections["default"] = self.connection
+        try:
+            yield
+        finally:
+            connections["default"] = previous
+
+    def disconnect(self) -> None:
+        """Close this thread's connection. It opens again when needed."""
+        self._handler.close_all()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.connected(), transaction.atomic():
+            yield
+
+    def execute(self, statement: str, *values: str) -> list[tuple]:
+        with self.connection.cursor() as cursor:
+            cursor.execute(statement, values or None)
+            return cursor.fetchall() if cursor.description else []
+
+    def formats(self) -> tuple[Format | None, Format]:
+        """The format of the records, if there are any, and the one that this release writes."""
+        with self.connected():
+            loader = MigrationExecutor(self.connection).loader
+        if set(loader.applied_migrations) - set(loader.graph.nodes):
+            raise NewerFormat(
+                "This study was written by a newer release of panelscale. "
+                "To open it, run: pip install --upgrade panelscale"
+            )
+        (newest,) = loader.graph.leaf_nodes()
+        return max(loader.applied_migrations, default=None), newest
+
+    def migrate(self, to: Format | None = None) -> None:
+        with self.connected():
+            MigrationExecutor(self.connection).migrate([to or self.formats()[1]])
 
 
-def _postgresql(url: str, schema: str) -> dict[str, Any]:
-    try:
-        from psycopg import ProgrammingError
-        from psycopg.conninfo import conninfo_to_dict
-    except ImportError:
-        raise InputError(f'{URL_VARIABLE} needs: pip install "panelscale[postgres]"') from None
-    try:
-        options = conninfo_to_dict(url)
-        name = options.pop("dbname")
-    except (ProgrammingError, KeyError):
-        raise InputError(
-            f"{URL_VARIABLE} must look like postgresql://user:password@host/database."
-        ) from None
-    return {
-        "ENGINE": "django.db.backends.postgresql",
-        "NAME": name,
-        "OPTIONS": options | {"options": f"{options.get('options', '')} -c search_path={schema}"},
-    }
-
-
-def create_database(schema: str) -> None:
-    if connection.vendor == "sqlite":
-        # SQLite gives its journal files the permissions of this one.
-        Path(connection.settings_dict["NAME"]).touch(mode=0o600)
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-
-
-def database_exists() -> bool:
-    if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
-        return False
-    return bool(connection.introspection.table_names())
-
-
-def migrate() -> None:
-    """Bring the connected database to this version's format."""
-    executor = MigrationExecutor(connection)
-    graph = executor.loader.graph
-    if set(executor.loader.applied_migrations) - set(graph.nodes):
-        raise InputError("This study was written by a newer panelscale. Upgrade to open it.")
-    if executor.migration_plan(graph.leaf_nodes()):
-        executor.migrate(graph.leaf_nodes())
+def sqlite(path: Path) -> Database:
+    """The database in the file at `path`, which is made if there is none."""
+    if not path.exists():
+        path.touch(mode=0o600)  # SQLite gives its journal files the same permissions
+    # An acknowledged answer is on the disk even if the power fails; macOS needs fullfsync for that.
+    pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON"
+    return Database(
+        {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": path,
+            "OPTIONS": {"init_command": pragmas, "transaction_mode": "IMMEDIATE", "timeout": 20},
+        }
+    )

@@ -2,7 +2,10 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 
 def make_private_folder(folder: Path) -> None:
@@ -10,11 +13,20 @@ def make_private_folder(folder: Path) -> None:
     folder.chmod(0o700)
 
 
-def write_private(path: Path, content: bytes) -> None:
+@contextmanager
+def writing_private(path: Path) -> Iterator[IO[bytes]]:
+    """The file takes the place of `path` once all of it is on the disk."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, suffix=".part")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    with writing_private(path) as file:
+        file.write(content)

@@ -1,17 +1,19 @@
-"""One study: its folder, its secret key and its connection to its database."""
+"""One study: its folder, its secret key and its database."""
 
-import hashlib
 import secrets
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from django.db import DatabaseError, connections, transaction
-from django.db.utils import ConnectionHandler
+from django.db import DatabaseError, OperationalError
 from filelock import FileLock
 
-from panelscale.errors import InputError
-from panelscale.store import database
+from panelscale.errors import InputError, list_some
+from panelscale.progress import say
+from panelscale.store import layout, locks, postgresql
+from panelscale.store.backups import keep_records
+from panelscale.store.database import Database, sqlite
 from panelscale.store.files import make_private_folder, write_private
 from panelscale.store.models import AuditEntry, State
 from panelscale.store.protocol import FILE_NAME, Protocol, parse_protocol, read_protocol_text
@@ -20,33 +22,13 @@ from panelscale.store.protocol import FILE_NAME, Protocol, parse_protocol, read_
 class Study:
     """Get one from `open_study`. Models reach its database inside `connected`."""
 
-    def __init__(self, folder: Path, secret_key: str) -> None:
-        self.folder = folder
-        self.pictures = folder / "stored-pixels"
-        self.secret_key = secret_key
-        self.schema = "study_" + hashlib.sha256(secret_key.encode()).hexdigest()[:16]
-        self._connections = ConnectionHandler(
-            {"default": database.database_settings(folder, self.schema)}
-        )
-
-    @contextmanager
-    def connected(self) -> Iterator[None]:
-        """Point the models, in this thread, at this study."""
-        previous = connections["default"]
-        connections["default"] = self._connections["default"]
-        try:
-            yield
-        finally:
-            connections["default"] = previous
-
-    def disconnect(self) -> None:
-        """Close this thread's connection. It opens again when needed."""
-        self._connections.close_all()
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self.connected(), transaction.atomic():
-            yield
+    def __init__(self, folder: Path, database: Database, opened_alone: bool) -> None:
+        self.folder, self.database, self.opened_alone = folder, database, opened_alone
+        self.pictures = folder / layout.PICTURES
+        self.secret_key = (folder / layout.SECRET_KEY).read_text("ascii")
+        self.connected = database.connected
+        self.disconnect = database.disconnect
+        self.transaction = database.transaction
 
     @contextmanager
     def change(self) -> Iterator[State]:
@@ -56,7 +38,7 @@ class Study:
 
     def lock(self, job: str) -> FileLock:
         """Keeps other processes from the same long job on the folder."""
-        return FileLock(self.folder / f".{job}.lock", mode=0o600, is_singleton=True)
+        return locks.lock(self.folder, job)
 
     def state(self) -> State:
         with self.connected():
@@ -76,40 +58,102 @@ class Study:
 def open_study(folder: Path) -> Iterator[Study]:
     """Connect to the study in `folder`, creating its database on first use."""
     read_protocol_text(folder)
-    with FileLock(folder / ".opening.lock", mode=0o600):
-        study = _prepare(folder.resolve())
-    try:
-        with study.connected():
-            yield study
-    finally:
-        study.disconnect()
+    folder = folder.resolve()
+    with explaining_failures(folder), ExitStack() as stack:
+        with locks.lock(folder, "opening"):
+            others = locks.computers_using(folder)
+            _require_one_computer(folder, others)
+            stack.enter_context(locks.using(folder))
+            database = stack.enter_context(find_database(folder) or _create_database(folder))
+            _prepare(folder, database, others)
+        with database.connected():
+            yield Study(folder, database, opened_alone=not others)
 
 
-def _prepare(folder: Path) -> Study:
-    key_file = folder / "secret.key"
-    is_new = not key_file.exists()
-    study = Study(folder, secrets.token_urlsafe(48) if is_new else key_file.read_text("ascii"))
+def is_storage_failure(error: BaseException) -> bool:
+    """A full disk, a damaged file or a lost connection, as opposed to a fault in a query."""
+    return type(error) in (OperationalError, DatabaseError)
+
+
+@contextmanager
+def explaining_failures(folder: Path) -> Iterator[None]:
     try:
-        with study.connected():
-            if is_new:
-                make_private_folder(folder)
-                make_private_folder(study.pictures)
-                (folder / FILE_NAME).chmod(0o600)
-                database.create_database(study.schema)
-            elif not database.database_exists():
-                raise InputError(
-                    f"The database of {folder} is missing. Set {database.URL_VARIABLE} as it was "
-                    f"when the study began or, if it was not set, put {database.SQLITE_NAME} back."
-                )
-            database.migrate()
+        yield
     except DatabaseError as error:
-        raise InputError(f"The database of {folder} cannot be opened: {error}") from error
-    finally:
-        study.disconnect()
-    if is_new:
+        if not is_storage_failure(error):
+            raise
+        raise InputError(
+            f"The database of {folder} cannot be used: {str(error).strip()}\nCheck that it can be "
+            "reached and that its disk has room. If it is damaged, see: panelscale study restore"
+        ) from error
+
+
+def find_database(folder: Path) -> Database | None:
+    """A study's records have one home, so the environment can never give it a second."""
+    variable = postgresql.URL_VARIABLE
+    if schema := postgresql.read_schema(folder):
+        if not postgresql.is_chosen():
+            raise InputError(
+                f"The records of {folder} are on PostgreSQL, but {variable} is not set."
+            )
+        return postgresql.connect(schema)
+    if not (folder / layout.SQLITE).exists():
+        return None
+    if postgresql.is_chosen():
+        raise InputError(
+            f"The records of {folder} are in its own {layout.SQLITE}, but {variable} is set. "
+            "Unset it. To move the study to PostgreSQL, back it up without the variable, and "
+            "restore it into a new folder with it."
+        )
+    return sqlite(folder / layout.SQLITE)
+
+
+def _create_database(folder: Path) -> Database:
+    if (folder / layout.SECRET_KEY).exists():
+        raise _missing(folder, f"it has neither {layout.SQLITE} nor {layout.SCHEMA}")
+    if not postgresql.is_chosen():
+        return sqlite(folder / layout.SQLITE)
+    schema = postgresql.create_schema()
+    postgresql.write_schema(folder, schema)
+    return postgresql.connect(schema)
+
+
+def _missing(folder: Path, why: str) -> InputError:
+    return InputError(
+        f"The database of {folder} is missing: {why}. If it is lost, see: panelscale study restore"
+    )
+
+
+def _require_one_computer(folder: Path, others: set[str]) -> None:
+    """SQLite's processes share memory, so two computers on one network drive would corrupt it."""
+    if (folder / layout.SQLITE).exists() and (elsewhere := others - {socket.gethostname()}):
+        raise InputError(
+            f"{folder} is in use on {list_some(elsewhere)}. Using it from two computers at once "
+            "would damage it. Run this command there, or use the organiser's link."
+        )
+
+
+def _prepare(folder: Path, database: Database, others: set[str]) -> None:
+    key_file, schema = folder / layout.SECRET_KEY, postgresql.read_schema(folder)
+    stored, newest = database.formats()
+    if not stored and key_file.exists():
+        where = f"the database in {postgresql.URL_VARIABLE} has no schema {schema}"
+        raise _missing(folder, where if schema else f"{layout.SQLITE} is empty")
+    make_private_folder(folder)
+    make_private_folder(folder / layout.PICTURES)
+    if stored and stored != newest and key_file.exists():
+        if others:
+            raise InputError(f"An older panelscale is using {folder}. Stop it, and try again.")
+        kept = keep_records(folder, database, "before-upgrade")
+        say(f"Note: upgrading the study's format. Its records as they were are kept in {kept}.")
+    if stored != newest:
+        database.migrate()
+    if schema:
+        postgresql.claim(database, folder, schema)
+    if not key_file.exists():
+        (folder / FILE_NAME).chmod(0o600)
         # Written last, so that its presence means that the database is complete.
-        write_private(key_file, study.secret_key.encode())
-    return study
+        write_private(key_file, secrets.token_urlsafe(48).encode())
 
 
 def audit(action: str, detail: str = "", actor: str = "organiser") -> None:

@@ -17,11 +17,14 @@ from waitress import create_server
 from whitenoise import WhiteNoise
 
 from panelscale.errors import InputError
+from panelscale.store.backups import backing_up
+from panelscale.store.pictures import remove_leftovers
 from panelscale.store.protocol import LOOPBACK
 from panelscale.store.study import Study
 
 HERE = Path(__file__).parent
 STUDY = "panelscale.study"
+LARGEST_UPLOAD = 4 * 10**9
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,18 @@ def listen(study: Study, host: str, port: int) -> Server:
             f"Serving on {host} would send links and pictures over the network unprotected. Put "
             'an HTTPS reverse proxy in front, and set public_url = "https://…" in study.toml.'
         )
-    proxy = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto"}}
-    server = start_waitress(
-        application(study), host, port, url_prefix=public.path, **(proxy if behind_https else {})
-    )
-    return Server(public_url if behind_https else server.url + public.path, server.run)
+    options = {"url_prefix": public.path, "max_request_body_size": LARGEST_UPLOAD}
+    if behind_https:
+        options |= {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto"}}
+    server = start_waitress(application(study), host, port, **options)
+    if study.opened_alone:  # or they may be another process's work in hand
+        remove_leftovers(study)
+
+    def run() -> None:
+        with backing_up(study):
+            server.run()
+
+    return Server(public_url if behind_https else server.url + public.path, run)
 
 
 def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -> Server:
@@ -62,7 +72,10 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
         app,
         sockets=[listener],
         ident="panelscale",
-        connection_limit=2000,
+        # Windows can watch 512 sockets at most. Further connections wait their turn.
+        connection_limit=500,
+        # Enough for raters while the organiser's slow requests hold some.
+        threads=8,
         asyncore_use_poll=True,
         # Leave sending to the main loop, which would spin while a worker sends.
         send_bytes=2**22,
@@ -100,6 +113,7 @@ def page_settings(secret_key: str, public_url: str) -> dict[str, object]:
             "django.middleware.common.CommonMiddleware",
             "django.middleware.csrf.CsrfViewMiddleware",
             "django.middleware.clickjacking.XFrameOptionsMiddleware",
+            "panelscale.web.failures.StorageFailures",
         ],
         "TEMPLATES": [
             {

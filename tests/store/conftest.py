@@ -1,0 +1,1 @@
+from tests.databases import cluster, database  # noqa: F401
