@@ -78,6 +78,9 @@ ORDINARY = {
     )
     + "|Overall mean,2,2,2",
     "wide under a form": "Study:,Hips,Rater:,all,Date:,May|" + wide(),
+    "wide under a legend": "Scale:,1,2,3||" + wide(),
+    "an end-of-file mark": wide() + "|\x1a",
+    "Danish headings": long("Patient,Bedømmer,Grad"),
     "melted by pandas": long("case,variable,value"),
     "wide with a consensus": wide("case,Søren,B,C,Consensus", "{c},{0},{1},{2},{0}"),
     "wide with summary rows": wide() + "||Average,2.4,2.4,2.4|Max,4,4,4|n,5,5,5",
@@ -95,7 +98,7 @@ def test_an_ordinary_file_gives_its_clean_form(save, name):
     assert_clean(read_tables(save(ORDINARY[name])).grades["table"])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_encodings(save, encoding):
     assert_clean(read_grades(save(wide(), encoding=encoding)))
 
@@ -120,6 +123,38 @@ def test_it_says_how_it_read_and_what_it_left_out(save, name, said):
     path = save(ORDINARY[name])
     assert said in "\n".join(read_tables(path).notes)
     assert said in repr(read_grades(path))
+
+
+def test_a_long_table_under_unknown_headings_names_the_option(save, refusal):
+    path = save(long("Timestamp,Your name,Case,Grade", "{n}:00,{r},{c},{g}"))
+    assert '--column "rater=Your name"' in refusal(path)
+    assert_clean(read_grades(path, columns={"rater": "Your name"}))
+
+
+def test_each_rater_may_have_a_file_or_a_sheet(save, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for rater, own in CLEAN.groupby("rater"):
+            own[["case", "grade"]].to_excel(book, sheet_name=rater, index=False)
+            save(own[["case", "grade"]].to_csv(index=False), f"files/{rater}.csv")
+    for name in ("book.xlsx", "files"):
+        grades = read_grades(tmp_path / name)
+        assert_clean(grades)
+        assert "as one rater's grades: B, C and Søren" in grades.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("header", "order"),
+    [
+        (",Søren,,B,,C,|case,1st,2nd,1st,2nd,1st,2nd", "001122"),
+        ("case,Søren,Søren,B,B,C,C|,Test,Retest,Test,Retest,Test,Retest", "001122"),
+        ("Hips|,Round 1,,,Round 2,,|case,Søren,B,C,Søren,B,C", "012012"),
+        (",Round 1,,,Round 2,,|,Søren,B,C,Søren,B,C|case", "012012"),
+    ],
+)
+def test_a_header_of_two_rows_crosses_raters_with_readings(save, header, order):
+    grades = read_grades(save(wide(header, ",".join(["{c}", *(f"{{{n}}}" for n in order)]))))
+    expected = [[c, r, str(g), reading] for c, r, g in ROWS for reading in (1, 2)]
+    assert grades.to_frame().to_numpy().tolist() == expected
 
 
 PIVOT = CLEAN.pivot(index="case", columns="rater", values="grade")

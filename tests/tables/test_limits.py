@@ -6,6 +6,7 @@ import zipfile
 
 import pandas as pd
 import pytest
+import xlwt
 
 from panelscale.tables import limits
 
@@ -75,6 +76,12 @@ def answers(tmp_path_factory):
     altered(folder / "small.xlsx", {})
     for name, edits in WORKBOOKS.items():
         altered(folder / name, edits)
+    book = xlwt.Workbook()
+    for number in range(5):  # each is within the limit, and they are opened together
+        sheet = book.add_sheet(f"sheet {number}")
+        sheet.write(0, 0, "case")
+        sheet.write(30_000, 255, 1)
+    book.save(folder / "far.xls")
     with (folder / "large.csv").open("wb") as file:
         file.truncate(limits.FILE_BYTES + 1)
     (folder / "cells.csv").write_text("case" + ",A" * 10_000 + "\n" + "1\n" * 100_000)
@@ -85,9 +92,9 @@ def answers(tmp_path_factory):
     return {path.name: line for path, line in zip(paths, lines, strict=True)}
 
 
-@pytest.mark.parametrize("name", [*WORKBOOKS, "large.csv", "cells.csv", "columns.csv"])
+@pytest.mark.parametrize("name", [*WORKBOOKS, "far.xls", "large.csv", "cells.csv", "columns.csv"])
 def test_refused_with_the_limit(answers, name):
-    assert answers[name].startswith(name)
+    assert name in answers[name]
     assert "limit" in answers[name]
 
 

@@ -14,7 +14,7 @@ from panelscale.tables.writing import unguard
 # A column as a library hands it over: fixed-width UTF-8 bytes, or any values.
 Cells = NDArray[Any]
 
-_INVISIBLE = "\ufeff\u200b\u200e\u200f"
+_INVISIBLE = "\x1a\ufeff\u200b\u200e\u200f"
 # Some programs write ="001" so that Excel keeps the zeros.
 _QUOTED_FORMULA = re.compile(r'^="([^"]*)"$')
 # An odd multiplier, which can be undone, spreads like texts evenly over pandas' hash table.

@@ -21,7 +21,7 @@ _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 _WIDEST_FIXED_CELL = 40
 _ROWS_AT_A_TIME = 2**15  # few enough to stay in the processor's cache
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 
 
 def decode_text(content: bytes, name: str = "The file") -> str:

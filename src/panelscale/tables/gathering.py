@@ -10,9 +10,10 @@ from typing import Self
 
 import pandas as pd
 
+from panelscale.data.column import Column
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
-from panelscale.tables.kinds import ABOUT_CASES, PAIRED, Kind, Sorted, find_kind
+from panelscale.tables.kinds import ABOUT_CASES, PAIRED, Kind, Sorted, find_kind, raters_own
 from panelscale.tables.options import Options
 from panelscale.tables.repeats import BY_ROW
 from panelscale.tables.roles import prepare
@@ -49,6 +50,7 @@ class Gathering:
             found._add([open_frame(frame, FRAME if len(frames) == 1 else f"frame {number}", "")])
         found._drop_empty()
         found._check_columns()
+        found._name_raters()
         return found
 
     def notes_on(self, tables: list[Sorted]) -> list[str]:
@@ -78,7 +80,8 @@ class Gathering:
             self._headings.update(map(fold, table.headings))
             self.simulated |= prepare(table, self.options)
         found = [(table, find_kind(table, self.options)) for table in sheets]
-        self.tables += found if len(found) == 1 or self.options.sheets else self._choose(found)
+        as_they_are = len(found) == 1 or len(raters_own(found, self.options)) == len(found)
+        self.tables += found if as_they_are or self.options.sheets else self._choose(found)
 
     def _choose(self, sheets: list[Sorted]) -> list[Sorted]:
         """The sheets that hold tables, unless two may be versions of the same."""
@@ -110,6 +113,20 @@ class Gathering:
         self.tables = [(table, kind) for table, kind in self.tables if table not in empty]
         if not self.tables:
             raise InputError("\n".join(self.notes))
+
+    def _name_raters(self) -> None:
+        """Make tidy tables of the files or sheets that each hold one rater's grades."""
+        own = raters_own(self.tables, self.options)
+        in_one_file = len({table.name.rpartition(", sheet")[0] or table.name for table in own}) == 1
+        raters = [table.sheet if in_one_file else table.stem for table in own]
+        for table, rater in zip(own, raters, strict=True):
+            table.headings.append("rater")
+            table.columns.append(Column.repeat(rater, len(table.rows)))
+            table.stem = "grades"
+        self.tables = [(table, Kind.TIDY if table in own else kind) for table, kind in self.tables]
+        if own:
+            each = "sheet" if in_one_file else "file"
+            self.notes.append(f"Took each {each} as one rater's grades: {list_some(raters, 15)}.")
 
     def _check_columns(self) -> None:
         named = {*self.options.columns.values(), *self.options.ignored}

@@ -12,19 +12,19 @@ _NAMES = {
         "case",
         "patient subject image item radiograph xray specimen slide sample essay script target "
         "stimulus scan photo picture film lesion knee hip task unit object document accession pt "
-        "img casus fall paciente",
+        "img mrn casus fall paciente",
         "id record study participant file filename no nr number",
     ),
     "rater": (
         "rater",
         "reader observer judge grader reviewer annotator assessor examiner evaluator coder scorer "
         "marker worker doctor dr surgeon radiologist pathologist physician clinician expert "
-        "ratedby gradedby",
+        "ratedby gradedby bedømmer bewerter beurteiler observateur observador evaluador",
         "user respondent participant listener labeler labeller",
     ),
     "grade": (
         "grade",
-        "score rating grading value",
+        "score rating grading value grad grado",
         "label answer response category class classification stage diagnosis assessment "
         "result mark judgement judgment",
     ),
@@ -38,7 +38,7 @@ _NAMES = {
     "choice": (
         "choice",
         "chosen selected selection preferred preference picked pick winner",
-        "result outcome decision answer response judgement judgment worse moresevere vote",
+        "result outcome decision answer response judgement judgment worse moresevere vote label",
     ),
     "winner": ("winner", "won win chosen selected preferred candidatechosen"),
     "loser": ("loser", "lost lose notchosen notselected rejected candidatenotchosen"),
@@ -76,6 +76,20 @@ _ABOUT_A_CASE = re.compile(
 )
 _UNNAMED = re.compile(r"|unnamed: ?[0-9]+(\.[0-9])?|\.\.\.[0-9]+")
 _NUMBERS_ROWS = re.compile(r"index|level_0|row(names| ?number)?|#|x")
+_ORDINALS = {
+    word: number
+    for number, words in enumerate(
+        ["first 1st test initial original", "second 2nd retest repeat", "third 3rd", "fourth 4th"],
+        1,
+    )
+    for word in words.split()
+}
+_OCCASION = "reading|read|round|session|repeat|rep|occasion|attempt|time|t"
+_NUMBERED = re.compile(
+    rf"(?:(.+?)[ _.(-]+)??"
+    rf"(?:(?:{_OCCASION})[ _.]?([1-9])|({'|'.join(_ORDINALS)})(?: (?:{_OCCASION}))?)\)?",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def _letters(heading: str) -> str:
@@ -121,6 +135,14 @@ def is_summary(name: str) -> bool:
     words = set(re.findall(r"[^\W_]+", fold(spaced)))
     others = words - SUMMARY_WORDS
     return others < words and all(map(_BESIDE_SUMMARY.fullmatch, others))
+
+
+def split_reading(heading: str) -> tuple[str, int] | None:
+    """The name and reading of "A round 2" or "A (repeat)"; no name for plain "Reading 2"."""
+    parts = _NUMBERED.fullmatch(heading) if len(heading) < limits.PHRASE else None
+    if not parts:
+        return None
+    return parts[1] or "", int(parts[2]) if parts[2] else _ORDINALS[fold(parts[3])]
 
 
 def describes_case(heading: str) -> bool:

@@ -62,6 +62,20 @@ def find_kind(table: Table, options: Options) -> Kind:
     return Kind.WIDE if wide or named or roles.has("rater") else Kind.UNKNOWN
 
 
+def raters_own(tables: list[Sorted], options: Options) -> list[Table]:
+    """The tables of cases and grades alone, if there are several and no other judgements."""
+    own = [
+        table
+        for table, kind in tables
+        if kind == Kind.BY_CASE
+        and (roles := Roles(table, options)).surely_has("grade")
+        and not roles.has("rater")
+        and sum(not describes_case(heading) for heading in table.headings) == 2
+    ]
+    alone = all(kind == Kind.BY_CASE for _, kind in tables) and options.layout != "cases"
+    return own if alone and len(own) > 1 else []
+
+
 def holds_grades(
     table: Table, options: Options, questions: Collection[str], raters: Collection[str]
 ) -> bool:

@@ -31,3 +31,11 @@ def check_shape(name: str, rows: int, columns: int, limit: int = CELLS) -> None:
             f"{COLUMNS:,} columns. Delete any stray cells far from the table, or save it as CSV "
             "with one row for each judgement."
         )
+
+
+def check_sheets(name: str, cells: int) -> None:
+    if cells > WORKBOOK_CELLS:
+        raise InputError(
+            f"The sheets of {name} span more than the limit of {WORKBOOK_CELLS:,} cells. Delete "
+            "any stray cells far from the tables, or save the table of judgements as CSV."
+        )

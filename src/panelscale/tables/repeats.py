@@ -11,33 +11,12 @@ from panelscale.data.sorting import sort_together
 from panelscale.data.spelling import fold, parse_number
 from panelscale.tables import limits
 from panelscale.tables.entries import Entries
+from panelscale.tables.headings import split_reading
 
 # --column reading=rows numbers the readings in the order of the rows.
 BY_ROW = "rows"
 
-_ORDINALS = {
-    word: number
-    for number, words in enumerate(
-        ["first 1st test initial original", "second 2nd retest repeat", "third 3rd", "fourth 4th"],
-        1,
-    )
-    for word in words.split()
-}
-_OCCASION = "reading|read|round|session|repeat|rep|occasion|attempt|time|t"
-_NUMBERED = re.compile(
-    rf"(?:(.+?)[ _.(-]+)??"
-    rf"(?:(?:{_OCCASION})[ _.]?([1-9])|({'|'.join(_ORDINALS)})(?: (?:{_OCCASION}))?)\)?",
-    re.IGNORECASE | re.ASCII,
-)
 _DATE_OR_LETTER = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[A-Za-z]")
-
-
-def split_reading(heading: str) -> tuple[str, int] | None:
-    """The name and reading of "A round 2" or "A (repeat)"; no name for plain "Reading 2"."""
-    parts = _NUMBERED.fullmatch(heading) if len(heading) < limits.PHRASE else None
-    if not parts:
-        return None
-    return parts[1] or "", int(parts[2]) if parts[2] else _ORDINALS[fold(parts[3])]
 
 
 def star_readings(names: list[str]) -> list[str]:

@@ -10,7 +10,13 @@ from panelscale.data.names import natural_key
 from panelscale.data.spelling import ROMAN, fold, grade_key, parse_grade, spell_number
 from panelscale.errors import list_some
 from panelscale.tables import limits
-from panelscale.tables.words import KNOWN_WORDS, largest_family, order_words, plain_word
+from panelscale.tables.words import (
+    KNOWN_WORDS,
+    largest_family,
+    order_words,
+    plain_word,
+    plain_words,
+)
 
 YES_NO = Scale(("no", "yes"))
 
@@ -21,7 +27,9 @@ _DATE = re.compile(
     r"([0-9]{1,2}[-. ]+)(jan|feb|mar|apr|ma[yj]|jun|jul|aug|sep|o[ck]t|nov|dec)\.?"
 )
 _DESCRIBED = re.compile(r"(.+?) ?(?:[-–=:.)]|(?= )) ?\(?([^\W\d]{3}[^\d]*?)\)?")
-_LETTERED = re.compile(r"([^\W\d]+[ _-]?)([0-9]{1,3}[a-e]?|(?<= )[ivx]+[a-e]?)")
+_DESCRIBED_FIRST = re.compile(r"[^\W\d]{3}[^\d(]*\((\w{1,4})\)")
+_ORDINAL = re.compile(r"([0-9]{1,2})(?:st|nd|rd|th|°)(?: degree| grade)?")
+_LETTERED = re.compile(r"((?:[^\W\d]+[ -])?[^\W\d]+[ _-]?)([0-9]{1,3}[a-e]?|(?<= )[ivx]+[a-e]?)")
 
 # How many cells hold each text.
 Counts = Mapping[str, int]
@@ -73,8 +81,9 @@ def _infer(counts: Counts) -> tuple[Scale, dict[str, int]]:
     keys = {text: grade_key(text) for text in counts}
     if {"no", "yes"} & set(keys.values()) and set(keys.values()) <= {"no", "yes", "0", "1"}:
         return YES_NO, {text: YES_NO.index(text) for text in counts}
-    if labels := order_words(set(map(plain_word, counts))):
-        return Scale(labels), {text: labels.index(plain_word(text)) for text in counts}
+    words = plain_words(counts)
+    if labels := order_words(set(words.values())):
+        return Scale(labels), {text: labels.index(words[text]) for text in counts}
     if set(map(fold, counts)) == {"x"}:
         raise OddGrades(counts, "is a tick, and an empty cell is no answer: write yes and no")
     if dates := [text for text in counts if _DATE.fullmatch(fold(text))]:
@@ -103,8 +112,12 @@ def _share(texts: Iterable[str], counts: Counts) -> float:
 
 
 def _parse_described(text: str) -> Grade | None:
-    """The grade of "2 - moderate" or "2 (moderate)", but not of "II-III" or "2 or more"."""
-    parts = _DESCRIBED.fullmatch(fold(text)) if len(text) < limits.PHRASE else None
+    """The grade of "2 - moderate", "moderate (2)" or "2nd", but not of "II-III" or "2 or 3"."""
+    if len(text) >= limits.PHRASE:
+        return None
+    if parts := _DESCRIBED_FIRST.fullmatch(fold(text)) or _ORDINAL.fullmatch(fold(text)):
+        return parse_grade(parts[1])
+    parts = _DESCRIBED.fullmatch(fold(text))
     if parts and not any(parse_grade(word) for word in re.split(r"[\s/-]+", parts[2])):
         return parse_grade(parts[1])
     return None

@@ -15,7 +15,7 @@ from panelscale.data.spelling import fold, parse_number
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.tables.cells import Cells, to_column
-from panelscale.tables.headings import is_role
+from panelscale.tables.header import read_header
 
 _ROWS_SEARCHED_FOR_HEADER = 60
 _FOOTNOTE = re.compile(r"[*#†`]|(notes?|source|legend|key)\b|.*[:=]|(\S+\s+){3}", re.IGNORECASE)
@@ -92,37 +92,16 @@ def find_table(name: str, stem: str, grid: Sequence[Cells], named: Iterable[str]
     first_rows = [list(row) for row in zip(*top, strict=True)]
     if not any(map(any, first_rows)):
         return Table(name, stem, [], [], np.arange(0))
-    header = _find_header(first_rows, {fold(heading) for heading in named})
-    columns = [to_column(cells[header + 1 :]) for cells in grid]
-    rows = np.arange(header + 2, len(grid[0]) + 1)
-    table = Table(name, stem, first_rows[header], columns, rows)
-    if titles := [" ".join(filter(None, row))[:60] for row in first_rows[:header] if any(row)]:
-        table.note(f"the header is row {header + 1}, below {list_some(map(repr, titles), 3)}.")
+    header, headings = read_header(first_rows, {fold(heading) for heading in named})
+    columns = [to_column(cells[header.stop :]) for cells in grid]
+    table = Table(name, stem, headings, columns, np.arange(header.stop + 1, len(grid[0]) + 1))
+    titles = [" ".join(filter(None, row))[:60] for row in first_rows[: header.start] if any(row)]
+    if titles or len(header) > 1:
+        below = f", below {list_some(map(repr, titles), 3)}" if titles else ""
+        table.note(f"the header is {name_rows(np.array(header) + 1)}{below}.")
     table.drop_empty_space()
     table.drop_rows(_repeats_of_header(table), "the header again")
     return table
-
-
-def _find_header(rows: list[list[str]], named: set[str]) -> int:
-    """The first row that is about as full as the fullest, unless it is a title of several cells."""
-    filled = [0 if _is_caption(row) else sum(map(bool, row)) for row in rows]
-    words = {cell for row in rows for cell in row[:50]}
-    headings = {word for word in words if is_role(word) or fold(word) in named}
-    known = [len(headings.intersection(row)) for row in rows]
-    enough = min(max(2, 0.6 * max(filled)), max(filled))
-    full = [place for place, count in enumerate(filled) if count >= enough]
-    first, best = full[0], max(full, key=known.__getitem__)
-    # A row of data may hold one such word, as "left", but not two, and not below a narrower row.
-    if known[best] > known[first] and (filled[best] > filled[first] or known[best] > 1):
-        return best
-    wider = [place for place in full if filled[place] > filled[first] and known[place]]
-    return wider[0] if wider and filled[first] == 2 else first
-
-
-def _is_caption(row: list[str]) -> bool:
-    """As "Study:, Hips, Date:, 3 May" is."""
-    labels = [cell.endswith(":") for cell in row if cell]
-    return labels == [True, False] * (len(labels) // 2)
 
 
 def _repeats_of_header(table: Table) -> Flags:

@@ -7,8 +7,7 @@ import numpy as np
 from panelscale.data.column import Column
 from panelscale.errors import InputError
 from panelscale.tables.entries import Entries
-from panelscale.tables.headings import is_summary, simplify
-from panelscale.tables.repeats import split_reading
+from panelscale.tables.headings import is_summary, simplify, split_reading
 from panelscale.tables.roles import EXACT, Roles
 from panelscale.tables.scales import find_missing, looks_like_grade
 from panelscale.tables.summaries import drop_summary_rows

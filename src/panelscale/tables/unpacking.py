@@ -1,17 +1,21 @@
-"""Sizing up a zipped workbook before it is opened.
+"""Sizing up a workbook before it is opened.
 
 The library that reads workbooks sets aside memory for every cell between the first and the last,
 and copies shared text into each cell that uses it. A file of a few kilobytes can thus exhaust the
 memory, which ends the process without an exception to catch.
 """
 
+import io
 import re
+import struct
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
 from xml.parsers import expat
+
+from olefile import OleFileIO
 
 from panelscale.tables import limits
 
@@ -23,6 +27,9 @@ _ROW_NUMBER = re.compile(rb"\sr=[\"']([0-9]{1,12})")
 _SHARED_ITEM = re.compile(rb"<(?:\w+:)?si[\s>/]")
 _SHARED_USE = re.compile(rb"\st=[\"']s[\"'][^>]*>\s*<(?:\w+:)?v>([0-9]{1,12})")
 _SHORT_TEXT = 100
+# Records of an xls file ([MS-XLS] 2.3): the end of a sheet, and those that hold a cell's value.
+_END, _ROW_OF_NUMBERS = 0x0A, 0xBD
+_VALUES = {0x06, _ROW_OF_NUMBERS, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
 
 
 def check_unpacking(name: str, archive: zipfile.ZipFile) -> None:
@@ -39,6 +46,24 @@ def check_unpacking(name: str, archive: zipfile.ZipFile) -> None:
             else:  # reading to the end shows whether the stated size was true
                 for _ in _chunks(stream):
                     pass
+
+
+def check_binary_workbook(name: str, content: bytes) -> None:
+    """Refuse an xls file whose sheets, which are all opened at once, span too many cells."""
+    with OleFileIO(io.BytesIO(content)) as parts:
+        streams = [parts.openstream(s).read() for s in ("Workbook", "Book") if parts.exists(s)]
+    records = next(iter(streams), b"")
+    place = cells = rows = columns = 0
+    while place + 4 <= len(records):
+        kind, length = struct.unpack_from("<HH", records, place)
+        if kind in _VALUES:
+            row, column = struct.unpack_from("<HH", records, place + 4)
+            across = (length - 6) // 6 if kind == _ROW_OF_NUMBERS else 1
+            rows, columns = max(rows, row + 1), max(columns, column + across)
+        elif kind == _END:
+            cells, rows, columns = cells + rows * columns, 0, 0
+        place += 4 + length
+    limits.check_sheets(name, cells + rows * columns)
 
 
 def _check_size(name: str, size: int) -> None:

@@ -39,6 +39,8 @@ def melt_wide(roles: Roles, options: Options) -> Entries:
     if not table.columns[side].distinct or any(simplify(h) == "reading" for h in table.headings):
         beside["reading"] = roles.claim("reading")
     down, across = ("case", "rater") if layout == CASES_IN_ROWS else ("rater", "case")
+    if options.layout is None and all(place is None for place in beside.values()):
+        _refuse_long(roles, side, down, across)
     _keep_grades(roles, side, across, options)
     _refuse_twins(roles, across)
     if options.layout is None:
@@ -143,6 +145,22 @@ def _keep_grades(roles: Roles, side: int, across: str, options: Options) -> None
         )
 
 
+def _refuse_long(roles: Roles, side: int, down: str, across: str) -> None:
+    """A long table whose other headings are unknown, if another column says why names recur."""
+    table, names = roles.table, roles.table.columns[side]
+    if 2 * len(names.texts) > len(names) or len(names.texts) < 2:
+        return
+    for place in roles.free:
+        other = table.columns[place]
+        cells = np.unique(names.codes * len(other.texts) + other.codes)
+        if len(cells) == len(names) and not other.distinct:
+            raise InputError(
+                f"{table.name} has several rows for each {down}. If '{table.headings[place]}' "
+                f"names the {across}, give "
+                f"--column {quote_option(f'{across}={table.headings[place]}')}."
+            )
+
+
 def _refuse_twins(roles: Roles, across: str) -> None:
     headings = [roles.table.headings[place] for place in roles.free]
     twins = [heading for heading, count in Counter(headings).items() if count > 1]
@@ -152,7 +170,8 @@ def _refuse_twins(roles: Roles, across: str) -> None:
     if twins:
         raise InputError(
             f"{roles.table.name}: more than one column is headed '{twins[0]}'. Head a second "
-            f"reading '{twins[0]}*', or give each {across} a name of their own."
+            f"reading '{twins[0]}*', give each {across} a name of their own, or give each "
+            "question a file or sheet of its own."
         )
 
 

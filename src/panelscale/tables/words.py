@@ -28,6 +28,7 @@ _WHOLE = _ladders("""
     zero < one < two < three < four < five < six < seven < eight < nine < ten
     not at all < slightly < moderately < very < extremely
     0 < + < ++ < +++ < ++++
+    * < ** < *** < **** < *****
 """)
 # Of these, scales use a few. Words joined by | share a step, so two of them have no order.
 _PARTS = _ladders("""
@@ -41,7 +42,10 @@ _PARTS = _ladders("""
     no|absent|negative|normal < unlikely < maybe|possible|possibly|equivocal|borderline < probable|probably|likely < yes|present|positive|abnormal|definite|definitely
     none|no|absent < partial < complete|full
     very dissatisfied < dissatisfied < neutral < satisfied < very satisfied
-    benign < borderline|suspicious < malignant
+    normal < benign < probably benign < borderline|suspicious|indeterminate < probably malignant < malignant
+    definitely not|definitely no|definitely absent < probably not|probably no|probably absent < unsure|uncertain|possibly|equivocal < probably|probably yes|probably present < definitely|definitely yes|definitely present
+    negative|none|absent < weak < moderate < strong < very strong
+    none|absent < few|rare < some|moderate < many|numerous
     fail < pass < merit < distinction
     ingen < let|mild < moderat < svær
     keine < leicht < mittel|mäßig < schwer
@@ -58,6 +62,15 @@ def plain_word(text: str) -> str:
     """The word "very good" for "Very_Good", "low" for "low grade", "positive" for "pos"."""
     word = fold(text).replace("_", " ").removesuffix(" grade").removesuffix("-grade")
     return _SHORT.get(word, word)
+
+
+def plain_words(texts: Collection[str]) -> dict[str, str]:
+    """Each text's plain word, without a noun that they share, as in "no OA" and "mild OA"."""
+    words = {text: plain_word(text) for text in texts}
+    nouns = {word.rpartition(" ")[2] for word in words.values() if word not in KNOWN_WORDS}
+    if len(nouns) != 1:
+        return words
+    return {text: word.removesuffix(f" {min(nouns)}") for text, word in words.items()}
 
 
 def order_words(words: Collection[str]) -> tuple[str, ...] | None:

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import struct
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -18,9 +19,17 @@ from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 from panelscale.tables import limits
 from panelscale.tables.cells import Cells
-from panelscale.tables.unpacking import check_unpacking
+from panelscale.tables.unpacking import check_binary_workbook, check_unpacking
 
-_DAMAGE = (CalamineError, ExpatError, zipfile.BadZipFile, zlib.error, EOFError, OSError)
+_DAMAGE = (
+    CalamineError,
+    ExpatError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    struct.error,
+)
 _UNSUPPORTED = (RuntimeError, ValueError)  # zipfile's words for encryption and odd headers
 
 
@@ -32,13 +41,15 @@ def read_workbook(name: str, content: bytes, wanted: Sequence[str]) -> dict[str,
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 check_unpacking(name, archive)
                 merges = "content.xml" not in archive.namelist()  # not offered for OpenDocument
+        else:
+            check_binary_workbook(name, content)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
-            return {
-                sheet: _columns(
-                    name, workbook.get_sheet_by_name(sheet, load_merged_cells=merges), merges
-                )
-                for sheet in _choose_sheets(name, workbook, wanted)
-            }
+            sheets: dict[str, list[Cells]] = {}
+            for title in _choose_sheets(name, workbook, wanted):
+                sheet = workbook.get_sheet_by_name(title, load_merged_cells=merges)
+                sheets[title] = _columns(name, sheet, merges)
+                limits.check_sheets(name, sum(len(c) for grid in sheets.values() for c in grid))
+            return sheets
     except InputError:
         raise
     except (*_DAMAGE, *_UNSUPPORTED) as error:
