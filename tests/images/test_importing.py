@@ -90,7 +90,7 @@ def test_files_are_read_only_a_little_ahead(tmp_path, monkeypatch):
     read, read_file = [], sources.read_file
     monkeypatch.setattr(sources, "read_file", lambda path: read.append(path) or read_file(path))
     for done, _ in enumerate(import_pictures(tmp_path), start=1):
-        assert done <= len(read) <= done + 2 * importing.MOST_WORKERS
+        assert done <= len(read) <= done + 2 * importing.WORKERS
 
 
 def test_zip_paths_that_lead_outside_are_listed_and_nothing_is_written(tmp_path):

@@ -14,7 +14,7 @@ from panelscale.store.export import write_exports
 from panelscale.store.importing import import_cases
 from panelscale.store.models import Case
 from panelscale.store.phases import open_to_raters, warnings_about
-from panelscale.store.pictures import edit_picture, picture_path
+from panelscale.store.pictures import edit_pictures, picture_path
 from panelscale.store.study import open_study
 from tests.studies import PAIR, PATIENT, draw_cases, write_protocol
 
@@ -123,7 +123,7 @@ def test_pictures_kept_in_the_studys_folder_are_unharmed_and_imported_once(study
 def test_a_mask_leaves_no_copy_and_outlasts_another_import(study, drawn):
     import_cases(study, *drawn)
     case = Case.objects.get(code="c0")
-    edit_picture(study, case, Edit(masks=(Box(0, 0, 0.5, 1),)))
+    edit_pictures(study, {case: Edit(masks=(Box(0, 0, 0.5, 1),))})
     import_cases(study, *drawn)
     assert not band_is_on_the_left(study)["c0"]
     assert len(list(study.pictures.iterdir())) == 4 * 3

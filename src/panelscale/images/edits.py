@@ -20,7 +20,10 @@ class Box:
 
     def __post_init__(self) -> None:
         if not (0 <= self.left < self.right <= 1 and 0 <= self.top < self.bottom <= 1):
-            raise InputError(f"{self} is empty or reaches outside the picture. Draw it again.")
+            raise InputError("A box is empty or reaches outside the picture. Draw it again.")
+
+    def flipped(self) -> "Box":
+        return Box(1 - self.right, self.top, 1 - self.left, self.bottom)
 
     def pixels(self, picture: Picture) -> tuple[slice, slice]:
         """The rows and columns of every pixel that the box touches."""
@@ -43,6 +46,11 @@ class Edit:
     crop: Box | None = None
     masks: tuple[Box, ...] = ()
     mirror: bool = False
+
+    def flipped(self) -> "Edit":
+        """The same edit for the picture's mirror image."""
+        masks = tuple(mask.flipped() for mask in self.masks)
+        return Edit(self.crop and self.crop.flipped(), masks, self.mirror)
 
     def apply(self, picture: Picture) -> Picture:
         levels = picture.levels.copy() if self.masks else picture.levels

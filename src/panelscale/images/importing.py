@@ -1,6 +1,5 @@
 """Turning a folder or zip into encoded pictures, on all cores and a few files at a time."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,10 +10,9 @@ from panelscale.errors import InputError
 from panelscale.images.decoding import decode
 from panelscale.images.edits import Edit
 from panelscale.images.encoding import Encoded, encode
+from panelscale.images.picture import WORKERS
 from panelscale.images.sources import list_files, walk
 from panelscale.progress import track
-
-MOST_WORKERS = 8
 
 
 @dataclass(frozen=True)
@@ -82,15 +80,14 @@ def _in_parallel(
     prepare: Callable[[str, bytes], Outcome], source: Path, leave_out: Path | None
 ) -> Iterator[Outcome]:
     """Threads suffice, since the codecs release the GIL."""
-    workers = min(os.cpu_count() or 1, MOST_WORKERS)
     pending: deque[Future[Outcome]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(WORKERS) as pool:
         for name, read in walk(source, leave_out):
             try:
                 pending.append(pool.submit(prepare, name, read()))
             except InputError as error:
                 pending.append(pool.submit(Skipped, name, str(error)))
-            if len(pending) > 2 * workers:
+            if len(pending) > 2 * WORKERS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -1,6 +1,7 @@
 """A picture that is ready to show, and the limits on its size."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,8 @@ from panelscale.errors import InputError
 
 MOST_PIXELS = 80_000_000
 MOST_BYTES = 500_000_000
+# How many pictures are worked on at a time.
+WORKERS = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,7 +61,7 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
 
 
 def match_files(
-    rows: Sequence[CaseRow], names: Sequence[str], table: Path, source: Path
+    rows: Sequence[CaseRow], names: Sequence[str], table: Path, source: Path | str
 ) -> dict[str, CaseRow]:
     """Each file's row. A row may give the file's path, or as much of its end as is unique."""
     whole, endings = defaultdict(list), defaultdict(list)
@@ -71,10 +71,11 @@ def match_files(
         tails = {"/".join(path.parts[start:]) for start in range(len(path.parts))}
         for ending in tails | {tail.removesuffix(path.suffix) for tail in tails}:
             endings[ending].append(name)
+    folder = Path(source).resolve().name.casefold()
     matched: dict[str, CaseRow] = {}
     for row in rows:
         cell = str(PurePosixPath(row.file.replace("\\", "/").casefold()))
-        inside_source = f"/{cell}".rpartition(f"/{source.resolve().name.casefold()}/")[2]
+        inside_source = f"/{cell}".rpartition(f"/{folder}/")[2]
         found = whole.get(cell) or endings.get(cell) or whole.get(inside_source, [])
         if len(found) > 1:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -12,13 +13,20 @@ from panelscale.images.importing import Skipped, import_pictures
 from panelscale.images.sources import case_ids, list_files, walk
 from panelscale.store.case_table import CaseRow, match_files, read_case_table
 from panelscale.store.files import write_private
+from panelscale.store.layout import CASE_KEY
 from panelscale.store.models import Case, Phase
-from panelscale.store.pictures import mirror_left_sides, remove_strays, save_picture
+from panelscale.store.pictures import (
+    UPLOADS,
+    Tell,
+    mirror_left_sides,
+    remove_strays,
+    save_picture,
+    tell_nobody,
+)
 from panelscale.store.protocol import Protocol
 from panelscale.store.study import Study, audit
 from panelscale.tables import decode_text, format_csv
 
-KEY_FILE = "case-key.csv"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 LONGEST_TEXT = 20_000
 CASES_PER_COMMIT = 100
@@ -32,33 +40,54 @@ class ImportReport:
     notes: list[str] = field(default_factory=list)
 
 
-def import_cases(study: Study, source: Path, table: Path | None = None) -> ImportReport:
+def import_cases(
+    study: Study, source: Path, table: Path | None = None, tell: Tell = tell_nobody
+) -> ImportReport:
     """Add the pictures or .txt files in a folder or zip, or the texts in a table.
 
     Importing again with a corrected `table` corrects the ids, sides and details.
     """
+    with _taking_in(study, source, tell) as intake:
+        if source.suffix.lower() not in TABLE_SUFFIXES:
+            intake.take_files(table)
+        elif table:
+            raise InputError(f"Put the columns of {table} in {source}, beside the texts.")
+        else:
+            intake.take_table()
+    return intake.report
+
+
+def correct_cases(study: Study, table: Path, tell: Tell = tell_nobody) -> ImportReport:
+    """Take ids, sides and details from `table`, for files that were imported before."""
+    with _taking_in(study, table, tell) as intake:
+        intake.take_corrections()
+    return intake.report
+
+
+def require_draft(study: Study) -> None:
+    if (phase := study.state().phase) != Phase.DRAFT:
+        raise InputError(f"The study is {phase}, so its cases can no longer change.")
+
+
+@contextmanager
+def _taking_in(study: Study, source: Path, tell: Tell) -> Iterator["_Intake"]:
     with study.lock("pictures"), study.connected():
-        if (phase := study.state().phase) != Phase.DRAFT:
-            raise InputError(f"The study is {phase}, so its cases can no longer change.")
-        intake = _Intake(study, source, study.written_protocol())
+        require_draft(study)
+        intake = _Intake(study, source, study.written_protocol(), tell)
         try:
-            if source.suffix.lower() in TABLE_SUFFIXES:
-                if table:
-                    raise InputError(f"Put the columns of {table} in {source}, beside the texts.")
-                intake.take_table()
-            else:
-                intake.take_files(table)
+            yield intake
         finally:
             intake.commit()
             remove_strays(study)
             write_key(study)
-        mirror_left_sides(study, intake.protocol)
-    return intake.report
+        mirror_left_sides(study, intake.protocol, tell)
 
 
 class _Intake:
-    def __init__(self, study: Study, source: Path, protocol: Protocol) -> None:
-        self.study, self.source, self.protocol = study, source, protocol
+    def __init__(self, study: Study, source: Path, protocol: Protocol, tell: Tell) -> None:
+        self.study, self.source, self.protocol, self.tell = study, source, protocol, tell
+        uploaded = source.is_relative_to(study.folder / UPLOADS)
+        self.origin = "uploaded" if uploaded else str(source.absolute())
         # What the study has stored must never come back as new cases.
         self.leave_out = study.pictures if source.resolve() == study.folder else study.folder
         self.report = ImportReport()
@@ -72,23 +101,35 @@ class _Intake:
             self._take_text(f"row {row.number}", row.text, row)
         self._correct()
 
+    def take_corrections(self) -> None:
+        cases = list(self.known.values())
+        rows = self._match(self.source, [case.file for case in cases], "the study")
+        self.corrections = [(case, rows[case.file]) for case in cases if case.file in rows]
+        self.report.already_there = len(self.corrections)
+        self._correct()
+        self._note_unlisted(self.source, [case.file for case in cases if case.file not in rows])
+
     def take_files(self, table: Path | None) -> None:
         names = list_files(self.source, self.leave_out)
-        rows = self._match(table, names) if table else {}
+        rows = self._match(table, names, self.source) if table else {}
         # Among pictures, a .txt file is a read-me or a patient's report, and no case.
         visible = [PurePosixPath(name) for name in names if "/." not in f"/{name}"]
         if {path.suffix.lower() for path in visible} - set(TABLE_SUFFIXES) == {".txt"}:
             self._take_text_files(rows)
         else:
-            self._take_pictures(rows)
+            self._take_pictures(rows, len(names))
         self._correct()
         accounted = rows.keys() | dict(self.report.skipped).keys()
-        if table and (unlisted := [name for name in names if name not in accounted]):
+        if table:
+            self._note_unlisted(table, [name for name in names if name not in accounted])
+
+    def _note_unlisted(self, table: Path, unlisted: list[str]) -> None:
+        if unlisted:
             self.report.notes.append(f"{table} has no row for {list_some(unlisted)}.")
 
-    def _match(self, table: Path, names: list[str]) -> dict[str, CaseRow]:
+    def _match(self, table: Path, names: list[str], place: Path | str) -> dict[str, CaseRow]:
         listed = read_case_table(table, needs="file")
-        rows = match_files(listed, names, table, self.source)
+        rows = match_files(listed, names, table, place)
         used = {row.number for row in rows.values()}
         if absent := [
             f"'{row.file}' (row {row.number})" for row in listed if row.number not in used
@@ -98,14 +139,16 @@ class _Intake:
             )
         return rows
 
-    def _take_pictures(self, rows: Mapping[str, CaseRow]) -> None:
+    def _take_pictures(self, rows: Mapping[str, CaseRow], total: int) -> None:
         stored = {f"{case.file} ({case.code})": case for case in self.known.values()}
-        for outcome in import_pictures(
+        outcomes = import_pictures(
             self.source,
             known={case.fingerprint: label for label, case in stored.items()},
             mirror=lambda name: name in rows and self.protocol.mirrors(rows[name].side),
             leave_out=self.leave_out,
-        ):
+        )
+        for done, outcome in enumerate(outcomes):
+            self.tell("Importing", done, total)
             name, row = outcome.name, rows.get(outcome.name, CaseRow())
             if isinstance(outcome, Skipped):
                 self._pass_over(name, outcome.reason, stored.get(outcome.duplicate_of or ""), row)
@@ -151,7 +194,7 @@ class _Intake:
         code = row.case or next(c for c in _neutral_codes(fingerprint) if c not in self.by_code)
         case = Case(
             code=code,
-            source=str(self.source.absolute()),
+            source=self.origin,
             file=name,
             fingerprint=fingerprint,
             side=row.side,
@@ -204,4 +247,4 @@ def write_key(study: Study) -> None:
         Case.objects.order_by("pk").values_list(*columns), columns=[*columns.values()]
     )
     key.insert(1, "id", key["file"].map(case_ids(key["file"])))
-    write_private(study.folder / KEY_FILE, format_csv(key))
+    write_private(study.folder / CASE_KEY, format_csv(key))

@@ -1,9 +1,11 @@
 """Opening a study to its raters, and closing it."""
 
+from django.db.models import Q
+
 from panelscale.errors import InputError
 from panelscale.store.items import assign_questions, plan_items
 from panelscale.store.models import Case, Link, Phase, ProtocolVersion, Rater
-from panelscale.store.pictures import mirror_left_sides, save_examples
+from panelscale.store.pictures import mirror_left_sides, remove_leftovers, save_examples
 from panelscale.store.protocol import FILE_NAME, Protocol, parse_protocol, read_protocol_text
 from panelscale.store.study import Study, audit
 
@@ -14,9 +16,12 @@ def open_to_raters(study: Study, images_checked: bool = False) -> None:
         text = read_protocol_text(study.folder)
         protocol = parse_protocol(text, str(study.folder / FILE_NAME))
         _require_ready(study, protocol, images_checked)
-        save_examples(study, protocol)
+        remove_leftovers(study)
+        save_examples(study, protocol.questions)
         mirror_left_sides(study, protocol)
         with study.change() as state:
+            if read_protocol_text(study.folder) != text:
+                raise InputError("The questions were changed just now. Look, and open it again.")
             if images_checked and Case.objects.filter(checked=False).update(checked=True):
                 audit("pictures checked elsewhere")
             state.phase, state.version = Phase.OPEN, ProtocolVersion.objects.create(text=text)
@@ -35,11 +40,17 @@ def _require_ready(study: Study, protocol: Protocol, images_checked: bool) -> No
         raise InputError("The study has no cases. Add them with: panelscale study import")
     for question in protocol.questions:
         plan_items(question, cases.count(), 0, protocol.seed)
-    if not images_checked and (unchecked := cases.filter(checked=False).count()):
+    if not images_checked and (unchecked := count_unchecked(protocol)):
         raise InputError(
             f"{unchecked:,} pictures have not been checked for burned-in names and side markers. "
             "If that was done elsewhere, open the study with --images-checked."
         )
+
+
+def count_unchecked(protocol: Protocol) -> int:
+    """Of the pictures that raters will see: an excluded case may still be a grade's example."""
+    examples = [example for question in protocol.questions for example in question.examples]
+    return Case.objects.filter(Q(excluded=False) | Q(code__in=examples), checked=False).count()
 
 
 def close(study: Study) -> None:
@@ -53,6 +64,15 @@ def close(study: Study) -> None:
         audit("closed")
 
 
+def reopen(study: Study) -> None:
+    with study.change() as state:
+        if state.phase != Phase.CLOSED:
+            raise InputError(f"The study is not closed: it is {state.phase}.")
+        state.phase = Phase.OPEN
+        state.save()
+        audit("reopened")
+
+
 def warnings_about(study: Study) -> list[str]:
     """What the organiser would otherwise learn too late."""
     protocol = study.protocol()
@@ -64,14 +84,18 @@ def warnings_about(study: Study) -> list[str]:
     sideless = Case.objects.filter(excluded=False, side="").exclude(picture="").count()
     if protocol.mirror_left and sideless:
         warnings.append(
-            f"mirror_left is on, but {sideless:,} pictures have no side and are shown as stored. "
-            "Sides come from the side column of --cases, before the study opens."
+            f"Left sides are to be mirrored, but {sideless:,} pictures have no side and are shown "
+            "as stored. Give the sides in the table of cases, or under Check pictures."
         )
-    groups = sorted({question.group for question in protocol.questions if question.group})
+    return warnings + warnings_about_raters(protocol)
+
+
+def warnings_about_raters(protocol: Protocol) -> list[str]:
+    warnings, groups = [], protocol.groups
     for rater in Rater.objects.order_by("pk"):
         if protocol.questions and not protocol.questions_for(rater.group):
             warnings.append(
-                f"{rater.name} is asked nothing. Invite them with --group {' or '.join(groups)}."
+                f"{rater.name} is asked nothing. Invite them to the group {' or '.join(groups)}."
             )
         elif rater.group and groups and rater.group.casefold() not in map(str.casefold, groups):
             warnings.append(f"No question is meant for '{rater.group}', the group of {rater.name}.")

@@ -1,22 +1,37 @@
 """The stored forms of a picture. An edit replaces them all, so nothing masked is kept."""
 
 import hashlib
+import os
 import re
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
-
-from django.db import transaction
 
 from panelscale.errors import InputError
 from panelscale.images.edits import Edit
 from panelscale.images.encoding import Encoded, decode_full, encode
+from panelscale.images.picture import WORKERS
 from panelscale.progress import track
 from panelscale.store.files import write_private
 from panelscale.store.models import Case, random_key
-from panelscale.store.protocol import FILE_NAME, Protocol
-from panelscale.store.study import Study
+from panelscale.store.protocol import FILE_NAME, Protocol, Question
+from panelscale.store.study import Study, audit
 
 SUFFIXES = {"screen": ".jpg", "thumbnail": ".small.jpg", "full": ".levels.gz"}
 _OURS = re.compile(r"[0-9a-f]{24}\..*|.*\.part")
+# The only other folders of a study in which there are pixels.
+REPORTS, UPLOADS = "reports", "uploads"
+EDITS_PER_COMMIT = 16
+
+# Hears what is being done, how much of it is done, and of how much.
+Tell = Callable[[str, int, int], None]
+
+
+def tell_nobody(doing: str, done: int, total: int) -> None:
+    pass
 
 
 def picture_path(study: Study, picture: str, form: str) -> Path:
@@ -31,55 +46,107 @@ def save_picture(study: Study, encoded: Encoded) -> str:
     return picture
 
 
-def remove_picture(study: Study, picture: str) -> None:
-    for form in SUFFIXES:
-        picture_path(study, picture, form).unlink(missing_ok=True)
+def edit_pictures(
+    study: Study, edits: Mapping[Case, Edit], entry: tuple[str, str] | None = None
+) -> None:
+    """Apply each edit, for good, to the picture as it is now shown.
+
+    The cases are saved as given, and the audit `entry` with them, all or none.
+    """
+
+    def redraw(case: Case) -> str:
+        if edits[case] == Edit():
+            return case.picture
+        pixels = decode_full(picture_path(study, case.picture, "full").read_bytes())
+        return save_picture(study, encode(edits[case].apply(pixels)))
+
+    with study.lock("pictures"):
+        # Outside the transaction, for which raters' answers would have to wait.
+        with ThreadPoolExecutor(WORKERS) as pool:
+            pictures = list(pool.map(redraw, edits))
+        replaced = {case.picture for case in edits} - set(pictures)
+        with study.change():
+            for case, picture in zip(edits, pictures, strict=True):
+                case.picture = picture
+                case.save()
+            if entry:
+                audit(*entry)
+        for picture, form in product(replaced, SUFFIXES):
+            picture_path(study, picture, form).unlink(missing_ok=True)
+        if replaced:
+            remove_folder(study.folder / REPORTS)
 
 
-def edit_picture(study: Study, case: Case, edit: Edit) -> None:
-    """Apply `edit` to the picture as it is now shown, for good."""
-    with study.lock("pictures"), study.change():
-        case.refresh_from_db()
-        before = case.picture
-        pixels = decode_full(picture_path(study, before, "full").read_bytes())
-        case.picture = save_picture(study, encode(edit.apply(pixels)))
-        case.mirrored ^= edit.mirror
-        case.save(update_fields=["picture", "mirrored"])
-        transaction.on_commit(lambda: remove_picture(study, before))
-
-
-def mirror_left_sides(study: Study, protocol: Protocol) -> None:
-    """Turn the pictures whose side, or the protocol, has changed since they were stored."""
+def wrongly_turned(protocol: Protocol) -> list[Case]:
+    """The pictures whose side, or the protocol, has changed since they were stored."""
     pictures = Case.objects.exclude(picture="")
-    wrong = [case for case in pictures if case.mirrored != protocol.mirrors(case.side)]
-    with track("Mirroring", len(wrong)) as advance:
-        for case in wrong:
-            edit_picture(study, case, Edit(mirror=True))
-            advance(1)
+    return [case for case in pictures if case.mirrored != protocol.mirrors(case.side)]
+
+
+def turn_for_its_side(case: Case, protocol: Protocol) -> Edit:
+    """Mark the case as mirrored or not, and return the edit that makes it so."""
+    before, case.mirrored = case.mirrored, protocol.mirrors(case.side)
+    return Edit(mirror=before != case.mirrored)
+
+
+def mirror_left_sides(study: Study, protocol: Protocol, tell: Tell = tell_nobody) -> None:
+    with study.lock("pictures"):
+        wrong = wrongly_turned(protocol)
+        with track("Mirroring", len(wrong)) as advance:
+            for start in range(0, len(wrong), EDITS_PER_COMMIT):
+                tell("Mirroring", start, len(wrong))
+                some = wrong[start : start + EDITS_PER_COMMIT]
+                edit_pictures(study, {case: turn_for_its_side(case, protocol) for case in some})
+                advance(len(some))
+
+
+def remove_folder(folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+
+
+def remove_leftovers(study: Study) -> None:
+    """Delete the pixels that an interrupted upload, import or edit left behind."""
+    with study.lock("pictures"), study.connected():
+        remove_folder(study.folder / UPLOADS)
+        remove_strays(study)
 
 
 def remove_strays(study: Study) -> None:
-    """Delete what an interrupted import or edit left behind. Hold the "pictures" lock."""
+    """Delete the stored pictures that no case uses. Hold the "pictures" lock."""
     in_use = set(Case.objects.values_list("picture", flat=True))
-    for path in study.pictures.iterdir():
-        if _OURS.fullmatch(path.name) and path.name.partition(".")[0] not in in_use:
-            path.unlink()
+    names = (entry.name for entry in os.scandir(study.pictures))
+    strays = [n for n in names if n.partition(".")[0] not in in_use and _OURS.fullmatch(n)]
+    if strays:
+        # An edit that was cut short may not have come to the reports either.
+        remove_folder(study.folder / REPORTS)
+    for name in strays:
+        (study.pictures / name).unlink()
+
+
+def example_case(example: str) -> Case | None:
+    return Case.objects.filter(code=example).exclude(picture="").first()
 
 
 def example_path(study: Study, example: str) -> Path:
+    """An example that is one of the cases has no copy, which a later mask would miss."""
+    if case := example_case(example):
+        return picture_path(study, case.picture, "screen")
     return study.pictures / f"example-{hashlib.sha256(example.encode()).hexdigest()[:24]}.jpg"
 
 
-def save_examples(study: Study, protocol: Protocol) -> None:
-    """Keep the pixels, and nothing else, of the pictures that illustrate grades."""
+def save_examples(study: Study, questions: Iterable[Question]) -> None:
+    """Keep the pixels, and nothing else, of the files that illustrate grades."""
     from panelscale.images.decoding import read_picture  # the decoders are slow to load
 
-    for question in protocol.questions:
-        for example in filter(None, (grade.example for grade in question.scale)):
+    for question in questions:
+        for example in question.examples:
+            if example_case(example):
+                continue
             source = (study.folder / example).resolve()
             if not (source.is_relative_to(study.folder) and source.is_file()):
                 raise InputError(
                     f"{FILE_NAME}, question {question.name}: the 'example' {example} "
-                    f"is not a file in {study.folder}. Put it there."
+                    f"is not a file in {study.folder}, nor the id of a picture in the study."
                 )
             write_private(example_path(study, example), encode(read_picture(source)).screen)

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from functools import wraps
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
+from panelscale.errors import InputError
 from panelscale.store.answers import Revoked
 from panelscale.store.models import Link
 from panelscale.store.people import find_link
@@ -15,7 +17,7 @@ from panelscale.web.server import STUDY
 
 COOKIE = "panelscale_link"
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def front_door(request: HttpRequest) -> HttpResponse:
@@ -45,7 +47,7 @@ def join(request: HttpRequest) -> HttpResponse:
 def _only_for(*, organiser: bool) -> Callable[[View], View]:
     def guard(view: View) -> View:
         @wraps(view)
-        def guarded(request: HttpRequest, key: str, **parts: object) -> HttpResponse:
+        def guarded(request: HttpRequest, key: str, **parts: object) -> HttpResponseBase:
             if request.get_signed_cookie(COOKIE, default=None) != key:
                 return no_entry(request)
             try:
@@ -55,6 +57,11 @@ def _only_for(*, organiser: bool) -> Callable[[View], View]:
                 return view(request, request.META[STUDY], link, **parts)
             except (Link.DoesNotExist, Revoked):
                 return no_entry(request)
+            except InputError as error:
+                # Such as a slip in study.toml. The message may name files, so no rater gets it.
+                if not organiser:
+                    raise
+                return render(request, "organiser/trouble.html", {"problem": error}, status=409)
 
         return guarded
 

@@ -1,7 +1,6 @@
 from django.urls import include, path
 
 from panelscale.web import access, demo, rater
-from panelscale.web.organiser import overview
 
 rater_paths = [
     path("", rater.page, name="rate"),
@@ -13,7 +12,8 @@ rater_paths = [
     path("report", demo.report),
 ]
 organiser_paths = [
-    path("", overview.page, name="organise"),
+    path("", include("panelscale.web.oversight.urls")),
+    path("", include("panelscale.web.organiser.urls")),
 ]
 urlpatterns = [
     path("", access.front_door),

@@ -5,10 +5,11 @@ from functools import wraps
 from typing import Any
 from urllib.parse import quote, unquote
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
+from pydantic import ValidationError
 
 from panelscale.errors import InputError
 from panelscale.store.models import Link
@@ -90,3 +91,21 @@ def action(page: str) -> Callable[[Callable[..., str]], View]:
         return act
 
     return decorate
+
+
+def for_script(view: Callable[..., Mapping[str, Any]]) -> View:
+    """For what a page's script posts. The reply is what the view returns, or the problem."""
+
+    @for_organiser
+    @require_POST
+    @wraps(view)
+    def reply(request: HttpRequest, study: Study, link: Link, **parts: object) -> HttpResponse:
+        try:
+            return JsonResponse(view(request, study, link, **parts))
+        except InputError as error:
+            return JsonResponse({"problem": str(error)}, status=409)
+        except ValidationError as error:
+            fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+            return JsonResponse({"problem": fault}, status=400)
+
+    return reply

@@ -2,7 +2,7 @@
 
 const RETRY_MS = 1000;
 const PATIENCE_MS = 10_000;
-const token = document.querySelector("meta[name=csrf-token]").content;
+export const token = document.querySelector("meta[name=csrf-token]").content;
 
 export const beforeRetry = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 

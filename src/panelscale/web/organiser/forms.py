@@ -1,0 +1,145 @@
+"""The forms for a protocol's keys, in a clinician's words."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import tomlkit
+from django import forms
+from django.http import QueryDict
+
+from panelscale.store.protocol import Question
+
+KINDS = {"pair": "Comparison of two cases", "grade": "Grade on a scale", "yesno": "Yes or no"}
+GRADE_KEYS = ("grade", "description", "example")
+
+
+class KeysForm(forms.Form):
+    """Each field is the key of the same name. Those in `fixed` are shown but cannot change."""
+
+    def __init__(self, data: QueryDict | None, now: dict[str, Any], fixed: Iterable[str]) -> None:
+        super().__init__(data, initial=now)
+        for name in self.fields.keys() & set(fixed):
+            self.fields[name].disabled = True
+
+    def keys(self) -> dict[str, Any]:
+        """The value of each key that may change; None where it is left empty."""
+        return {
+            name: (value.replace("\r\n", "\n") or None) if isinstance(value, str) else value
+            for name, value in self.cleaned_data.items()
+            if not self.fields[name].disabled
+        }
+
+
+class StudyForm(KeysForm):
+    title = forms.CharField(max_length=5000, help_text="Raters see it, and it heads the report.")
+    instructions = forms.CharField(
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 4}),
+        label="Instructions for raters",
+        help_text="Optional. Shown before they start, and whenever they ask for help.",
+    )
+    mirror_left = forms.BooleanField(
+        required=False,
+        label="Mirror left sides",
+        help_text="Every left knee or hip is then shown as a right one. You say which are left.",
+    )
+    seed = forms.IntegerField(
+        min_value=0,
+        max_value=2**63 - 1,
+        label="Random seed",
+        help_text="Any whole number. It decides the order in which cases are shown.",
+    )
+
+
+class QuestionForm(KeysForm):
+    prompt = forms.CharField(max_length=5000, label="What raters are asked")
+    name = forms.CharField(
+        max_length=80, label="Short name", help_text="For tables and figures, such as severity."
+    )
+    group = forms.CharField(
+        required=False,
+        max_length=80,
+        label="Only for this group of raters",
+        help_text="Such as radiologists. Leave it empty to ask everyone.",
+    )
+    lock_seconds = forms.FloatField(
+        min_value=0,
+        max_value=600,
+        label="Seconds before an answer is taken",
+        help_text="A short wait keeps raters from answering without looking.",
+    )
+    warm_up = forms.IntegerField(
+        min_value=0,
+        max_value=10_000,
+        label="Warm-up items",
+        help_text="Extra items at the start, left out of the results.",
+    )
+    repeats = forms.IntegerField(
+        min_value=0,
+        max_value=10_000,
+        label="Hidden repeats",
+        help_text="Items that come back unannounced, to see if raters agree with themselves.",
+    )
+
+
+class PairForm(QuestionForm):
+    per_case = forms.IntegerField(
+        min_value=1,
+        max_value=1000,
+        label="Comparisons of each case by each rater",
+        help_text="With 100 cases, 3 gives each rater 150 pairs.",
+    )
+    pairing = forms.ChoiceField(
+        choices={"random": "At random", "adaptive": "Adaptively, from the answers so far"},
+        label="How pairs are chosen",
+    )
+    stop_at_reliability = forms.FloatField(
+        required=False,
+        min_value=0.01,
+        max_value=0.99,
+        label="Stop at this reliability",
+        help_text="Optional, for adaptive pairs: the question ends once it reaches, say, 0.9.",
+    )
+
+
+_KEEP_APART = {"": "Keep each rater's answer as it is", "consensus": "Settle it by consensus"}
+
+
+class GradeForm(QuestionForm):
+    resolve = forms.ChoiceField(required=False, choices=_KEEP_APART, label="When raters disagree")
+
+
+class YesNoForm(QuestionForm):
+    resolve = forms.ChoiceField(
+        required=False,
+        choices=_KEEP_APART | {"any": "Count it as yes if anyone said yes"},
+        label="When raters disagree",
+    )
+
+
+QUESTION_FORMS = {"pair": PairForm, "grade": GradeForm, "yesno": YesNoForm}
+
+
+def new_question(kind: str) -> Question:
+    """What the form for a new question starts from."""
+    start: dict[str, Any] = {"name": "", "prompt": "", "lock_seconds": 1, "warm_up": 3}
+    return Question.model_construct(kind=kind, repeats=5, **start)
+
+
+def read_scale(data: QueryDict) -> list[dict[str, str]]:
+    """The filled rows of the table of grades, without their empty cells."""
+    rows = (
+        {key: cell.strip() for key, cell in zip(GRADE_KEYS, cells, strict=True) if cell.strip()}
+        for cells in zip(*map(data.getlist, GRADE_KEYS), strict=False)
+    )
+    return [row for row in rows if row]
+
+
+def write_scale(rows: list[dict[str, str]]) -> tomlkit.items.Array:
+    scale = tomlkit.array().multiline(True)
+    for row in rows:
+        grade = tomlkit.inline_table()
+        grade.update(row)
+        scale.append(grade)
+    return scale

@@ -1,0 +1,102 @@
+"""The rater's own page, for one question. Nothing is stored: the place is kept in a cookie."""
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+
+from panelscale.errors import InputError
+from panelscale.store.items import ITEMS_AHEAD, plan_items
+from panelscale.store.models import Case, Link, Phase
+from panelscale.store.pictures import example_path, save_examples
+from panelscale.store.study import Study
+from panelscale.web.access import for_organiser
+from panelscale.web.organiser.pages import go_to, home_of
+from panelscale.web.organiser.questions import find_question
+from panelscale.web.organiser.sheet import send_case
+from panelscale.web.rater import describe_item, send_picture
+
+_PLACE = "panelscale_preview"
+
+
+@for_organiser
+@require_safe
+def page(request: HttpRequest, study: Study, link: Link, number: int) -> HttpResponse:
+    try:
+        _items(study, number, 0)
+        if study.state().phase == Phase.DRAFT:
+            save_examples(study, [find_question(study, number)])
+    except InputError as error:
+        return go_to(link, "questions", problem=str(error))
+    context = {"protocol": study.protocol(), "rater": {"name": "organiser"}, "home": home_of(link)}
+    return _remember(render(request, "organiser/preview.html", context), link, number, 0)
+
+
+def _remember(response: HttpResponse, link: Link, number: int, place: int) -> HttpResponse:
+    path = f"{home_of(link)}preview/{number}/"
+    response.set_signed_cookie(_PLACE, str(place), path=path, httponly=True, samesite="Lax")
+    return response
+
+
+def _items(study: Study, number: int, place: int) -> list[dict]:
+    protocol, question = study.protocol(), find_question(study, number)
+    cases = list(Case.objects.filter(excluded=False).order_by("code").values_list("pk", "text"))
+    if not cases:
+        raise InputError("Add some cases first: a preview shows them as raters will see them.")
+    planned = plan_items(question, len(cases), 0, protocol.seed)
+    items = []
+    for position, item in enumerate(planned[place : place + ITEMS_AHEAD], place):
+        (left, left_text), (right, right_text) = cases[item.cases[0]], cases[item.cases[-1]]
+        shown = {
+            "key": f"{position}-{left}-{right}",
+            "position": position,
+            "assignment__question": question.name,
+            "assignment__planned": len(planned),
+            "left__text": left_text,
+            "right__text": right_text,
+        }
+        items.append(describe_item(shown, protocol))
+    return items
+
+
+def _move(request: HttpRequest, study: Study, link: Link, number: int, by: int) -> HttpResponse:
+    place = max(int(request.get_signed_cookie(_PLACE, default=0) or 0) + by, 0)
+    reply = {"phase": Phase.OPEN, "items": _items(study, number, place)}
+    about = {"asked": [number], "seconds": [], "last": None}
+    return _remember(JsonResponse(reply | about), link, number, place)
+
+
+@for_organiser
+@require_POST
+def next_items(request: HttpRequest, study: Study, link: Link, number: int) -> HttpResponse:
+    return _move(request, study, link, number, 0)
+
+
+@for_organiser
+@require_POST
+def answer(request: HttpRequest, study: Study, link: Link, number: int) -> HttpResponse:
+    return _move(request, study, link, number, 1)
+
+
+@for_organiser
+@require_POST
+def undo(request: HttpRequest, study: Study, link: Link, number: int) -> HttpResponse:
+    return _move(request, study, link, number, -1)
+
+
+@for_organiser
+@require_safe
+def picture(
+    request: HttpRequest, study: Study, link: Link, place: str, form: str, **item: int
+) -> HttpResponse:
+    return send_case(study, item["left" if place == "left" else "right"], form)
+
+
+@for_organiser
+@require_safe
+def example(
+    request: HttpRequest, study: Study, link: Link, number: int, question: int, grade: int
+) -> HttpResponse:
+    scale = find_question(study, question).scale
+    if grade >= len(scale) or not (name := scale[grade].example):
+        raise Http404
+    return send_picture(example_path(study, name), "screen")

@@ -1,0 +1,188 @@
+"""The protocol's pages: a template to start from, the study's own keys, and each question."""
+
+from contextlib import AbstractContextManager
+from functools import partial
+
+import tomlkit
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_http_methods, require_safe
+
+from panelscale.errors import InputError
+from panelscale.store.jobs import start_job
+from panelscale.store.models import Case, Link, Phase, ProtocolVersion
+from panelscale.store.pictures import mirror_left_sides, wrongly_turned
+from panelscale.store.protocol import Question, parse_protocol, template_text
+from panelscale.store.revising import FIXED_IN_QUESTION, FIXED_IN_STUDY, fill, revising, revision
+from panelscale.store.study import Study
+from panelscale.web.access import for_organiser
+from panelscale.web.organiser import forms
+from panelscale.web.organiser.pages import action, go_to, render_page
+
+TEMPLATES = {
+    "pairs": ("Paired comparisons", "Raters see two cases and pick the more severe."),
+    "grades": ("Grades", "Raters put each case on a scale from none to severe."),
+    "knee": (
+        "Knee osteoarthritis",
+        "After Pedersen and others (2021): severity by pairs, 17 features, and two gradings.",
+    ),
+    "hip": (
+        "Femoral neck fractures",
+        "After Baldwin, Bernstein and Wainer (2009): Garden grades with hidden repeats.",
+    ),
+}
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def _revising(request: HttpRequest, study: Study) -> AbstractContextManager[tomlkit.TOMLDocument]:
+    reason = " ".join(request.POST.get("reason", "").replace("\0", "").split())
+    return revising(study, request.POST.get("revision", ""), reason)
+
+
+def _is_draft(study: Study) -> bool:
+    return study.state().phase == Phase.DRAFT
+
+
+@for_organiser
+@require_safe
+def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    context = {
+        "revision": revision(study),
+        "templates": TEMPLATES,
+        "kinds": forms.KINDS,
+        "questions": [(each, forms.KINDS[each.kind]) for each in study.protocol().questions],
+        "has_cases": Case.objects.filter(excluded=False).exists(),
+        "amendments": ProtocolVersion.objects.exclude(reason="").order_by("pk"),
+    }
+    return render_page(request, study, link, "organiser/questions.html", context)
+
+
+@action("questions")
+def use_template(request: HttpRequest, study: Study, link: Link) -> str:
+    if (name := request.POST.get("template", "")) not in TEMPLATES or not _is_draft(study):
+        raise InputError("Choose one of the templates, before the study opens.")
+    template = tomlkit.parse(template_text(name))
+    with _revising(request, study) as document:
+        now = study.protocol()
+        if now.title != parse_protocol(template_text("blank")).title:
+            del template["title"]
+        document.pop("question", None)
+        fill(document, {key: template[key] for key in template})
+    _mirror_as_needed(study)
+    return "Here are the template's questions. Change them to suit your study."
+
+
+def _mirror_as_needed(study: Study) -> None:
+    if wrongly_turned(protocol := study.protocol()):
+        start_job(study, partial(mirror_left_sides, study, protocol))
+
+
+@action("questions")
+def arrange(request: HttpRequest, study: Study, link: Link) -> str:
+    """Move one question up, or remove those ticked."""
+    with _revising(request, study) as document:
+        tables = list(document.get("question", []))
+        places = [str(place) for place in range(len(tables))]
+        if (moved := request.POST.get("up")) in places[1:]:
+            tables.insert(int(moved) - 1, tables.pop(int(moved)))
+            done = f"Moved {tables[int(moved) - 1]['name']} up."
+        elif ticked := set(request.POST.getlist("ticked")) & set(places):
+            tables = [each for place, each in enumerate(tables) if str(place) not in ticked]
+            done = f"Removed {len(ticked)} question{pluralize(len(ticked))}."
+        else:
+            raise InputError("Tick the questions that you want to remove.")
+        del document["question"]
+        if tables:
+            document["question"] = tables
+    return done
+
+
+@for_organiser
+@form_page
+def about(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    fixed = () if _is_draft(study) else FIXED_IN_STUDY
+    form = forms.StudyForm(request.POST or None, study.protocol().model_dump(), fixed)
+    if form.is_valid():
+        try:
+            with _revising(request, study) as document:
+                fill(document, form.keys())
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            _mirror_as_needed(study)
+            return go_to(link, "questions", "Saved.")
+    return _show_form(request, study, link, "organiser/about.html", form)
+
+
+@for_organiser
+@form_page
+def add(request: HttpRequest, study: Study, link: Link, kind: str) -> HttpResponse:
+    if kind not in forms.KINDS:
+        raise Http404
+    return _question_page(request, study, link, forms.new_question(kind), None)
+
+
+@for_organiser
+@form_page
+def edit(request: HttpRequest, study: Study, link: Link, number: int) -> HttpResponse:
+    return _question_page(request, study, link, find_question(study, number), number)
+
+
+def find_question(study: Study, number: int) -> Question:
+    questions = study.protocol().questions
+    if number >= len(questions):
+        raise Http404
+    return questions[number]
+
+
+def _question_page(
+    request: HttpRequest, study: Study, link: Link, question: Question, number: int | None
+) -> HttpResponse:
+    frozen = number is not None and not _is_draft(study)
+    form = forms.QUESTION_FORMS[question.kind](
+        request.POST or None, dict(question), FIXED_IN_QUESTION if frozen else ()
+    )
+    scale = [grade.model_dump(exclude_none=True) for grade in question.scale]
+    if form.is_bound:
+        scale = forms.read_scale(request.POST)
+    if form.is_valid():
+        keys = {"kind": question.kind} | form.keys()
+        if question.kind == "grade":
+            keys["scale"] = forms.write_scale(scale)
+        try:
+            with _revising(request, study) as document:
+                if number is None:
+                    filled = {key: value for key, value in keys.items() if value is not None}
+                    document.setdefault("question", tomlkit.aot()).append(filled)
+                else:
+                    fill(document["question"][number], keys)  # type: ignore[index, arg-type]
+            return go_to(link, "questions", "Saved.")
+        except InputError as error:
+            form.add_error(None, str(error))
+    pictures = Case.objects.exclude(picture="").order_by("code")
+    context = {
+        "question": question,
+        "kind": forms.KINDS[question.kind],
+        "frozen": frozen,
+        "scale": scale + [{}] * max(4 - len(scale), 0) * (not frozen),
+        "codes": pictures.values_list("code", flat=True),
+    }
+    return _show_form(request, study, link, "organiser/question.html", form, **context)
+
+
+def _show_form(
+    request: HttpRequest,
+    study: Study,
+    link: Link,
+    template: str,
+    form: forms.KeysForm,
+    **context: object,
+) -> HttpResponse:
+    context |= {
+        "form": form,
+        "revision": request.POST.get("revision") or revision(study),
+        "reason": request.POST.get("reason", ""),
+    }
+    if form.errors:
+        context["problem"] = "\n".join(form.non_field_errors()) or "Not saved: see the marks below."
+    return render_page(request, study, link, template, context, 400 if form.errors else 200)

@@ -1,0 +1,50 @@
+"""The contact sheet. Its script holds the list of cases and draws one page of them at a time."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_safe
+
+from panelscale.store.curating import Change, change_cases
+from panelscale.store.jobs import last_job
+from panelscale.store.models import Case, Link
+from panelscale.store.pictures import picture_path
+from panelscale.store.study import Study
+from panelscale.web.access import for_organiser
+from panelscale.web.organiser.pages import for_script, go_to, render_page
+from panelscale.web.rater import FORMS
+
+_SHOWN = ("id", "code", "file", "picture", "text", "side", "mirrored", "checked", "excluded")
+_FORMS = FORMS | {"thumbnail": FORMS["screen"]}
+
+
+@for_organiser
+@require_safe
+def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    if (job := last_job(study)) and job.running:
+        return go_to(link, "cases", "The pictures can be checked once this has finished.")
+    cases = list(Case.objects.order_by("pk").values(*_SHOWN))
+    return render_page(request, study, link, "organiser/sheet.html", {"cases": cases})
+
+
+@for_script
+def change(request: HttpRequest, study: Study, link: Link) -> dict[str, Any]:
+    cases = change_cases(study, Change.model_validate_json(request.body))
+    return {"cases": [{field: getattr(case, field) for field in _SHOWN} for case in cases]}
+
+
+@for_organiser
+@require_safe
+def picture(request: HttpRequest, study: Study, link: Link, case: int, form: str) -> HttpResponse:
+    return send_case(study, case, form)
+
+
+def send_case(study: Study, case: int, form: str) -> HttpResponse:
+    if form not in _FORMS:
+        raise Http404
+    stem = get_object_or_404(Case.objects.exclude(picture=""), pk=case).picture
+    try:
+        return HttpResponse(picture_path(study, stem, form).read_bytes(), headers=_FORMS[form])
+    except FileNotFoundError:  # replaced by an edit this moment
+        raise Http404 from None
