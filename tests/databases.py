@@ -26,11 +26,12 @@ class Cluster:
     def __init__(self, folder, durable):
         self.folder, self.port, self.durable = folder, free_port(), durable
         self.url = f"postgresql://tester:{PASSWORD}@127.0.0.1:{self.port}/postgres"
+        self.programs = postgresql_programs()
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
 
     def run(self, program, *arguments):
-        command = [postgresql_programs() / program, "-D", "data", *arguments]
+        command = [self.programs / program, "-D", "data", *arguments]
         subprocess.run(
             command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL
         )

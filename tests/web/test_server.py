@@ -12,7 +12,7 @@ from tests.studies import PAIR, YESNO, Client, Server, free_port, make_study, st
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(tmp_path_factory, database):
     text = f"{YESNO}group = 'slow'\nlock_seconds = 600\n{PAIR}"
     with Server(make_study(tmp_path_factory.mktemp("served"), text)[0]) as server:
         yield server

@@ -21,7 +21,7 @@ def demo(*, port: int = 0, browser: bool = True) -> None:
     from panelscale.store.postgresql import URL_VARIABLE
     from panelscale.store.protocol import start_study
     from panelscale.store.study import open_study
-    from panelscale.web.demo import make_report
+    from panelscale.web.oversight import jobs
     from panelscale.web.server import listen
 
     os.environ.pop(URL_VARIABLE, None)  # nothing may stay behind on a database server
@@ -33,8 +33,8 @@ def demo(*, port: int = 0, browser: bool = True) -> None:
             (visitor,) = invite(study, ["you"], base_url=server.url)
             print(f"Your link: {visitor.link}", flush=True)
             say("Serving. Press Ctrl-C to stop.")
-            # A first report loads and compiles what the visitor's will need, while they judge.
-            Thread(target=make_report, args=[study], daemon=True).start()
+            # A first report compiles what the visitor's will need, while they judge.
+            jobs.start(study, jobs.REPORT)
             if browser:
                 Thread(target=webbrowser.open, args=[visitor.link], daemon=True).start()
             server.run()

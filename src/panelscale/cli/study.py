@@ -129,8 +129,8 @@ def serve(folder: Folder, /, *, host: str = "127.0.0.1", port: int = 8000) -> No
         print(f"Organiser's link: {link_address(server.url, organiser_secret(opened))}", flush=True)
         if server.url != (in_links := opened.written_protocol().public_url):
             say(
-                f"Note: links from `study invite` lead to {in_links}. For links that lead here, put "
-                f'public_url = "{server.url}" at the top of study.toml.'
+                f"Note: links from `study invite` lead to {in_links}. For links that lead here, "
+                f'put public_url = "{server.url}" at the top of study.toml.'
             )
         _warn(opened)
         say("Serving. Press Ctrl-C to stop.")

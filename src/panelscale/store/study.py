@@ -15,8 +15,12 @@ from panelscale.store import layout, locks, postgresql
 from panelscale.store.backups import keep_records
 from panelscale.store.database import Database, sqlite
 from panelscale.store.files import make_private_folder, write_private
-from panelscale.store.models import AuditEntry, State
+from panelscale.store.models import AuditEntry, ProtocolVersion, State
+from panelscale.store.prepared import prepared
 from panelscale.store.protocol import FILE_NAME, Protocol, parse_protocol, read_protocol_text
+
+_state = prepared(lambda: State.objects.values_list())
+_version = prepared(lambda pk: ProtocolVersion.objects.filter(pk=pk).values_list())
 
 
 class Study:
@@ -42,7 +46,10 @@ class Study:
 
     def state(self) -> State:
         with self.connected():
-            return State.objects.select_related("version").get()
+            state = State.from_db("default", (), *_state())
+            for row in _version(state.serializable_value("version")):
+                state.version = ProtocolVersion.from_db("default", (), row)
+        return state
 
     def written_protocol(self) -> Protocol:
         """What `study.toml` says now. Once the study is open, only its `public_url` counts."""
