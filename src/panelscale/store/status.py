@@ -38,7 +38,7 @@ def read_status(study: Study) -> Status:
         answered = Q(stage=Item.Stage.ANSWERED)
         asked = Item.objects.filter(answered | Q(SHOWABLE, stage=Item.Stage.WAITING))
         rows = asked.values_list("assignment").annotate(
-            Count("stage", filter=answered), Count("pk")
+            done=Count("pk", filter=answered), planned=Count("pk")
         )
         counts = {assignment: (done, planned) for assignment, done, planned in rows}
         for each in Assignment.objects.filter(rater__in=raters).order_by("pk"):
