@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.stats import binomtest
 
 from panelscale import InputError, measure_agreement, read_grades
 from panelscale.agreement import assess_agreement
@@ -205,7 +206,11 @@ def test_each_pair_gets_what_it_would_get_alone():
         both = both[(both >= 0).all(axis=1)]
         alone = measure_agreement(grades_of(both, 4))
         assert pair.n == len(both)
-        for name in ("percent", "cohen_kappa", "kappa_quadratic"):
+        exact = binomtest(int((both[:, 0] == both[:, 1]).sum()), len(both))
+        assert pair[["percent", "percent_low", "percent_high"]].tolist() == pytest.approx(
+            [exact.statistic, *exact.proportion_ci()]
+        )
+        for name in ("cohen_kappa", "kappa_quadratic"):
             expected = alone.loc[name, ["value", "low", "high"]].tolist()
             assert pair[[name, f"{name}_low", f"{name}_high"]].tolist() == pytest.approx(expected)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from panelscale import InputError
-from panelscale.analysis.folder import save_results
+from panelscale.analysis.folder import check_destination, save_results
 
 OLD = {"report.html": b"old", "figures/one.svg": b"old"}
 NEW = {"report.html": b"new", "figures/two.svg": b"new"}
@@ -81,3 +81,17 @@ def test_a_failure_at_any_move_leaves_the_earlier_results_whole(
     with pytest.raises(error):
         save(tmp_path, NEW)
     assert held(tmp_path, ignoring=None) == before
+
+
+def test_a_file_that_another_program_holds_is_named_before_the_work(tmp_path, monkeypatch):
+    save(tmp_path, OLD | {"results.xlsx": b"old"})
+    open_file = Path.open
+
+    def as_on_windows(path, mode="r", **options):
+        if path.name == "results.xlsx" and mode != "rb":
+            raise PermissionError
+        return open_file(path, mode, **options)
+
+    monkeypatch.setattr(Path, "open", as_on_windows)
+    with pytest.raises(InputError, match=r"results\.xlsx.*Excel"):
+        check_destination(tmp_path, "analyze", NEW)

@@ -12,7 +12,7 @@ def test_the_hip_chapter_names_what_to_quote_and_fills_in_the_checklist():
     agreement = assess_agreement(load_example("hip").grades["hip"], decision_at="3")
     written = chapter(agreement)
     assert "Krippendorff's alpha (ordinal) is 0.67" in written.findings[0].answer
-    assert "In 60 repeats, raters kept their grade 58.3%" in written.findings[1].answer
+    assert "In 60 repeats, raters kept their grade 58%" in written.findings[1].answer
     page = render_page("hip", [written, checklist([agreement], ["Raters were blinded."])])
     for text in ("Across the treatment line", "12 raters, 15 cases", "Raters were blinded."):
         assert text in page

@@ -7,6 +7,7 @@ from panelscale.agreement import kappa as family
 from panelscale.agreement.coefficients import nominal_coefficients
 from panelscale.agreement.estimate import (
     Estimate,
+    binomial_limits,
     plain_limits,
     skewed_limits,
     standard_error,
@@ -65,7 +66,8 @@ def within_raters(grades: Grades) -> pd.DataFrame:
         # Each reading stands in for a rater.
         readings = Ratings(cases, turn[own], grades.grade[own], levels)
         row: dict[str, float] = {"n": readings.cases}
-        row |= _columns("percent", kappa(readings, same, family.no_chance))
+        limits = binomial_limits if readings.per_case.max() == 2 else plain_limits
+        row |= _columns("percent", kappa(readings, same, family.no_chance, limits))
         row |= _columns("cohen_kappa", kappa(readings, same, family.rater_chance))
         if grades.scale.ordered and levels > 2:
             weighted = kappa(readings, quadratic, family.rater_chance, skewed_limits)

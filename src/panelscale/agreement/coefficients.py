@@ -12,6 +12,7 @@ from panelscale.agreement.estimate import Estimate, skewed_limits, tabulate
 from panelscale.agreement.kappa import alpha, distance_weights, kappa
 from panelscale.agreement.ratings import Ratings, is_first_reading
 from panelscale.data import Grades
+from panelscale.data.wording import count_of
 from panelscale.errors import InputError
 
 Repeats = Literal["shared", "separate"]
@@ -106,4 +107,4 @@ def _correlations(ratings: Ratings) -> dict[str, Estimate]:
 
 def _single_grades(ratings: Ratings) -> str:
     single = int((ratings.per_case == 1).sum())
-    return f"Cases with a single grade ({single:,}) widen this interval." if single else ""
+    return f"Wider for the {count_of(single, 'case')} graded only once." if single else ""

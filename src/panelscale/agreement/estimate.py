@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from panelscale.data import Floats
 
@@ -47,6 +47,16 @@ def plain_limits(value: ArrayLike, se: ArrayLike, cases: ArrayLike) -> tuple[Flo
     half = margin(se, cases)
     return np.maximum(np.subtract(value, half), np.minimum(value, -1.0)), np.minimum(
         np.add(value, half), 1.0
+    )
+
+
+def binomial_limits(value: ArrayLike, _se: ArrayLike, cases: ArrayLike) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's exact limits, for a share of cases that each agree or do not."""
+    agreed = np.round(np.multiply(value, cases))
+    others = np.subtract(cases, agreed)
+    return (
+        np.where(agreed > 0, betaincinv(agreed, others + 1, TAIL), 0.0),
+        np.where(others > 0, betaincinv(agreed + 1, others, 1 - TAIL), 1.0),
     )
 
 

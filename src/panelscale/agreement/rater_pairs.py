@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from panelscale.agreement.estimate import ROUNDING, plain_limits, skewed_limits
+from panelscale.agreement.estimate import ROUNDING, binomial_limits, plain_limits, skewed_limits
 from panelscale.agreement.kappa import (
     Limits,
     Term,
@@ -50,7 +50,7 @@ def measure_tables(tables: Floats, ordered: bool) -> dict[str, np.ndarray]:
     shares = tables / cases[:, None, None]
     columns = {"n": cases.astype(np.int64)}
     kinds = {
-        "percent": (np.eye(levels), False, plain_limits),
+        "percent": (np.eye(levels), False, binomial_limits),
         "cohen_kappa": (np.eye(levels), True, plain_limits),
     }
     if ordered and levels > 2:

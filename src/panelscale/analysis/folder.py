@@ -40,6 +40,14 @@ def check_destination(folder: Path, command: str, names: Collection[str]) -> Non
         except OSError as error:
             message = f"Results cannot be written to {place} ({error.strerror}). {_REMEDY}"
             raise InputError(message) from error
+    for name in earlier:
+        try:
+            (folder / name).open("r+b").close()
+        except PermissionError as error:
+            raise InputError(
+                f"{folder / name} cannot be replaced: it is read-only, or open in another program "
+                "such as Excel. Close it, or choose another folder with --out."
+            ) from error
 
 
 def save_results(
@@ -47,10 +55,16 @@ def save_results(
 ) -> None:
     """Write `files` and summary.json in place of what `command` wrote there before."""
     check_destination(folder, command, files)
+    _replace(folder, with_summary(command, files, summary))
+
+
+def with_summary(
+    command: str, files: Mapping[str, bytes], summary: Mapping[str, object]
+) -> dict[str, bytes]:
     maker = {"program": _PROGRAM, "version": __version__, "command": command}
     listing = {"files": {name: _fingerprint(content) for name, content in files.items()}}
     text = json.dumps(maker | dict(summary) | listing, indent=2)
-    _replace(folder, {**files, _SUMMARY: f"{text}\n".encode()})
+    return {**files, _SUMMARY: f"{text}\n".encode()}
 
 
 def _replace(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from panelscale.analysis.collation import collate_summary, collate_tables
-from panelscale.analysis.folder import check_destination, save_results
+from panelscale.analysis.folder import check_destination, save_results, with_summary
 from panelscale.analysis.options import Options
 from panelscale.analysis.part import Part
 from panelscale.analysis.reporting import write_chapters
@@ -19,7 +19,7 @@ from panelscale.errors import list_some
 from panelscale.figures.files import FigureFiles
 from panelscale.report.blocks import Chapter, Text
 from panelscale.report.checklist import checklist
-from panelscale.report.overview import overview
+from panelscale.report.overview import describe_size, overview
 from panelscale.report.page import render_figures, render_page
 from panelscale.report.terminal import format_findings
 from panelscale.tables import format_csv
@@ -83,14 +83,21 @@ class Analysis:
         """Write the report, tables and figures into `folder`, and return the report's path."""
         folder = Path(folder)
         check_destination(folder, COMMAND, MAIN_FILES)
+        save_results(folder, COMMAND, self._results(), self.summary)
+        return folder / REPORT
+
+    def files(self) -> dict[str, bytes]:
+        """All that `save` would write, by its path within the folder."""
+        return with_summary(COMMAND, self._results(), self.summary)
+
+    def _results(self) -> dict[str, bytes]:
         files = {f"{name}.csv": format_csv(table) for name, table in self.tables.items()}
         about = [*(notice.text for notice in self.notices), *self.dataset.notes]
         files[WORKBOOK] = format_workbook({**self.tables, "notes": pd.DataFrame({"note": about})})
         files[REPORT] = self._page().encode()
         for name, figure in self._figures.items():
             files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}
-        save_results(folder, COMMAND, files, self.summary)
-        return folder / REPORT
+        return files
 
     def __repr__(self) -> str:
         return format_findings(self._contents, self.notices)
@@ -124,6 +131,7 @@ class Analysis:
             self.dataset.name,
             self._contents,
             self.dataset.notes,
+            subtitle=describe_size(self.dataset),
             notices=self.notices,
             protocol=self.dataset.protocol,
             figures=self._figures,

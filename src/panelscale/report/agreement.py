@@ -1,6 +1,7 @@
 """The chapter on agreement."""
 
 from math import inf
+from string import ascii_lowercase
 
 import pandas as pd
 
@@ -36,9 +37,9 @@ TITLES = {
 }
 _SHARES = ("percent", "specific", "specific_under", "specific_over")
 _REASONS = {
-    "cohen_kappa": "there are two raters, and any two different answers differ equally",
-    "fleiss_kappa": "all raters answered every case, and any two different answers differ equally",
-    "alpha_nominal": "it allows for missing grades, and any two different answers differ equally",
+    "cohen_kappa": "there are two raters, and every disagreement counts the same",
+    "fleiss_kappa": "all raters answered every case, and every disagreement counts the same",
+    "alpha_nominal": "it allows for missing grades, and every disagreement counts the same",
     "kappa_quadratic": "there are two raters, and on an ordered scale a near miss should count",
     "alpha_ordinal": "it suits any number of raters and gives credit for a near miss, without "
     "assuming that the grades are equally far apart",
@@ -93,8 +94,8 @@ def chapter(results: Agreement, brief: bool = False) -> Chapter:
 def _between_finding(results: Agreement) -> Finding:
     name, table = results.recommended, results.coefficients
     asked = "How well do the raters agree, and which figure should be quoted?"
-    percent = 100 * table.at["percent", "value"]
-    exact = f"Two raters give a case the same grade {percent:.3g}% of the time."
+    percent = _show_share(table.at["percent", "value"])
+    exact = f"Two raters give a case the same grade {percent} of the time."
     value, _, low, high, note = table.loc[name]
     if pd.isna(value):
         reason = note.removeprefix("Undefined: ")
@@ -130,8 +131,13 @@ def _within_finding(results: Agreement) -> Finding:
     readings = count_of(results.within["n"].sum(), "repeat")
     return Finding(
         "Do raters agree with themselves?",
-        f"In {readings}, raters kept their grade {100 * results.unchanged:.3g}% of the time.",
+        f"In {readings}, raters kept their grade {_show_share(results.unchanged)} of the time.",
     )
+
+
+def _show_share(share: float) -> str:
+    """Whole percents, unless that would round to all or nothing."""
+    return f"{100 * share:.{2 if share < 0.99 else 4}g}%"
 
 
 def _main_coefficients(results: Agreement) -> Section:
@@ -166,8 +172,9 @@ def _between(results: Agreement) -> list[Block]:
     if results.raters > 2:
         table = table.drop("cohen_kappa")
     caption = "Agreement between raters. The coefficient to quote is highlighted."
+    uncorrected = "exact agreement" + " and Kendall's W" * results.grades.scale.ordered
     text = (
-        "Apart from exact agreement and Kendall's W, a coefficient is 1 for perfect agreement and "
+        f"Apart from {uncorrected}, a coefficient is 1 for perfect agreement and "
         "0 for what chance would give. They differ in what they take as chance and in the credit "
         "for a near miss, so they cannot be compared with each other."
     )
@@ -207,10 +214,9 @@ def _pairs(results: Agreement) -> list[Block]:
             f"{TITLES[name]} for each pair of raters, on the cases that both graded.{few}",
         ),
         Table(
-            _with_intervals(pairs, rater="Rater", other="With", n="Cases"),
-            "The pairs that agree least, with 95% intervals. All pairs are in "
-            f"agreement_pairs.csv.{cut}",
-            rows=10,
+            _with_intervals(pairs.head(10), rater="Rater", other="With", n="Cases"),
+            "The pairs that agree least, with 95% intervals. All "
+            f"{len(results.pairs):,} pairs are in agreement_pairs.csv.{cut}",
         ),
     ]
 
@@ -223,11 +229,12 @@ def _estimates(table: pd.DataFrame, caption: str, recommended: str = "") -> Tabl
             "95% interval": [_show_limits(name, r.low, r.high, 3) for name, r in table.iterrows()],
         }
     )
-    if table["note"].any():
-        frame["Note"] = table["note"].to_numpy()
+    signs = dict(zip(filter(None, table["note"].unique()), ascii_lowercase, strict=False))
+    if signs:
+        frame["Note"] = [signs.get(note, "") for note in table["note"]]
     marked = pd.DataFrame(False, frame.index, frame.columns)
     marked["Coefficient"] = table.index == recommended
-    return Table(frame, caption, marked)
+    return Table(frame, caption, marked, notes=[f"({sign}) {note}" for note, sign in signs.items()])
 
 
 def _with_intervals(table: pd.DataFrame, **headings: str) -> pd.DataFrame:
@@ -257,11 +264,14 @@ def _methods(results: Agreement) -> str:
         if results.repeats == "shared"
         else "treated each showing as a case"
     )
+    ordered = (
+        " For weighted kappa and for ordinal and interval alpha these were formed on Fisher's z "
+        "scale. Weights came from the grades' places on the whole scale, and intraclass "
+        "correlations and their F intervals follow Shrout and Fleiss."
+    )
     return (
         f"Agreement between raters {readings}. Chance-corrected coefficients have 95% t intervals "
         "from Gwet's linearised variance, which treats the cases as a sample and the raters as "
-        "fixed; for weighted kappa and for ordinal and interval alpha these were formed on "
-        "Fisher's z scale. For ordered scales, weights came from the grades' places on the whole "
-        "scale, and intraclass correlations and their F intervals follow Shrout and Fleiss. "
+        f"fixed.{ordered * results.grades.scale.ordered} "
         "Verbal labels are those of Landis and Koch."
     )

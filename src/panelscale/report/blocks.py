@@ -37,6 +37,8 @@ class Table:
     marked: pd.DataFrame | None = None
     # The page shows this many rows at most, and says how many more there are.
     rows: int = 40
+    # Lines under the table.
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

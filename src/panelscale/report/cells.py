@@ -33,6 +33,13 @@ def show_interval(low: float, high: float, digits: int = 2) -> str:
     return "–" if pd.isna(low) else f"{show_number(low, digits)} to {show_number(high, digits)}"
 
 
+def percent(share: float) -> str:
+    """Never rounded to certainty."""
+    if pd.isna(share):
+        return "–"
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
 def split_table(table: Table) -> list[Grid]:
     """The rows that are shown, in parts narrow enough to print, each with the first column."""
     frame = table.frame.head(table.rows)

@@ -46,7 +46,10 @@ def checklist(agreements: Sequence[Agreement], protocol: Sequence[str]) -> Chapt
     frame = pd.DataFrame(items, columns=["Item", "In this study"])
     frame.insert(0, "No.", range(1, len(items) + 1))
     blocks: list[Text | Table] = [
-        Text("Many journals ask that a study of agreement follow the GRRAS guidelines."),
+        Text(
+            "Many journals ask that a study of agreement follow the Guidelines for Reporting "
+            "Reliability and Agreement Studies (GRRAS)."
+        ),
         Table(frame, "The fifteen GRRAS items, filled in as far as the data allow."),
     ]
     return Chapter("Reporting checklist", sections=[Section("", blocks)], citations=[_GRRAS])

@@ -6,18 +6,12 @@ import pandas as pd
 from panelscale.grades.flags import SURE, UNSPLIT, name_some
 from panelscale.grades.result import LEAST_RELIABILITY, GradeResults
 from panelscale.report.blocks import Finding, Tone
+from panelscale.report.cells import percent
 
 
 def findings(results: GradeResults) -> list[Finding]:
     answers = [_consistency, _likeness, _doubt, *([_treatment] if results.decision else []), _trust]
     return [answer(results) for answer in answers]
-
-
-def percent(share: float) -> str:
-    """Never rounded to certainty."""
-    if pd.isna(share):
-        return "–"
-    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
 def _consistency(results: GradeResults) -> Finding:
@@ -38,8 +32,8 @@ def _consistency(results: GradeResults) -> Finding:
         )
     if len(unsplit):
         said.append(
-            f"The noise of {name_some('rater', unsplit)} cannot be split between them: telling "
-            "who is the steadier takes a third rater on the same cases, or repeats."
+            f"Telling which of {name_some('rater', unsplit)} is the steadier takes a third rater "
+            "on the same cases, or repeats."
         )
     if repeats := raters["repeats"].sum():
         same = raters["repeats_unchanged"].sum()
@@ -65,7 +59,7 @@ def _likeness(results: GradeResults) -> Finding:
         above = ordered.index[ordered[f"{column}_low"] > 0][::-1]
         below = ordered.index[ordered[f"{column}_high"] < 0]
         sides = (more, above), (less, below)
-        said += [f"{words}: {name_some('rater', names)}." for words, names in sides if len(names)]
+        said += [f"{words}: {_name_few(names)}." for words, names in sides if len(names)]
     harshness = raters["harshness"]
     gap = (
         f"On average rater {harshness.idxmax()} puts a case {np.ptp(harshness):.2f} grades higher "
@@ -73,26 +67,30 @@ def _likeness(results: GradeResults) -> Finding:
     )
     if not said:
         return Finding(question, f"These grades show no clear difference. {gap}")
-    return Finding(question, " ".join(["Not quite.", *said, gap]), "caution")
+    verdict = "No." if np.ptp(harshness) >= 1 else "Not quite."
+    return Finding(question, " ".join([verdict, gap, *said]), "caution")
+
+
+def _name_few(raters: pd.Index) -> str:
+    return name_some("rater", raters) if len(raters) <= 4 else f"{len(raters):,} raters"
 
 
 def _doubt(results: GradeResults) -> Finding:
     cases, graded = results.severity.index, len(results.certainty)
     doubtful = results.certainty[results.in_doubt].sort_values(kind="stable").index
-    what = "side of the treatment line" if results.decision else "grade"
+    what = "side of the treatment line" if results.decision else "panel's grade"
     if len(doubtful):
         said = [
-            f"The panel's {what} is less than {SURE:.0%} certain for {len(doubtful):,} of "
-            f"{graded:,} cases, which would gain most from another opinion: "
-            f"{name_some('case', doubtful)}."
+            f"For {len(doubtful):,} of {graded:,} cases the {what} is less than {SURE:.0%} "
+            f"certain. Another opinion would help most with {name_some('case', doubtful)}."
         ]
     else:
-        said = [f"None: each case's {what} is at least {SURE:.0%} certain."]
+        said = [f"None: for every case the {what} is at least {SURE:.0%} certain."]
     anomalous = cases[results.fit.checks.anomalous]
     if len(anomalous):
         said.append(
-            f"The grades of {name_some('case', anomalous)} are anomalous: they fit no one "
-            "severity, so look again at what was shown and recorded."
+            f"The grades of {name_some('case', anomalous)} are anomalous: no single "
+            "severity explains them, so look again at what was shown and recorded."
         )
     if len(ungraded := cases[results.severity["n"] == 0]):
         said.append(f"Nobody graded {name_some('case', ungraded)}.")
@@ -104,16 +102,16 @@ def _treatment(results: GradeResults) -> Finding:
     assert results.decision is not None
     changed, merging = results.decision.changed, results.decision.merging
     answer = (
-        f"In {percent(changed['expected'])} of these readings the rater's grade was on the other "
-        f"side of the line from the case (95% interval {percent(changed['low'])} to "
-        f"{percent(changed['high'])})."
+        f"{percent(changed['expected']).capitalize()} of the grades in this study fell on the "
+        f"other side of the line from the panel's view of the case (95% interval for these "
+        f"grades: {percent(changed['low'])} to {percent(changed['high'])})."
     )
     if len(results.fit.grades.scale) > 2:
         size = min(3, len(merging))
         panel = merging.loc[size]
         answer += (
-            f" A panel of {size} would misplace {panel['wrong_side']:.1%} of cases with the full "
-            f"scale, and {panel['wrong_side_merged']:.1%} if asked only which side of the line."
+            f" A panel of {size} would put {panel['wrong_side']:.1%} of new cases on the wrong "
+            f"side, or {panel['wrong_side_merged']:.1%} if the grades were merged into two."
         )
     return Finding("How often would one rater alone change the treatment?", answer)
 
@@ -126,12 +124,12 @@ def _trust(results: GradeResults) -> Finding:
     if results.reliability < LEAST_RELIABILITY:
         return Finding(question, " ".join(["Not for single cases.", *results.warnings]), "bad")
     if results.warnings:
-        answer = " ".join(["With care. The sampler converged.", *results.warnings])
+        answer = " ".join(["With care. The computation converged.", *results.warnings])
         return Finding(question, answer, "caution")
     return Finding(
         question,
-        "Yes. The sampler converged, the model gives each grade about as often as the raters did, "
-        f"and the severities have a reliability of {results.reliability:.2f} (1 is perfect). They "
-        "describe this panel's opinion, which may not be the truth.",
+        "Yes. The computation converged, the model gives each grade about as often as the raters "
+        f"did, and the severities have a reliability of {results.reliability:.2f} (1 is perfect). "
+        "They describe this panel's opinion, which may not be the truth.",
         "good",
     )

@@ -8,7 +8,7 @@ from panelscale.grades.flags import ANOMALOUS
 from panelscale.grades.reordered import ReorderedTable
 from panelscale.grades.result import GradeResults
 from panelscale.report.blocks import Table
-from panelscale.report.grade_findings import percent
+from panelscale.report.cells import percent
 
 
 def cases_table(results: GradeResults, rows: int) -> Table:
@@ -23,17 +23,21 @@ def cases_table(results: GradeResults, rows: int) -> Table:
         "Severity": cases["severity"],
         "95% interval": _interval(cases["low"], cases["high"]),
         "Panel's grade": cases["grade"],
-        "Chance of it": results.fit.chances.max(axis=1)[cases.index].map(percent),
+        "Certainty": results.fit.chances.max(axis=1)[cases.index].map(percent),
     }
     if results.decision:
         shown[f"Chance of {results.decision.at} or above"] = cases["p_over_line"].map(percent)
     caption = "Flagged cases first, then from the most severe. severity.csv has every case."
-    return Table(pd.DataFrame({**shown, "Flags": cases["flags"]}), caption, rows=rows)
+    if cases["flags"].any():
+        shown["Flags"] = cases["flags"]
+    return Table(pd.DataFrame(shown), caption, rows=rows)
 
 
 def raters_table(results: GradeResults, rows: int) -> Table:
     raters = results.raters.sort_values("harshness_rank")
-    raters = raters.iloc[np.argsort(raters["flags"] == "", kind="stable")]
+    places = np.arange(len(raters))
+    from_an_end = np.where(raters["flags"] == "", np.minimum(places, places[::-1]), -1)
+    raters = raters.iloc[np.sort(np.argsort(from_an_end, kind="stable")[:rows])]
     shown = {
         "Rater": raters.index,
         "Grades given": raters["n"],
@@ -46,14 +50,21 @@ def raters_table(results: GradeResults, rows: int) -> Table:
     shown["Harshness"] = raters["harshness"]
     shown["95% interval"] = _interval(raters["harshness_low"], raters["harshness_high"])
     if results.decision:
-        shown["Changes the treatment"] = (raters["overtreats"] + raters["undertreats"]).map(percent)
+        shown["Other side of the line"] = (raters["overtreats"] + raters["undertreats"]).map(
+            percent
+        )
     if raters["flags"].any():
         shown["Flags"] = raters["flags"]
     caption = (
-        "Raters from harshest to most lenient, any flagged ones first. Harshness is how many "
-        "grades above the average rater they put a case. raters.csv has every rater."
+        "Raters from harshest to most lenient. Harshness is how many grades above the average "
+        "rater they put a case."
     )
-    return Table(pd.DataFrame(shown), caption, rows=rows)
+    if len(raters) < len(results.raters):
+        caption += (
+            f" Of {len(results.raters):,} raters, those flagged or at either end are shown; "
+            "raters.csv has them all."
+        )
+    return Table(pd.DataFrame(shown), caption)
 
 
 def reordered_table(table: ReorderedTable) -> Table:
@@ -85,7 +96,7 @@ def cutpoints_table(cutpoints: pd.DataFrame) -> Table:
         "Begins at severity": cutpoints["cutpoint"],
         "95% interval": _interval(cutpoints["low"], cutpoints["high"]),
     }
-    return Table(pd.DataFrame(shown), "The panel's cut-points.")
+    return Table(pd.DataFrame(shown), "The panel's cut-points: where each grade begins.")
 
 
 def merging_table(decision: Decision) -> Table:

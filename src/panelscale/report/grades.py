@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from panelscale.figures.grades.curves import MOST_PANELS
 from panelscale.grades.checks import UNUSUAL
 from panelscale.grades.flags import SURE
 from panelscale.grades.result import GradeResults
@@ -150,8 +151,8 @@ def _likeness(results: GradeResults) -> Section:
             Plot(
                 "grade-rater-tracelines",
                 fit.plot_all_tracelines,
-                "Tracelines rater by rater, from most lenient to harshest. A large panel is "
-                "shown by its busiest raters.",
+                "Tracelines rater by rater, from most lenient to harshest."
+                + f" The {MOST_PANELS} busiest raters are shown." * (len(harshness) > MOST_PANELS),
             ),
         ],
     )

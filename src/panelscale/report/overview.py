@@ -1,14 +1,30 @@
-"""The chapter that opens a report on several questions."""
+"""What a report says of the data as a whole."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+from panelscale.data import Comparisons, Dataset, Grades
+from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.report.agreement import TITLES
 from panelscale.report.blocks import Chapter, Finding, Section, Table, Text
 from panelscale.report.cells import show_number
+
+
+def describe_size(dataset: Dataset) -> str:
+    """As in "12 raters · 15 cases · 240 grades"."""
+    records: list[Grades | Comparisons] = [*dataset.grades.values(), *dataset.comparisons.values()]
+    questions = len({record.question for record in records})
+    counts = {
+        "question": questions if questions > 1 else 0,
+        "rater": len({rater for record in records for rater in record.raters}),
+        "case": len({case for record in records for case in record.cases}),
+        "grade": sum(map(len, dataset.grades.values())),
+        "comparison": round(sum(pairs.count.sum() for pairs in dataset.comparisons.values())),
+    }
+    return " · ".join(count_of(count, noun) for noun, count in counts.items() if count)
 
 
 def overview(questions: Mapping[str, Mapping[str, Any]], minor: Sequence[Chapter]) -> Chapter:
@@ -47,7 +63,7 @@ def _attention(minor: Sequence[Chapter]) -> Finding:
         for tone in ("bad", "caution")
     )
     if serious:
-        answer = f"Yes. Read the answers in red under {list_some(serious)}."
+        answer = f"Yes. A serious problem is marked under {list_some(serious)}."
         return Finding(asked, answer, "caution")
     if doubtful:
         points = f"Points to check are marked in {len(doubtful)} of their {len(minor)} chapters."

@@ -1,5 +1,6 @@
 """Chapters as one self-contained HTML page."""
 
+import gc
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -26,6 +27,7 @@ def render_figures(chapters: Sequence[Chapter], stamps: Iterable[str]) -> dict[s
     with track("Drawing figures", len(plots)) as advance:
         for plot, stamp in plots:
             figures[plot.name] = render_figure(plot.draw(), stamp)
+            gc.collect(1)  # a figure refers to itself, and would keep its megabytes of pixels
             advance(1)
     return figures
 
@@ -35,6 +37,7 @@ def render_page(
     chapters: Sequence[Chapter],
     notes: Sequence[str] = (),
     *,
+    subtitle: str = "",
     notices: Sequence[Text] = (),
     protocol: Sequence[str] = (),
     figures: Mapping[str, FigureFiles] | None = None,
@@ -46,6 +49,7 @@ def render_page(
     """
     return _template().render(
         title=title,
+        subtitle=subtitle,
         chapters=chapters,
         notes=notes,
         notices=notices,
