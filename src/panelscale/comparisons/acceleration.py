@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from panelscale.comparisons.recycling import Recycler
 from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
 
@@ -18,7 +19,8 @@ class Accelerator:
     The last `watched` entries of the state always count, and `emphasis` times as much.
     """
 
-    def __init__(self, size: int, watched: int, emphasis: float) -> None:
+    def __init__(self, size: int, watched: int, emphasis: float, arrays: Recycler) -> None:
+        self._arrays = arrays
         stride = (size // SAMPLE) | 1
         self._sample = np.r_[0 : size - watched : stride, size - watched : size]
         self._scale = np.ones(len(self._sample))
@@ -44,7 +46,7 @@ class Accelerator:
         gram = changes @ changes.T
         gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-6) + 1e-300
         mixture = np.linalg.solve(gram, changes @ residual).astype(float)
-        mixed = np.empty_like(proposal)
+        mixed = self._arrays.empty(len(proposal))
         _mix(proposal, last[0], self._moves, slot, mixture, mixed)
         return mixed
 

@@ -19,6 +19,7 @@ LATTICE_CASES, LATTICE_DOUBT = 500, 0.075
 def fit_bayes(pairs: Comparisons, graph: Graph, lattice: bool) -> Posterior:
     sites, solver = Sites(graph), choose_solver(graph)
     centre, average = _average(pairs, Propagation(sites, solver), lattice)
+    graph.arrays.release()
     solver, solver_variance, pair_variance = finish_variances(solver)
     shift, widening, third = correct_marginals(centre, solver_variance)
     own_variance = solver_variance * average.widening * widening

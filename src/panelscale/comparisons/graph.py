@@ -1,6 +1,6 @@
 """Who was compared with whom: the comparisons merged into distinct pairs, and their groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from panelscale.comparisons.recycling import Recycler
 from panelscale.data import Comparisons, Floats, Indices
 from panelscale.numerics.jit import kernel
 
@@ -34,6 +35,7 @@ class Graph:
     outcomes: Floats
     row_pair: Places
     row_outcome: NDArray[np.uint8]
+    arrays: Recycler = field(default_factory=Recycler)
 
     @classmethod
     def of(cls, pairs: Comparisons) -> Self:
@@ -90,8 +92,11 @@ class Graph:
 
     def difference(self, values: Floats) -> Floats:
         """For each pair, the first case's value less the second's."""
-        # NumPy gets large arrays from the system far more cheaply than a kernel does.
-        return _difference(self.first, self.second, values, np.empty(len(self.first)))
+        return _difference(self.first, self.second, values, self.by_pair())
+
+    def by_pair(self) -> Floats:
+        """An array to fill in, with a place for each pair."""
+        return self.arrays.empty(len(self.first))
 
     def centre(self, values: Floats) -> Floats:
         """Values by case, or rows of them, less the mean of their component."""

@@ -32,11 +32,13 @@ class Mode:
             self._held[np.unique(graph.component, return_index=True)[1]] = 1.0
         self._wins = graph.total(graph.wins, graph.count - graph.wins)
         self.severity, self.converged = self._climb()
+        graph.arrays.release()
 
     def _derivatives(self, severity: Floats) -> tuple[Floats, Floats, Floats]:
         """The gradient, and the curvature as the pairs' weights and the cases' own precisions."""
         graph = self.graph
-        surprise, weight = _logistic(graph.difference(severity), graph.wins, graph.count)
+        surprise, weight = graph.difference(severity), graph.by_pair()
+        _logistic(surprise, graph.wins, graph.count, weight)
         own = self.strength * np.exp(severity.clip(-25.0, 50.0))
         return graph.net(surprise) + (self.strength - own), weight, own + self._held
 
@@ -70,7 +72,8 @@ class Mode:
         solver.factor(*self._derivatives(self.severity)[1:])
         solver, variance, pair_variance = finish_variances(solver, exact=not self.strength)
         margin = self.severity[pairs.left] - self.severity[pairs.right]
-        surprise, weight = _logistic(margin, pairs.score, np.ones(len(pairs)))
+        surprise, weight = margin.copy(), np.empty(len(pairs))
+        _logistic(surprise, pairs.score, np.ones(len(pairs)), weight)
         with_row = pair_variance[graph.row_pair]
         without_row = with_row / np.maximum(1 - weight * with_row, 0.01)
         mean = graph.centre(self.severity)
@@ -124,15 +127,12 @@ def require_mle(pairs: Comparisons, graph: Graph) -> None:
 
 
 @kernel
-def _logistic(difference: Floats, wins: Floats, count: Floats) -> tuple[Floats, Floats]:
-    """Each pair's wins beyond those expected, and its Fisher information."""
-    surprise, weight = np.empty(len(wins)), np.empty(len(wins))
+def _logistic(values: Floats, wins: Floats, count: Floats, weight: Floats) -> None:
+    """Turn each pair's difference into its wins beyond those expected; fill in its information."""
     for pair in range(len(wins)):
-        odds = exp_negative(abs(difference[pair]))
+        difference = values[pair]
+        odds = exp_negative(abs(difference))
         upset = odds / (1 + odds)
-        favoured = count[pair] if difference[pair] > 0 else 0.0
-        surprise[pair] = (
-            wins[pair] - favoured + math.copysign(count[pair] * upset, difference[pair])
-        )
+        favoured = count[pair] if difference > 0 else 0.0
+        values[pair] = wins[pair] - favoured + math.copysign(count[pair] * upset, difference)
         weight[pair] = count[pair] * max(upset * (1 - upset), 1e-10)
-    return surprise, weight

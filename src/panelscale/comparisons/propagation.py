@@ -25,17 +25,14 @@ class Propagation:
 
     def learn(self) -> tuple[Sweep, bool]:
         """From a cold start, move the sites and the hyperparameters together."""
-        state, guess = self.sites.first_state(), np.zeros(self.sites.graph.cases)
-        return self._settle(
-            Sweep(self.sites, self.solver, state, guess), ACCELERATED_SWEEPS, learn=True
-        )
+        return self._settle(self.sites.first_state(), np.zeros(self.sites.graph.cases), learn=True)
 
     def settle_at(
         self, coordinates: Floats, start: Sweep, sd: Floats | None = None
     ) -> tuple[Sweep, bool]:
         """At fixed hyperparameters. Given their `sd`, the gradient in them must settle too."""
         state = np.concatenate([start.state[:-3], Hyperparameters.at(coordinates).coordinates])
-        return self._settle(Sweep(self.sites, self.solver, state, start.mean), MOST_SWEEPS, sd=sd)
+        return self._settle(state, start.mean, sd=sd)
 
     def _move(self, start: Sweep, state: Floats) -> tuple[Sweep, bool]:
         """The sweep as far towards `state` as is safe, and whether that is all the way."""
@@ -43,7 +40,9 @@ class Propagation:
             sweep = Sweep(self.sites, self.solver, state, start.mean)
             if _is_safe(start, sweep):
                 return sweep, halvings == 0
-            state = np.concatenate([(start.state[:-3] + state[:-3]) / 2, state[-3:]])
+            state = self.sites.graph.arrays.copy(state)
+            state[:-3] += start.state[:-3]
+            state[:-3] /= 2
         return self.restore(start), False
 
     def restore(self, sweep: Sweep) -> Sweep:
@@ -51,12 +50,13 @@ class Propagation:
         return Sweep(self.sites, self.solver, sweep.state, sweep.mean)
 
     def _settle(
-        self, sweep: Sweep, sweeps: int, learn: bool = False, sd: Floats | None = None
+        self, state: Floats, guess: Floats, learn: bool = False, sd: Floats | None = None
     ) -> tuple[Sweep, bool]:
         """The last sweep, and whether it had settled."""
-        accelerator = Accelerator(len(sweep.state), 3, self.sites.graph.cases**0.5)
+        graph, sweep = self.sites.graph, Sweep(self.sites, self.solver, state, guess)
+        accelerator = Accelerator(len(sweep.state), 3, graph.cases**0.5, graph.arrays)
         previous = np.inf
-        for number in range(sweeps):
+        for number in range(ACCELERATED_SWEEPS if learn else MOST_SWEEPS):
             if number < ACCELERATED_SWEEPS:
                 proposal = sweep.propose(learn)
                 state = _restrain(sweep, proposal, accelerator.advance(sweep.state, proposal))
@@ -65,6 +65,7 @@ class Propagation:
             before = sweep
             sweep, whole_step = self._move(before, state)
             change = _change(before, sweep, sd) if whole_step else np.inf
+            del before  # A large fit has no room for three sweeps.
             # One short step alone may be a stall of the acceleration.
             if change < TOLERANCE and previous < 4 * TOLERANCE:
                 return sweep, True

@@ -26,8 +26,9 @@ def placements(margin: Floats, count: Floats) -> Floats:
     """Each judgement's share in the AUC, which is their mean."""
     order, ranked, below = rank_margins(margin, count)
     placement = np.empty(len(margin))
-    under, not_over = ranked.searchsorted(-ranked), ranked.searchsorted(-ranked, "right")
-    placement[order] = 1 - (below[under] + below[not_over]) / 2
+    mirrored = -ranked[::-1]
+    losing = below[ranked.searchsorted(mirrored)] + below[ranked.searchsorted(mirrored, "right")]
+    placement[order[::-1]] = 1 - losing / 2
     return placement
 
 
@@ -44,11 +45,16 @@ def held_out_placements(margin: Floats, count: Floats, pair: Places, first_won: 
     Leaving a judgement out tips its pair towards the other answer, so two opposite judgements of
     one pair would always be ordered wrongly. With both left out they tie, and so they count here.
     """
-    answer = 2 * pair.astype(np.int64) + first_won
-    answers = 2 * int(pair.max()) + 2
-    opposed, their_margin = (np.bincount(answer ^ 1, count * x, answers) for x in (1, margin))
-    ordered = np.sign(margin * opposed[answer] + their_margin[answer])
-    return placements(margin, count) - opposed[answer] * ordered / (2 * count.sum())
+    placement = placements(margin, count)
+    again = np.flatnonzero(np.bincount(pair)[pair] > 1)
+    answer = 2 * np.unique(pair[again], return_inverse=True)[1] + first_won[again]
+    opposed, their_margin = (
+        np.bincount(answer ^ 1, count[again] * x, 2 * len(again))[answer]
+        for x in (1, margin[again])
+    )
+    ordered = np.sign(margin[again] * opposed + their_margin)
+    placement[again] -= opposed * ordered / (2 * count.sum())
+    return placement
 
 
 def log_loss(chance: Floats, score: Floats) -> Floats:

@@ -41,7 +41,8 @@ class Sites:
         return state[:n], state[n : 2 * n], prior[:cases], prior[cases:], state[-3:]
 
     def first_state(self) -> Floats:
-        state = np.zeros(2 * len(self.pair) + 2 * self.graph.cases + 3)
+        state = self.graph.arrays.empty(2 * len(self.pair) + 2 * self.graph.cases + 3)
+        state[:] = 0.0
         precision, pull, prior_precision, _, coordinates = self.split(state)
         precision[:], pull[: self.decided] = 0.14, 0.42
         prior_precision[:], coordinates[:] = 0.25, (np.log(2.0), 0.0, 0.28)
@@ -49,7 +50,8 @@ class Sites:
 
     def sum_by_pair(self, state: Floats) -> tuple[Floats, Floats]:
         """Each pair's weight, and the pull on its difference."""
-        weight, pair_pull = np.zeros((2, len(self.graph.first)))
+        weight, pair_pull = self.graph.by_pair(), self.graph.by_pair()
+        weight[:] = pair_pull[:] = 0.0
         add_by_pair(self.pair, self.sign, self.count, *self.split(state)[:2], weight, pair_pull)
         return weight, pair_pull
 

@@ -52,7 +52,7 @@ class Sweep:
     @cached_property
     def _matched(self) -> tuple[Floats, float, float]:
         """A state with the judgements' sites matched, and the two sums for λ."""
-        sites, state = self.sites, self.state.copy()
+        sites, state = self.sites, self.sites.graph.arrays.copy(self.state)
         judgements = sites.pair, sites.sign, sites.count, sites.decided
         lapse = self.hyperparameters.lapse
         return state, *matching.match_sites(

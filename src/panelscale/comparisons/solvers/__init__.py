@@ -22,10 +22,17 @@ def choose_solver(graph: Graph) -> Solver:
     """A solver cheap enough to use many times over."""
     if graph.cases <= DENSE_ALWAYS:
         return DenseSolver(graph)
-    envelope = Envelope.of(graph)
-    if envelope.work <= ENVELOPE_ALWAYS * (len(graph.first) + graph.cases):
-        return EnvelopeSolver(graph, envelope)
-    return IterativeSolver(graph)
+    most_work = ENVELOPE_ALWAYS * (len(graph.first) + graph.cases)
+    return _envelope_solver(graph, most_work) or IterativeSolver(graph)
+
+
+def _envelope_solver(graph: Graph, most_work: float) -> Solver | None:
+    # A sample of the pairs is enough to show that a well-mixed design is too wide.
+    for every in sorted({max(len(graph.first) // (2 * graph.cases), 1), 1}, reverse=True):
+        envelope = Envelope.of(graph, every)
+        if envelope.work > most_work:
+            return None
+    return EnvelopeSolver(graph, envelope)
 
 
 def finish_variances(solver: Solver, exact: bool = False) -> tuple[Solver, Floats, Floats]:
@@ -53,8 +60,7 @@ def finish_variances(solver: Solver, exact: bool = False) -> tuple[Solver, Float
 def _direct_solver(graph: Graph) -> Solver | None:
     if graph.cases <= DENSE_AT_NEED:
         return DenseSolver(graph)
-    envelope = Envelope.of(graph)
-    return EnvelopeSolver(graph, envelope) if envelope.work <= ENVELOPE_ONCE else None
+    return _envelope_solver(graph, ENVELOPE_ONCE)
 
 
 def _probes_agree(solver: Solver, believed: Floats) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from panelscale.comparisons.graph import Graph
@@ -25,20 +26,19 @@ class Envelope:
     column_length: Indices
 
     @classmethod
-    def of(cls, graph: Graph) -> Self:
+    def of(cls, graph: Graph, every: int = 1) -> Self:
         """Reverse Cuthill–McKee order, with hubs last so that they widen only their own rows."""
-        links = graph.links()
-        degree = graph.total(links.data, links.data)
+        first, second = graph.first[::every], graph.second[::every]
+        degree = np.bincount(np.concatenate([first, second]), minlength=graph.cases)
         hub = degree > 4 * degree.mean() + 8
-        if hub.any():
-            links = links.copy()
-            links.data[hub[graph.first] | hub[graph.second]] = 0
-            links.eliminate_zeros()
+        plain = ~(hub[first] | hub[second])
+        ends = first[plain], second[plain]
+        links = csr_array((np.ones(len(ends[0]), bool), ends), shape=(graph.cases, graph.cases))
         order = reverse_cuthill_mckee(links)
         place = np.argsort(order[np.argsort(hub[order], kind="stable")])
         rows = np.arange(graph.cases)
         row_start = rows.copy()
-        first, second = place[graph.first], place[graph.second]
+        first, second = place[first], place[second]
         np.minimum.at(row_start, np.maximum(first, second), np.minimum(first, second))
         return cls(
             place, row_start, np.bincount(row_start, minlength=len(rows)).cumsum() - rows - 1

@@ -1,11 +1,14 @@
 """Linear-time answers for well-mixed designs: conjugate gradients and belief propagation."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelscale.comparisons.graph import Graph, Places
 from panelscale.comparisons.solvers.base import Solver
 from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
+
+Shares = NDArray[np.float32]
 
 MOST_STEPS = 2000
 BELIEF_TOLERANCE, MOST_BELIEF_PASSES = 0.01, 200
@@ -21,7 +24,7 @@ class IterativeSolver(Solver):
         super().__init__(graph)
         self.cost = 20 * (len(graph.first) + graph.cases)
         # Each message as a share of its pair's weight, kept as the start for the next time.
-        self._share: Floats | None = None
+        self._share: Shares | None = None
 
     def solve(self, right: Floats, guess: Floats | None = None, tolerance: float = 1e-8) -> Floats:
         x = np.zeros_like(right) if guess is None else guess.copy()
@@ -31,9 +34,9 @@ class IterativeSolver(Solver):
 
     def variances(self) -> tuple[Floats, Floats]:
         if self._share is None:
-            self._share = np.ones((2, len(self.weight)))
+            self._share = np.ones((2, len(self.weight)), np.float32)
         to_first, to_second = self._share
-        pair_variance, links = np.empty_like(self.weight), (self.graph.start, self.graph.second)
+        pair_variance, links = self.graph.by_pair(), (self.graph.start, self.graph.second)
         self._belief = _propagate_beliefs(
             *links, self.weight, self.diagonal, to_first, to_second, pair_variance
         )
@@ -48,7 +51,7 @@ class IterativeSolver(Solver):
     def log_determinant(self) -> float:
         """Bethe's approximation, which is exact on a tree."""
         assert self._share is not None
-        correlation_squared = (1 - self._share[0]) * (1 - self._share[1])
+        correlation_squared = np.prod(1 - self._share, axis=0, dtype=float)
         return np.log(self._belief).sum() - np.log1p(-correlation_squared).sum()
 
 
@@ -118,8 +121,8 @@ def _propagate_beliefs(
     second: Places,
     weight: Floats,
     diagonal: Floats,
-    to_first: Floats,
-    to_second: Floats,
+    to_first: Shares,
+    to_second: Shares,
     pair_variance: Floats,
 ) -> Floats:
     """Each case's precision. The messages and `pair_variance` are filled in.
