@@ -150,3 +150,12 @@ def test_any_table_as_text(save):
         4: {"file": "a.dcm", "case": "001", "side": ""},
         5: {"file": "b.dcm", "case": "NA", "side": "L"},
     }
+
+
+def test_questions_that_were_read_alike_share_one_note(save):
+    rows = [f"{c},{r},{c},{q}" for q in ("KL", "JSN", "cyst") for c in "12" for r in "AB"]
+    notes = read_tables(save("|".join(["case,rater,grade,question", *rows[:-1]]))).notes
+    assert notes == (
+        "table.csv, question 'cyst': 2 raters, 2 cases, scale 1 < 2, 3 grades.",
+        "table.csv, questions 'JSN' and 'KL': each has 2 raters, 2 cases, scale 1 < 2, 4 grades.",
+    )

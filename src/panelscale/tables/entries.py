@@ -96,7 +96,10 @@ class Entries:
         order = np.argsort(questions.codes.astype(np.int16), kind="stable")  # sorted by counting
         groups = np.split(order, np.cumsum(np.bincount(questions.codes))[:-1])
         for question, entries in zip(questions.texts, groups, strict=False):
-            yield question, self.select(entries)
+            yield (
+                question,
+                self.with_columns(question=Column.repeat(question, len(self))).select(entries),
+            )
 
     def where(self, entry: int) -> str:
         heading = self["heading"][entry]

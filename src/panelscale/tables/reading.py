@@ -1,6 +1,8 @@
 """The readers that users and commands call."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +24,8 @@ from panelscale.tables.sources import FRAME, Source, open_file, open_frame, read
 from panelscale.tables.table import Table
 
 Sheets = str | Sequence[str] | None
+
+_ABOUT_A_QUESTION = re.compile(r"(.+?), question ('.*?'): (.+)")
 
 
 def read_grades(
@@ -105,7 +109,7 @@ def read_tables(
     described = [
         read_cases(Roles(table, options), judged, grades, options) for table in about_cases
     ]
-    notes = [note for record in records for note in record.notes]
+    notes = _merge_alike(note for record in records for note in record.notes)
     return Dataset(
         _name(sources),
         grades,
@@ -131,6 +135,13 @@ def read_cells(source: Source, *, sheet: str | None = None) -> pd.DataFrame:
     return filled[0].to_frame()
 
 
+def read_case_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table of cases by itself, with its columns typed as in `Dataset.cases`."""
+    options = Options.parse()
+    table = open_frame(frame, "the table of cases", "")
+    return read_cases(Roles(table, options), set(), {}, options)[0]
+
+
 def _pick(questions: dict[str, Entries], wanted: str | None, table: Table) -> tuple[str, Entries]:
     if not questions:
         raise InputError(f"{table.name} holds no judgements.")
@@ -151,6 +162,22 @@ def _check_scales_used(options: Options, questions: list[str]) -> None:
             f"--scale names '{min(unknown)}', which is no question with grades. "
             f"There is {list_some(map(repr, dict.fromkeys(questions))) or 'none'}."
         )
+
+
+def _merge_alike(notes: Iterable[str]) -> list[str]:
+    """One sentence for all the questions of a file that were read in the same way."""
+    questions: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for note in notes:
+        parts = _ABOUT_A_QUESTION.fullmatch(note)
+        source, question, said = parts.groups() if parts else (note, "", "")
+        questions[source, said].append(question)
+    return [
+        f"{source}, question{'s' * (len(names) > 1)} {list_some(names, len(names))}: "
+        f"{'each has ' * (len(names) > 1 and said[0].isdigit())}{said}"
+        if said
+        else source
+        for (source, said), names in questions.items()
+    ]
 
 
 def _name(sources: Sequence[Source]) -> str:
