@@ -68,6 +68,11 @@ def pair_schedule(
     return [Item(shown, "warm_up") for shown in practice] + _with_repeats(main, repeats, rng)
 
 
+def rest_between(cases: int) -> int:
+    """How many items should pass before a case returns."""
+    return min(REST, max(cases // 8, 1))
+
+
 def _stream(seed: int, question: str, number: int) -> np.random.Generator:
     return np.random.default_rng([zlib.crc32(f"{seed} {question}".encode()), number])
 
@@ -135,7 +140,7 @@ def _half_ring(shared: np.ndarray, rater: int) -> list[Pair]:
 
 def _space_out(plan: list[list[Pair]], cases: int, rng: np.random.Generator) -> list[Shown]:
     """Shuffle within each round, holding back any pair with a case that was just seen."""
-    rest = min(REST, max(cases // 8, 1))
+    rest = rest_between(cases)
     order: list[Shown] = []
     last_seen = [-rest - 1] * cases
 

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from panelscale.store.items import SHOWABLE, SHOWN, issue_items
 from panelscale.store.models import Answer, Item, Link, Phase
+from panelscale.store.prepared import prepared
 from panelscale.store.protocol import Protocol
 from panelscale.store.study import Study, audit
 
@@ -44,6 +46,22 @@ class Retraction(BaseModel):
     undo: Key
 
 
+@prepared
+def _hold_link(pk: int) -> QuerySet:
+    return Link.objects.select_for_update().filter(pk=pk, revoked=False).values_list("rater_id")
+
+
+@prepared
+def _issued_item(rater_id: int, key: str) -> QuerySet:
+    issued = Item.objects.filter(key=key, rater_id=rater_id, issued_at__isnull=False)
+    return issued.values_list("pk", "stage", "issued_at", "assignment__question")
+
+
+@prepared
+def _stored_answer(key: str) -> QuerySet:
+    return Answer.objects.filter(key=key).values_list("item_id", "value")
+
+
 @dataclass(frozen=True)
 class Sitting:
     """What one rater may do, inside one transaction."""
@@ -56,12 +74,11 @@ class Sitting:
         return issue_items(self.rater_id) if self.phase == Phase.OPEN else []
 
     def answer(self, sent: Submission) -> None:
-        mine = Item.objects.filter(key=sent.item, rater_id=self.rater_id, issued_at__isnull=False)
-        found = list(mine.values_list("pk", "stage", "issued_at", "assignment__question"))
+        found = _issued_item(self.rater_id, sent.item)
         if not found:
             raise Refused("That item is not one of yours.")
         ((item, stage, issued_at, name),) = found
-        if stored := list(Answer.objects.filter(key=sent.key).values_list("item_id", "value")):
+        if stored := _stored_answer(sent.key):
             if stored != [(item, sent.value)]:
                 raise Refused("Another answer was saved under the same key.")
             return
@@ -112,8 +129,7 @@ class Sitting:
 def sit(study: Study, link: Link) -> Iterator[Sitting]:
     """A rater's transaction. Their other tabs, a revocation and closing the study wait for it."""
     with study.transaction():
-        held = Link.objects.select_for_update().filter(pk=link.pk, revoked=False)
-        rater_id = next(iter(held.values_list("rater_id", flat=True)), None)
+        rater_id = next((rater_id for (rater_id,) in _hold_link(link.pk)), None)
         if rater_id is None:
             raise Revoked
         state = study.state()

@@ -1,19 +1,22 @@
 """A study as the records that every analysis starts from."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from panelscale.data import Comparisons, Dataset, Grades, Scale
+from panelscale.data import Dataset
+from panelscale.data.wording import count_of
 from panelscale.errors import InputError
-from panelscale.store.export import answer_table, case_table, consensus_table
-from panelscale.store.methods import counted, describe_collection, describe_counting
-from panelscale.store.models import Case
+from panelscale.store.answer_table import answer_table, counted_only, to_comparisons, to_grades
+from panelscale.store.consensus import consensus_table, read_verdicts
+from panelscale.store.export import case_table
+from panelscale.store.methods import describe_collection, describe_counting
+from panelscale.store.models import Case, Phase
 from panelscale.store.pictures import picture_path
 from panelscale.store.protocol import Protocol, Question
-from panelscale.store.study import open_study
+from panelscale.store.study import Study, open_study
 from panelscale.tables.cases import read_cases
 from panelscale.tables.options import Options
 from panelscale.tables.roles import Roles
@@ -23,14 +26,17 @@ from panelscale.tables.sources import open_frame
 def read_study(folder: Path) -> Dataset:
     """The counted answers of the study in `folder`, under the codes that its exports use."""
     with open_study(Path(folder)) as study:
-        protocol, simulated = study.protocol(), study.state().simulated
-        answers = answer_table(study)
-        consensus = consensus_table(study, protocol, answers)
-        known = case_table(study, protocol, consensus)
-        cases = list(Case.objects.filter(excluded=False))
-    used = answers[answers["status"] == "counted"]
+        return _gather(study)
+
+
+def _gather(study: Study) -> Dataset:
+    protocol, answers = study.protocol(), answer_table(study)
+    used = counted_only(answers)
     if used.empty:
-        raise InputError(f"{folder} has no counted answers yet, so there is nothing to analyse.")
+        raise InputError("The study has no counted answers yet, so there is nothing to analyse.")
+    consensus = consensus_table(study, protocol, answers)
+    known = case_table(study, protocol, consensus)
+    cases = list(Case.objects.filter(excluded=False))
     given = dict(iter(used.groupby("question")))
     answered = [question for question in protocol.questions if question.name in given]
     codes = [case.code for case in cases]
@@ -42,41 +48,17 @@ def read_study(folder: Path) -> Dataset:
             typed[question.name] = _type_consensus(question, values)
     return Dataset(
         name=protocol.title,
-        grades={q.name: _grades(q, given[q.name], codes) for q in answered if q.kind != "pair"},
-        comparisons={q.name: _pairs(q, given[q.name], codes) for q in answered if q.kind == "pair"},
+        grades={q.name: to_grades(q, given[q.name], codes) for q in answered if q.kind != "pair"},
+        comparisons={
+            q.name: to_comparisons(q, given[q.name], codes) for q in answered if q.kind == "pair"
+        },
         cases=typed if len(typed.columns) else None,
         pictures={c.code: picture_path(study, c.picture, "screen") for c in cases if c.picture},
-        notes=(describe_counting(answers), *_gaps(protocol, given, consensus), *unread),
+        notes=(describe_counting(answers), *_gaps(study, protocol, used), *unread),
         hashes={"counted answers": hashlib.sha256(used.to_csv().encode()).hexdigest()},
-        protocol=describe_collection(protocol, cases, answers),
+        protocol=describe_collection(study, protocol, answers),
         resolve={q.name: q.resolve for q in answered if q.resolve},
-        simulated=simulated,
-    )
-
-
-def _grades(question: Question, rows: pd.DataFrame, cases: Sequence[str]) -> Grades:
-    return Grades.build(
-        question.name,
-        Scale(question.answers),
-        rows["left"],
-        rows["rater"],
-        rows["value"].map(question.answers.index),
-        rows["reading"],
-        rows["seconds"],
-        ungraded=cases,
-    )
-
-
-def _pairs(question: Question, rows: pd.DataFrame, cases: Sequence[str]) -> Comparisons:
-    return Comparisons.build(
-        question.name,
-        rows["left"],
-        rows["right"],
-        score=rows["value"] == "left",
-        rater=rows["rater"],
-        adaptive=rows["pairing"] == "adaptive",
-        seconds=rows["seconds"],
-        uncompared=cases,
+        simulated=study.state().simulated,
     )
 
 
@@ -104,16 +86,22 @@ def _type_consensus(question: Question, values: pd.Series) -> object:
     return pd.Categorical(values, question.answers, ordered=True)
 
 
-def _gaps(protocol: Protocol, given: dict[str, pd.DataFrame], consensus: pd.DataFrame) -> list[str]:
-    notes = []
-    for name in (question.name for question in protocol.questions):
-        if name not in given:
-            notes.append(f"{name} has no counted answers yet.")
-        elif name in consensus:
-            unsettled = consensus[name].reindex(given[name]["left"].unique()).isna().sum()
-            if unsettled:
-                notes.append(
-                    f"{name}: no consensus yet for {counted(unsettled, 'case')} on which the "
-                    "raters disagree."
+def _gaps(study: Study, protocol: Protocol, used: pd.DataFrame) -> Iterator[str]:
+    if study.state().phase == Phase.OPEN:
+        moment = used["answered_at"].max()[:16].replace("T", " ")
+        yield f"The study was still open: these are the answers up to {moment} UTC."
+    for question in protocol.questions:
+        if not (used["question"] == question.name).any():
+            yield f"{question.name} has no counted answers yet."
+        elif question.resolve == "consensus":
+            waiting = [each for each in read_verdicts(study, question, used) if each.is_open]
+            if unsettled := sum(each.settled is None for each in waiting):
+                yield (
+                    f"{question.name}: no consensus yet for {count_of(unsettled, 'case')} on which "
+                    "the raters disagree."
                 )
-    return notes
+            if changed := len(waiting) - unsettled:
+                yield (
+                    f"{question.name}: the raters' answers have changed for "
+                    f"{count_of(changed, 'settled case')}. The consensus was used as it stood."
+                )

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from panelscale.data.names import natural_key
 from panelscale.design import schedule
 from panelscale.errors import InputError
 from panelscale.store.models import Assignment, Case, Item, Link, Rater, Stop
+from panelscale.store.prepared import prepared
 from panelscale.store.protocol import Protocol, Question
 
 # Enough to hide a slow network from a quick rater.
@@ -83,17 +84,28 @@ SHOWN = (
 )
 
 
-def issue_items(rater_id: int) -> list[dict]:
-    """The rater's next items. The first issue of each starts the clock that bounds its time."""
+@prepared
+def _items_ahead(rater_id: int) -> QuerySet:
     waiting = Item.objects.filter(SHOWABLE, rater_id=rater_id, stage=Item.Stage.WAITING)
     ahead = waiting.order_by("assignment_id", "position")[:ITEMS_AHEAD]
-    items = list(ahead.values("pk", "issued_at", *SHOWN))
-    if fresh := [item["pk"] for item in items if item["issued_at"] is None]:
+    return ahead.values_list("pk", "issued_at", *SHOWN)
+
+
+def issue_items(rater_id: int) -> list[dict]:
+    """The rater's next items. The first issue of each starts the clock that bounds its time."""
+    rows = _items_ahead(rater_id)
+    if fresh := [pk for pk, issued_at, *_ in rows if issued_at is None]:
         Item.objects.filter(pk__in=fresh).update(issued_at=timezone.now())
-    return items
+    return [dict(zip(SHOWN, shown, strict=True)) for _, _, *shown in rows]
+
+
+@prepared
+def _issued_pictures(rater_id: int, item_key: str) -> QuerySet:
+    issued = Item.objects.filter(SHOWABLE, key=item_key, rater_id=rater_id, issued_at__isnull=False)
+    return issued.values_list("left__picture", "right__picture")
 
 
 def issued_picture(link: Link, item_key: str, place: str) -> str | None:
     """The picture in the left or right `place` of an item, if this rater has been issued it."""
-    issued = Item.objects.filter(key=item_key, rater=link.rater_id, issued_at__isnull=False)
-    return next(iter(issued.filter(SHOWABLE).values_list(f"{place}__picture", flat=True)), None)
+    rows = _issued_pictures(link.rater_id, item_key)
+    return next((left if place == "left" else right for left, right in rows), None)

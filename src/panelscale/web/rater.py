@@ -15,6 +15,7 @@ from panelscale.store.pictures import example_path, picture_path
 from panelscale.store.protocol import Protocol, Question
 from panelscale.store.study import Study
 from panelscale.web.access import for_rater
+from panelscale.web.oversight.jobs import keep_choosing_pairs
 
 FORMS = {
     "screen": {"Content-Type": "image/jpeg"},
@@ -35,7 +36,7 @@ def next_items(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     """Where the rater stands: what comes next, their pace, and what they can undo."""
     with sit(study, link) as sitting:
         seconds, last = sitting.history()
-        queue = _queue(sitting)
+        queue = _queue(study, sitting)
     asked = sitting.protocol.questions_for(Rater.objects.get(pk=sitting.rater_id).group)
     return JsonResponse(
         queue
@@ -69,11 +70,12 @@ def _write(study: Study, link: Link, action: Callable[[Sitting], None]) -> HttpR
             status, refusal = 409, str(error)
         except ValidationError:
             status, refusal = 400, "That answer could not be read."
-        queue = _queue(sitting)
+        queue = _queue(study, sitting)
     return JsonResponse(queue | {"refusal": refusal}, status=status)
 
 
-def _queue(sitting: Sitting) -> dict:
+def _queue(study: Study, sitting: Sitting) -> dict:
+    keep_choosing_pairs(study, sitting.protocol, sitting.phase)
     items = [describe_item(item, sitting.protocol) for item in sitting.next_items()]
     return {"phase": sitting.phase, "items": items}
 
@@ -143,4 +145,7 @@ def example(
 
 def send_picture(path: Path, form: str) -> HttpResponse:
     # Not a FileResponse, whose headers would name the file and so give away a hidden repeat.
-    return HttpResponse(path.read_bytes(), headers=FORMS[form])
+    try:
+        return HttpResponse(path.read_bytes(), headers=FORMS[form])
+    except FileNotFoundError:  # replaced by an edit this moment; the page asks again
+        raise Http404 from None

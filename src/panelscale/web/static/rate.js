@@ -185,7 +185,6 @@ $("cannot").onclick = askWhyNot;
 $("help").onclick = PAGE_KEYS.h;
 $("reset").onclick = () => showing?.viewer.reset();
 $("window").onclick = () => ($("window").ariaPressed = String($("window").ariaPressed !== "true"));
-$("report")?.addEventListener("click", () => ($("report").textContent = "Working out the results…"));
 
 document.addEventListener("visibilitychange", () => document.hidden || session.refresh());
 session.refresh();

@@ -1,0 +1,14 @@
+from django.urls import path
+
+from panelscale.web.oversight import consensus, progress, report
+
+urlpatterns = [
+    path("progress", progress.page, name="progress"),
+    path("progress/<int:rater>", progress.exclude, name="exclude_rater"),
+    path("consensus", consensus.queue, name="consensus"),
+    path("consensus/<int:number>/<int:case>", consensus.case, name="settle"),
+    path("report", report.page, name="report"),
+    path("report/view", report.view, name="report_view"),
+    path("report/report.html", report.download, {"whole": False}, name="report_file"),
+    path("report/results.zip", report.download, {"whole": True}, name="report_zip"),
+]
