@@ -20,7 +20,7 @@ from panelscale.store.backups import require_intact
 from panelscale.store.study import open_study
 from panelscale.web.failures import NOT_SAVED
 from tests.databases import choosing, postgresql_cluster
-from tests.studies import COMMAND, Server, free_port, stored_pixels
+from tests.studies import COMMAND, Server, free_port, stored_pixels, wait_until
 
 RATERS, SECONDS, KILLS = 200, 10, 20
 SERVERS = {"SQLite": 1, "PostgreSQL": 2}
@@ -33,13 +33,6 @@ def state_faults(what: str, faults: dict[str, int]) -> None:
 
 def study_command(*words: object) -> None:
     subprocess.run([*COMMAND, "study", *map(str, words)], check=True, stdout=subprocess.DEVNULL)
-
-
-def wait_until(condition, seconds: float = 60) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "The study never came to that."
-        time.sleep(0.02)
 
 
 def wait_for_answers(record, more: int) -> None:

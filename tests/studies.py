@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from http.cookies import SimpleCookie
 from urllib.parse import urlencode, urlsplit
 
@@ -18,6 +19,7 @@ from panelscale.store.importing import import_cases
 from panelscale.store.models import Item, Link, random_key
 from panelscale.store.people import invite
 from panelscale.store.phases import open_to_raters
+from panelscale.store.protocol import parse_protocol, read_protocol_text
 from panelscale.store.study import open_study
 
 COMMAND = [
@@ -35,6 +37,13 @@ PATIENT = "PATIENTNAME"
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "The study never came to that."
+        time.sleep(0.02)
 
 
 def write_protocol(folder, text=PAIR, public_url=None):
@@ -92,8 +101,7 @@ class Server:
 
     def __init__(self, folder, port=None):
         self.folder = folder
-        with open_study(folder) as study:
-            self.port = port or urlsplit(study.written_protocol().public_url).port
+        self.port = port or urlsplit(parse_protocol(read_protocol_text(folder)).public_url).port
         self.log = folder.parent / f"server-{self.port}.log"
 
     def start(self):
@@ -107,7 +115,8 @@ class Server:
 
     def kill(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        self.process.stdout.close()
 
     __enter__ = start
 

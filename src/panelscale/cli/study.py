@@ -138,6 +138,15 @@ def serve(folder: Folder, /, *, host: str = "127.0.0.1", port: int = 8000) -> No
 
 
 @study.command(sort_key=6)
+def link(folder: Folder, /) -> None:
+    """Print the organiser's link, for a server that runs in the background."""
+    from panelscale.store.people import link_address, organiser_secret
+
+    with _open(folder) as opened:
+        print(link_address(opened.written_protocol().public_url, organiser_secret(opened)))
+
+
+@study.command(sort_key=7)
 def status(folder: Folder, /) -> None:
     """Show how far each rater has come."""
     from panelscale.store.status import read_status
@@ -153,7 +162,7 @@ def status(folder: Folder, /) -> None:
         _warn(opened)
 
 
-@study.command(sort_key=7)
+@study.command(sort_key=8)
 def revoke(folder: Folder, /, *names: str, organiser: Flag = False) -> None:
     """End links at once. Answers already given stay.
 
@@ -172,7 +181,7 @@ def revoke(folder: Folder, /, *names: str, organiser: Flag = False) -> None:
     print("Revoked.")
 
 
-@study.command(sort_key=8)
+@study.command(sort_key=9)
 def close(folder: Folder, /) -> None:
     """Take no more answers."""
     from panelscale.store import phases
@@ -182,7 +191,7 @@ def close(folder: Folder, /) -> None:
     print("The study is closed.")
 
 
-@study.command(sort_key=9)
+@study.command(sort_key=10)
 def export(folder: Folder, /, *, out: Path) -> None:
     """Write every stored answer, the cases and the audit log as CSV files.
 
@@ -196,7 +205,7 @@ def export(folder: Folder, /, *, out: Path) -> None:
             print(f"{out / name}: {rows:,} rows")
 
 
-@study.command(sort_key=10)
+@study.command(sort_key=11)
 def backup(folder: Folder, /, out: Path | None = None) -> None:
     """Write the whole study, pictures included, to one zip file. Raters can carry on meanwhile.
 
@@ -209,7 +218,7 @@ def backup(folder: Folder, /, out: Path | None = None) -> None:
         print(save_backup(opened, out or opened.folder.parent))
 
 
-@study.command(sort_key=11)
+@study.command(sort_key=12)
 def restore(folder: Folder, /, backup: Path | None = None) -> None:
     """Restore a backup into a new DIR, or over the same study, whose records are then kept.
 

@@ -55,6 +55,15 @@ def _read_url() -> dict[str, object]:
 def create_schema() -> str:
     schema = f"study_{secrets.token_hex(8)}"
     with connect(schema) as database:
+        ((encoding, may_create),) = database.execute(
+            "SELECT current_setting('server_encoding'),"
+            " has_database_privilege(current_database(), 'CREATE')"
+        )
+        if encoding != "UTF8" or not may_create:
+            raise InputError(
+                f"The database in {URL_VARIABLE} must have the encoding UTF8, and its user must "
+                "be allowed to create schemas in it."
+            )
         database.execute(f"CREATE SCHEMA {schema}")
     return schema
 

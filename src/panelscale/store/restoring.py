@@ -98,8 +98,8 @@ def _holds(folder: Path, key: bytes) -> bool:
 
 
 def _require_room(folder: Path, key: bytes) -> None:
-    # These may be all that is left of an attempt that failed.
-    ours = {layout.LOCKS, layout.BACKUPS, layout.PICTURES}
+    # All that `study init`, or an attempt that failed, leaves behind.
+    ours = {FILE_NAME, layout.BACKUPS, layout.PICTURES}
     others = {path.name for path in folder.glob("[!.]*")} - ours
     if others and not _holds(folder, key):
         raise InputError(
@@ -215,7 +215,7 @@ def _install(
     if kept:
         restored.notes.append(f"The records that were replaced are kept in {kept}.")
     elif aside := _set_aside(folder):
-        restored.notes.append(f"The records that were replaced could not be read. See {aside}.")
+        restored.notes.append(f"What was replaced is kept, as it was, in {aside}.")
     files = [path.relative_to(unpacked) for path in unpacked.rglob("*") if path.is_file()]
     rest = {path.as_posix() for path in files if path.parts[0] != layout.PICTURES}
     # The key first: with it, a restore that is interrupted here can be repeated.

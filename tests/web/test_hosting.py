@@ -1,0 +1,150 @@
+"""The hosting page's own nginx configuration, run as it is printed, and a server in trouble."""
+
+import re
+import shutil
+import socket
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from panelscale.cli.app import main
+from panelscale.store.backups import automatic_backups
+from panelscale.store.models import random_key
+from panelscale.store.people import invite
+from panelscale.store.phases import open_to_raters
+from panelscale.store.study import open_study
+from panelscale.web.failures import NOT_SAVED
+from tests.browsers import SMALL
+from tests.databases import PASSWORD, only_on
+from tests.studies import (
+    PATIENT,
+    Client,
+    draw_cases,
+    free_port,
+    make_study,
+    stored_answers,
+    wait_until,
+    write_protocol,
+)
+
+PAGE = Path(__file__).parents[2] / "docs" / "hosting.md"
+SELF_SIGNED = SMALL | {"ignore_https_errors": True}
+
+
+def documented_configuration(folder, port, upstream):
+    (text,) = re.findall(r"```nginx\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+    for printed, here in {
+        "listen 443": f"listen 127.0.0.1:{port}",
+        "study.example.org": "127.0.0.1",
+        "/etc/ssl/panelscale/": f"{folder.as_posix()}/",
+        "/var/log/nginx/": f"{folder.as_posix()}/",
+        "127.0.0.1:8000": f"127.0.0.1:{upstream[0]}",
+        "# server 127.0.0.1:8001": f"server 127.0.0.1:{upstream[1]}",
+    }.items():
+        assert printed in text
+        text = text.replace(printed, here)
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    scratch = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+    top = "daemon off; master_process off; pid pid; error_log errors.log warn; events {}"
+    return f"{top} http {{ access_log off; {scratch}\n{text} }}"
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def nginx(folder, port, upstream):
+    program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if not (program and shutil.which("openssl")):
+        pytest.skip("nginx or openssl is not installed")
+    folder.mkdir()
+    certify = (
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key.pem -out certificate.pem"
+    )
+    subprocess.run(["openssl", *certify.split()], cwd=folder, check=True, capture_output=True)
+    (folder / "nginx.conf").write_text(documented_configuration(folder, port, upstream))
+    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf"]) as process:
+        try:
+            wait_until(lambda: process.poll() or is_listening(port))
+            yield
+        finally:
+            process.terminate()
+
+
+def test_a_study_runs_behind_the_documented_proxy(
+    tmp_path, database, serve, new_page, rater, capsys
+):
+    port, upstream = free_port(), [free_port(), free_port()]
+    address = f"https://127.0.0.1:{port}" + ("/knees" if database == "postgresql" else "")
+    folder = write_protocol(tmp_path / "study", public_url=address)
+    pictures, _ = draw_cases(tmp_path / "pictures", 6)
+    (pictures / "ballast.bin").write_bytes(np.random.default_rng(0).bytes(30_000_000))
+    upload = shutil.make_archive(tmp_path / PATIENT, "zip", pictures)
+    servers = [serve(folder, each) for each in upstream]
+    assert main(["study", "link", str(folder)]) == 0
+    links = [capsys.readouterr().out.strip()]
+    assert links == [servers[0].organiser_link]
+
+    with nginx(tmp_path / "nginx", port, upstream):
+        organiser = new_page(SELF_SIGNED)
+        organiser.goto(links[0])
+        organiser.wait_for_url("**/organise/*/")
+        home = organiser.url
+        organiser.goto(home + "cases")
+        organiser.locator("#files").set_input_files(upload)
+        organiser.locator("#send").click()
+        expect(organiser.get_by_text("ballast.bin")).to_be_attached(timeout=60_000)
+
+        with open_study(folder) as study:
+            open_to_raters(study, images_checked=True)
+            links.append(invite(study, ["A"])[0].link)
+        page = rater(links[1], SELF_SIGNED)
+        for number in range(9):
+            page.wait("ready", "done", past=page.answer("ArrowLeft"))
+            if number == 3:
+                servers[0].kill()
+        page.wait("done")
+        cookies = organiser.context.cookies() + page.page.context.cookies()
+
+    assert len(stored_answers(folder)) == 9
+    assert all(cookie["secure"] and cookie["httpOnly"] for cookie in cookies)
+    logs = "".join(path.read_text() for path in tmp_path.rglob("*.log"))
+    assert "/answer" in logs
+    assert "buffered to a temporary file" not in logs
+    secrets = [link.partition("#")[2] for link in links] + [cookie["value"] for cookie in cookies]
+    assert not [secret for secret in [*secrets, PATIENT, PASSWORD] if secret in logs]
+
+
+def test_a_new_folder_is_served_and_backed_up(tmp_path, serve):
+    server = serve(tmp_path / "new", free_port())
+    assert Client(server.organiser_link).request("GET", "")[0] == 200
+    wait_until(lambda: automatic_backups(server.folder))
+    assert main(["study", "restore", str(server.folder), str(*automatic_backups(server.folder))])
+    server.kill()
+    assert not main(
+        ["study", "restore", str(server.folder), str(*automatic_backups(server.folder))]
+    )
+
+
+@only_on("postgresql")
+def test_a_crash_of_the_database_is_told_and_outlived(tmp_path, cluster, serve):
+    folder, links = make_study(tmp_path)
+    server = serve(folder)
+    client, key = Client(links["A"]), random_key()
+    first, second, *_ = client.items()
+    assert client.answer(first)[0] == 200
+    cluster.stop()
+    try:
+        assert client.answer(second, key=key) == (500, NOT_SAVED.encode())
+    finally:
+        cluster.start()
+    wait_until(lambda: client.answer(second, key=key)[0] == 200)
+    assert len(stored_answers(folder)) == 2
+    assert "Could not save" in server.log.read_text()
+    assert PASSWORD not in server.log.read_text()
