@@ -94,6 +94,7 @@ def test_no_backup_brings_back_what_was_masked_or_revoked(folder, backup):
         case = Case.objects.get(code="c2")
         edit_pictures(study, {case: Edit(masks=(Box(0, 0, 0.5, 0.5),))})
         revoke(study, ["A"])
+        Case.objects.filter(code="c4").update(excluded=True)
     masked, (automatic,) = stored_pixels(folder), automatic_backups(folder)
     assert set(zipfile.ZipFile(automatic).namelist()) == {
         "study.sqlite3",
@@ -106,6 +107,7 @@ def test_no_backup_brings_back_what_was_masked_or_revoked(folder, backup):
         assert stored_pixels(into) == masked
         with open_study(into):
             assert Case.objects.get(code="c2").picture == case.picture
+            assert Case.objects.get(excluded=True).code == "c4"
             assert [link.rater.name for link in Link.objects.filter(revoked=False)] == ["B"]
 
 

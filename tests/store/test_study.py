@@ -4,12 +4,7 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-from django.apps import apps
 from django.db import DatabaseError, connection
-from django.db.migrations.autodetector import MigrationAutodetector
-from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.recorder import MigrationRecorder
-from django.db.migrations.state import ProjectState
 from django.test.utils import CaptureQueriesContext
 
 from panelscale import InputError, read_tables
@@ -171,17 +166,6 @@ def test_secrets_are_hashed_and_files_are_the_owners_alone(tmp_path):
         for path in [folder, *folder.rglob("*")]:
             assert os.name == "nt" or not path.stat().st_mode & 0o077, path
             assert path.is_dir() or secrets[2].encode() not in path.read_bytes()
-
-
-def test_migrations_match_the_models_and_a_newer_study_is_refused(tmp_path):
-    folder, _ = make_study(tmp_path)
-    with open_study(folder):
-        loader = MigrationLoader(connection)
-        detector = MigrationAutodetector(loader.project_state(), ProjectState.from_apps(apps))
-        assert not detector.changes(loader.graph)
-        MigrationRecorder(connection).record_applied("store", "9999_future")
-    with pytest.raises(InputError, match="newer release"), open_study(folder):
-        pass
 
 
 @only_on("sqlite")

@@ -140,6 +140,7 @@ def _carry_over(origin: Path, folder: Path, restored: Restored) -> None:
             edits = {
                 row["fingerprint"]: row for row in Case.objects.values("fingerprint", *_EDITED)
             }
+            excluded = set(Case.objects.filter(excluded=True).values_list("fingerprint", flat=True))
             revoked = set(Link.objects.filter(revoked=True).values_list("key", flat=True))
             break
     else:
@@ -155,6 +156,11 @@ def _carry_over(origin: Path, folder: Path, restored: Restored) -> None:
         edit = edits.get(fingerprint)
         if edit and edit["picture"] != picture and _has_picture(origin, edit["picture"]):
             Case.objects.filter(fingerprint=fingerprint).update(**edit)
+    # A case is often excluded for what it shows of the patient.
+    if withheld := [c for c in Case.objects.filter(excluded=False) if c.fingerprint in excluded]:
+        Case.objects.filter(pk__in=[case.pk for case in withheld]).update(excluded=True)
+        codes = list_some(case.code for case in withheld)
+        restored.notes.append(f"Cases excluded after this backup stay excluded: {codes}.")
     ended = [link for link in Link.objects.filter(revoked=False) if link.key in revoked]
     Link.objects.filter(pk__in=[link.pk for link in ended]).update(revoked=True)
     if names := [link.rater.name for link in ended if link.rater]:
