@@ -31,6 +31,23 @@ def test_a_plan_for_pairs_comes_true():
     assert mean == pytest.approx(plan.forecast["reliability"], abs=0.03)
 
 
+def test_the_forecast_interval_is_that_of_the_full_fit():
+    """With few comparisons, the quick fit's intervals are a fifth narrower."""
+    forecast = plan_study(cases=60, per_case=10, simulations=40).forecast["interval"]
+    studies = [simulate_comparisons(60, per_case=10, lapses=0.03, seed=n)[0] for n in range(20)]
+    widths = [fit_comparisons(pairs).severity.eval("high - low").mean() for pairs in studies]
+    assert forecast == pytest.approx(np.mean(widths), rel=0.12)
+
+
+def test_a_large_panel_keeps_its_load_in_the_smaller_simulation():
+    options = {"kind": "grades", "per_case": 2, "simulations": 2}
+    large, small = (
+        plan_study(cases=3000, raters=50, **options),
+        plan_study(cases=300, raters=5, **options),
+    )
+    assert large.forecast["reliability"] == small.forecast["reliability"]
+
+
 def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters():
     typical_cases = ndtri((np.arange(200) + 0.5) / 200)
     pilot, truth = simulate_grades(typical_cases, 4, slope=1.2, seed=1)

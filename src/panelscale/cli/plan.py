@@ -124,6 +124,7 @@ def plan(
         "Study plan",
         chapter(planned),
         tables,
+        summary={"seed": seed, **planned.summary},
         notes=planned.notes,
         simulated=simulated,
     )

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import delayed
+from joblib import Parallel, delayed
 
+from panelscale.data.timing import typical_seconds
 from panelscale.design.plan.result import Plan
 from panelscale.design.plan.search import Target, least_effort
 from panelscale.design.plan.trials import GradeStudy, Outcome, PairStudy, Study, run_trial
@@ -22,6 +23,8 @@ from panelscale.simulation.truth import require
 # simulated at this size.
 MOST_SIMULATED = 300
 _JUDGEMENTS_SIMULATED = 10_000
+# This share of the studies of pairs is also fitted in full, to correct the width of the intervals.
+_IN_FULL = 0.1
 _MOST_DOUBT = 0.3
 _LEAST_RATERS, _HOURS_EACH = 3, 2.0
 
@@ -76,15 +79,7 @@ def plan_study(
 
         @cache
         def forecast(effort: int) -> Outcome:
-            size = min(cases, MOST_SIMULATED, max(100, _JUDGEMENTS_SIMULATED // effort))
-            # Every effort meets the same simulated cases, so that the curve is smooth.
-            runs = [(study, size, effort, above, [seed, n]) for n in range(simulations)]
-            outcomes = []
-            with track(f"Simulating {effort} {study.effort}", simulations) as advance:
-                for outcome in parallel(delayed(run_trial)(*run) for run in runs):
-                    outcomes.append(outcome)
-                    advance(1)
-            trials[effort] = pd.DataFrame(outcomes)
+            trials[effort] = _simulate(parallel, study, cases, effort, above, simulations, seed)
             return Outcome(*trials[effort].mean())
 
         chosen = least_effort(study, target, forecast) if target else int(per_case or 0)
@@ -96,6 +91,30 @@ def plan_study(
     return Plan(
         study, cases, chosen, designs, target, above, hours, simulations, pilot is not None, notes
     )
+
+
+def _simulate(
+    parallel: Parallel, study: Study, cases: int, effort: int, above: float, count: int, seed: int
+) -> pd.DataFrame:
+    """The outcomes of `count` studies of one design."""
+    size = min(cases, MOST_SIMULATED, max(100, _JUDGEMENTS_SIMULATED // effort))
+    if isinstance(study, GradeStudy) and study.raters:
+        # Each rater keeps their number of cases, on which their calibration depends.
+        study = replace(study, raters=max(effort, round(study.raters * size / cases)))
+    runs = [(study, number) for number in range(count)]
+    if isinstance(study, PairStudy):
+        runs += [(replace(study, lattice=True), n) for n in range(math.ceil(count * _IN_FULL))]
+    # Every effort meets the same simulated cases, so that the curve is smooth.
+    jobs = (delayed(run_trial)(each, size, effort, above, [seed, n]) for each, n in runs)
+    results = []
+    with track(f"Simulating {effort} {study.effort}", len(runs)) as advance:
+        for outcome in parallel(jobs):
+            results.append(outcome)
+            advance(1)
+    outcomes = pd.DataFrame(results[:count])
+    if full := [outcome.interval for outcome in results[count:]]:
+        outcomes["interval"] *= sum(full) / outcomes["interval"].head(len(full)).sum()
+    return outcomes
 
 
 def _study(pilot: Any, kind: str | None, assumed: dict[str, Any]) -> Study:
@@ -124,11 +143,7 @@ def _from_pilot(pilot: Any) -> Study:
         times = pilot.grades.seconds
     else:
         raise InputError("A pilot is the result of fit_grades, or of fit_comparisons by 'bayes'.")
-    if times is None or not (times > 0).any():
-        return study
-    # Hours add up from the mean, but an answer after a coffee break is no work.
-    timed = times[times > 0]
-    return replace(study, seconds=float(np.minimum(timed, 5 * np.median(timed)).mean()))
+    return replace(study, seconds=typical_seconds(times) or study.seconds)
 
 
 def _doubt(pilot: Any) -> float:
@@ -196,7 +211,9 @@ def _designs(
 
 def _pair_raters(cases: int, per_case: int, hours: float, given: int | None) -> int:
     """Raters do whole rounds, and none gets a pair twice."""
+    fewest = math.ceil(per_case / (cases - 1))
     if given:
-        return max(given, math.ceil(per_case / (cases - 1)))
-    rounds_each = per_case // max(_LEAST_RATERS, math.ceil(hours / _HOURS_EACH))
-    return math.ceil(per_case / min(max(rounds_each, 1), cases - 1))
+        return max(given, fewest)
+    least = min(max(fewest, _LEAST_RATERS, math.ceil(hours / _HOURS_EACH)), per_case)
+    # Of a few sizes of panel, the one whose whole rounds overshoot the least.
+    return min(range(least, math.ceil(1.5 * least) + 1), key=lambda raters: -per_case % raters)

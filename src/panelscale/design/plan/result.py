@@ -1,9 +1,9 @@
 """A study's design, with what it is forecast to give."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -63,6 +63,17 @@ class Plan:
         source = "From the pilot" if self.from_pilot else "Assumed, and best checked by a pilot"
         return answers | {"What does it rest on?": f"{source}: {study.describe()}."}
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "cases": self.cases,
+            "per_case": self.per_case,
+            "target": self.target and asdict(self.target),
+            "forecast": self.forecast.to_dict(),
+            "assumed": self.study.describe(),
+            "simulations": self.simulations,
+        }
+
     def plot_designs(self) -> "Figure":
         """Reliability and interval width against effort and hours."""
         from panelscale.figures.plan import plot_designs
@@ -85,7 +96,8 @@ class Plan:
             return ""
         raters = int(self.forecast["raters"])
         each = math.ceil(self.per_case / raters)
-        return f" In study.toml, per_case = {each} then gives {each * raters} {self.study.effort}."
+        setting = f"per_case = {each}" + ' with pairing = "adaptive"' * self.study.adaptive
+        return f" In study.toml, {setting} then gives {each * raters} {self.study.effort}."
 
 
 def _duration(hours: float) -> str:

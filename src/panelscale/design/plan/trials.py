@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Comparisons, Floats
+from panelscale.data.timing import SECONDS_A_COMPARISON, SECONDS_A_GRADE
 from panelscale.simulation import (
     Shape,
     answer_pairs,
@@ -37,11 +38,13 @@ class PairStudy:
     lapses: float = 0.03
     shape: Shape = "normal"
     adaptive: bool = False
-    seconds: float = 6.0
+    seconds: float = SECONDS_A_COMPARISON
     # A pilot's skew-normal slant, which then takes the place of `shape`.
     slant: float | None = None
     # How far the pilot leaves the spread in doubt, as the SD of its logarithm.
     doubt: float = 0.0
+    # The full fit is ten times slower. It orders the cases alike, but its intervals are wider.
+    lattice: bool = False
 
     judgement: ClassVar[str] = "comparison"
     effort: ClassVar[str] = "comparisons a case"
@@ -77,7 +80,7 @@ class PairStudy:
         )
         while len(pairs) < total:
             pairs = self._ask_more(pairs, truth.severity, total - len(pairs), rng)
-        posterior = ComparisonFit(pairs, "bayes", lattice=False).posterior
+        posterior = ComparisonFit(pairs, "bayes", lattice=self.lattice).posterior
         widths = posterior.quantile(1.96) - posterior.quantile(-1.96)
         return truth.severity.to_numpy(), posterior.mean, widths
 
@@ -116,7 +119,7 @@ class GradeStudy:
     grades: int = 4
     slope: float = 2.0
     shape: Shape = "normal"
-    seconds: float = 15.0
+    seconds: float = SECONDS_A_GRADE
     raters: int | None = None
     # A pilot's raters, from whom the study's are then drawn.
     panel: "Panel | None" = None
