@@ -6,11 +6,12 @@ import numpy as np
 
 from benchmarks.measure import state
 from panelscale.comparisons.fit import fit_comparisons
+from panelscale.grades.fit import fit_grades
 from panelscale.reference.anchors import Answer
 from panelscale.reference.building import build_reference
-from panelscale.reference.placing import describe_answers
+from panelscale.reference.placing import describe_answers, place_cases
 from panelscale.reference.sitting import Sitting
-from panelscale.simulation import answer_pairs, draw_severity, simulate_comparisons
+from panelscale.simulation import answer_pairs, draw_severity, simulate_comparisons, simulate_grades
 
 SPREAD, LAPSES, STUDIES, NEW_CASES = 3.5, 0.02, 3, 400
 
@@ -54,12 +55,30 @@ def measure(shape):
     state(f"{shape}: cases beyond the ends covered or flagged", np.mean(caught), at_least=0.9)
 
 
+def measure_grades(shape):
+    """Three of eight calibrated raters grade each new case."""
+    covered = []
+    for seed in range(STUDIES):
+        rng = np.random.default_rng(seed)
+        severity = draw_severity(200 + NEW_CASES, shape, rng)
+        # The scale's origin and unit are those of the cases that it was made from.
+        old, new = np.split((severity - severity[:200].mean()) / severity[:200].std(), [200])
+        grades, truth = simulate_grades(old, 8, 5, seed=rng)
+        raters = {"slope": truth.raters["slope"].to_numpy(), "thresholds": truth.threshold}
+        opinions, truth = simulate_grades(new, 8, 5, per_case=3, seed=rng, **raters)
+        table = place_cases(build_reference(fit_grades(grades)), opinions).severity
+        covered += list(truth.severity.between(table["low"], table["high"]))
+    state(f"{shape}: coverage after 3 grades", np.mean(covered), at_least=0.9)
+
+
 def main():
     start = time.process_time()
     for shape in ("normal", "skewed"):
         measure(shape)
     choices = 2 * STUDIES * (NEW_CASES + 50) * 12
     state("choosing an opponent, at most, ms", 1000 * (time.process_time() - start) / choices)
+    for shape in ("normal", "skewed"):
+        measure_grades(shape)
 
 
 if __name__ == "__main__":

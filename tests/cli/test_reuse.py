@@ -7,8 +7,13 @@ import pandas as pd
 import pytest
 
 from panelscale.cli.app import main
+from panelscale.images.decoding import decode
+from panelscale.images.edits import Box, Edit
 from panelscale.reference.file import read_reference
 from panelscale.simulation import simulate_comparisons
+from panelscale.store.models import Case
+from panelscale.store.pictures import edit_pictures
+from panelscale.store.study import open_study
 from tests.images.made_up import PATIENT, noise, raster
 from tests.studies import PAIR, Client, Server, draw_cases, make_study
 
@@ -53,7 +58,10 @@ def test_a_new_case_is_placed_by_comparisons(capsys):
     placed = pd.read_csv("new-placed/placements.csv", dtype={"case": str}).iloc[0]
     assert (placed["case"], placed["grade"], placed["n"]) == ("007", 2, 28)
     assert placed["percentile"] > 90
-    assert "How severe is 007?" in Path("new-placed/report.html").read_text("utf-8")
+    report = Path("new-placed/report.html").read_text("utf-8")
+    assert "How severe is 007?" in report
+    assert "The chance of grade 2 or higher is over 99%" in report
+    assert read_reference("knees-reference.zip").fingerprint in report
 
     Path("other.csv").write_text("question,winner,loser\npain,007,c2\n")
     assert "--question" in refused("place knees-reference.zip other.csv", capsys)
@@ -63,6 +71,22 @@ def test_a_new_case_is_placed_by_comparisons(capsys):
     )
     assert "not a reference" in refused("place new.csv new.csv", capsys)
     assert not Path("typo-placed").exists()
+
+
+def test_a_column_of_the_cases_gives_the_matching_grade_once_it_is_named(capsys):
+    write_knees()
+    grades, cases = pd.read_csv("knees/KL.csv"), pd.read_csv("knees/cases.csv")
+    cases["Garden"] = grades["grade"].map(dict(enumerate(["I", "II", "III"])))
+    cases.assign(KL=grades["grade"].mask(grades.index == 0)).to_csv("knees/cases.csv", index=False)
+    Path("knees/KL.csv").unlink()
+    run("reference knees --no-pictures")
+    assert "--grade among Garden and KL" in capsys.readouterr().err
+    links = []
+    for column in ("KL", "Garden"):
+        run(f"reference knees --no-pictures --grade {column}")
+        links.append(read_reference("knees-reference.zip").grade_link)
+    assert [link.scale.labels for link in links] == [("0", "1", "2"), ("I", "II", "III")]
+    assert links[0].threshold == pytest.approx(links[1].threshold, abs=0.5)
 
 
 def test_a_new_case_is_placed_by_grades(capsys):
@@ -77,15 +101,22 @@ def test_a_new_case_is_placed_by_grades(capsys):
     assert "no anchors" in refused("place hip-reference.zip --picture one.csv", capsys)
 
 
-def test_a_studys_reference_holds_neutral_codes_and_its_prompt(tmp_path):
+def test_a_studys_reference_holds_neutral_codes_masked_pictures_and_its_prompt(tmp_path):
     protocol = f"mirror_left = true\n{PAIR}per_case = 3\nlock_seconds = 0\n"
     folder, links = make_study(tmp_path, protocol, source=draw_cases(tmp_path / "named", 6)[0])
     with Server(folder):
         rater = Client(links["A"])
         for _ in range(9):
             assert rater.answer(rater.items()[0])[0] == 200
+    with open_study(folder) as study:
+        codes = set(Case.objects.values_list("code", flat=True))
+        edit_pictures(study, dict.fromkeys(Case.objects.all(), Edit(masks=(Box(0, 0, 1, 0.5),))))
     run("reference study")
     reference = read_reference("study-reference.zip")
+    assert set(reference.anchors.names) == codes
+    for read in reference.pictures.values():
+        levels = decode(read())[0].levels
+        assert levels[:38].max() < 5 < levels[42:].min()
     assert reference.prompt == "Which is brighter?"
     assert "--mirror" in reference.notes[-1]
     assert len(reference.pictures) == 6

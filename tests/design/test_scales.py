@@ -9,7 +9,9 @@ from panelscale.design.scales.cuts import Continuum
 from panelscale.design.scales.designing import design_scale
 from panelscale.errors import InputError
 from panelscale.grades.fit import fit_grades
+from panelscale.report.scales import save_atlas
 from panelscale.simulation import answer_pairs, simulate_comparisons, simulate_grades
+from tests.images.made_up import noise, raster
 
 
 def designed(spread, **options):
@@ -76,6 +78,14 @@ def test_examples_with_pictures_come_first():
     examples = [case for grade in (1, 2, 3) for case in design.examples(grade).index]
     assert len(examples) == 6
     assert set(examples) <= pictured
+
+
+def test_an_atlas_is_saved_from_python(tmp_path):
+    design, _ = designed(3, grades=3, examples=1, pictured=["c1"])
+    (tmp_path / "one.png").write_bytes(raster(noise(1), "PNG"))
+    save_atlas(design, tmp_path / "atlas.html", {"c1": str(tmp_path / "one.png")})
+    page = (tmp_path / "atlas.html").read_text("utf-8")
+    assert (page.count("<figure>"), page.count('<img alt="Case c1,')) == (3, 1)
 
 
 def test_too_few_cases_or_too_many_grades_are_refused():

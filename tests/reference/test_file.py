@@ -7,7 +7,7 @@ import pytest
 
 from panelscale.data import Comparisons, Grades
 from panelscale.errors import InputError
-from panelscale.images.decoding import decode
+from panelscale.images.decoding import decode, read_screen
 from panelscale.reference.building import build_reference
 from panelscale.reference.file import read_reference
 from panelscale.reference.placing import place_cases
@@ -58,6 +58,37 @@ def test_only_a_reference_is_replaced(compared, tmp_path):
     with pytest.raises(InputError, match="Choose another name"):
         compared[0].save(tmp_path / "pairs.csv")
     assert (tmp_path / "pairs.csv").read_text() == "left,right"
+
+
+def test_a_different_scale_is_kept_when_its_name_is_taken(compared, tmp_path):
+    first = read_reference(FIRST_FORMAT)
+    for reference in (first, first, compared[0]):
+        reference.save(tmp_path / "scale.zip")
+    found = {path.name: read_reference(path).fingerprint for path in tmp_path.iterdir()}
+    assert found == {
+        "scale.zip": compared[0].fingerprint,
+        f"scale-{first.fingerprint}.zip": first.fingerprint,
+    }
+
+
+def test_an_unreadable_picture_leaves_the_earlier_file_whole(tmp_path):
+    reference = read_reference(FIRST_FORMAT)
+    reference.save(tmp_path / "scale.zip")
+    lost = replace(reference, pictures={"c1": lambda: read_screen(tmp_path / "lost.png")})
+    with pytest.raises(InputError, match=r"lost\.png cannot be used"):
+        lost.save(tmp_path / "scale.zip")
+    assert [read_reference(path).pictures.keys() for path in tmp_path.iterdir()] == [
+        reference.pictures.keys()
+    ]
+
+
+def test_an_oversized_reference_is_neither_read_nor_written(compared, tmp_path, monkeypatch):
+    monkeypatch.setattr("panelscale.reference.file.MOST_BYTES", 1000)
+    with pytest.raises(InputError, match="too large"):
+        read_reference(FIRST_FORMAT)
+    with pytest.raises(InputError, match="too large"):
+        compared[0].save(tmp_path / "scale.zip")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from panelscale.data import Comparisons, Grades
 from panelscale.errors import InputError
 from panelscale.reference.building import build_reference, match_grades
 from panelscale.reference.placing import place_cases
-from panelscale.reference.result import ANOTHER_OPINION
+from panelscale.reference.result import ANOTHER_OPINION, CONFLICT
 from panelscale.simulation import answer_pairs, simulate_comparisons, simulate_grades
 
 
@@ -36,6 +38,53 @@ def test_comparisons_give_severity_and_percentile(compared):
         <= table.eval("percentile_low <= @percentile <= percentile_high").sum()
     )
     assert abs((table["percentile"] - percentile).mean()) < 2
+
+
+def test_comparisons_made_the_wrong_way_round_are_flagged(compared):
+    reference, truth = compared
+    rng = np.random.default_rng(5)
+    pairs = against_anchors(reference, truth, rng.normal(0, 1.5, 200), rng)
+    assert len(place_cases(reference, pairs).flagged(CONFLICT)) <= 10
+    backwards = place_cases(reference, replace(pairs, score=1 - pairs.score))
+    assert len(backwards.flagged(CONFLICT)) >= 190
+    assert set(backwards.flagged(CONFLICT)) <= set(backwards.flagged(ANOTHER_OPINION))
+
+
+def test_grades_that_fit_no_one_severity_are_flagged(graded):
+    fit, _ = graded
+    grades = Grades.build(
+        "q", fit.grades.scale, list("xxxxyyyy"), list("ABCD") * 2, [0, 3, 0, 3, 1, 2, 2, 2]
+    )
+    assert place_cases(build_reference(fit), grades).flagged(CONFLICT) == ["x"]
+
+
+def test_letter_case_does_not_make_another_anchor_or_rater(compared, graded):
+    fit, _ = graded
+    for reference, build, name in (
+        (compared[0], lambda name: Comparisons.build("q", ["x"], [name], [1]), "c1"),
+        (
+            build_reference(fit),
+            lambda name: Grades.build("q", fit.grades.scale, ["x"], [name], [1]),
+            "A",
+        ),
+    ):
+        one, other = (place_cases(reference, build(n)).severity for n in (name, name.swapcase()))
+        assert one.equals(other)
+
+
+def test_percentiles_among_few_cases_are_covered():
+    covered = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        pairs, truth = simulate_comparisons(25, per_case=20, spread=3.0, lapses=0.02, seed=rng)
+        reference, old = build_reference(fit_comparisons(pairs)), truth.severity.to_numpy()
+        new = rng.normal(0, 3, 30)
+        table = place_cases(reference, against_anchors(reference, old, new, rng, 12)).severity
+        percentile = 4 * (old < new[:, None]).sum(axis=1)
+        covered += list(
+            table["percentile_low"].le(percentile) & table["percentile_high"].ge(percentile)
+        )
+    assert np.mean(covered) >= 0.92
 
 
 def test_few_comparisons_ask_for_more(compared):
@@ -76,6 +125,7 @@ def test_calibrated_raters_place_new_cases(graded):
     placed = place_cases(build_reference(fit), grades)
     table = placed.severity
     assert new.severity.between(table["low"], table["high"]).mean() >= 0.9
+    assert len(placed.flagged(CONFLICT)) <= 7
     first = grades.to_frame().query("case == 'c1'").set_index("rater")["grade"]
     np.testing.assert_allclose(table.filter(like="p_").loc["c1"], fit.rescore(first.to_dict()))
     unsure = table.index[table.filter(like="p_").max(axis=1) < 0.9]

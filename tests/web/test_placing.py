@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
 from panelscale.cli.app import main
@@ -49,7 +50,7 @@ def placing(saved, out, *options):
 def test_a_picture_is_placed_where_it_looks_to_belong(saved, new_page, tmp_path):
     page, received = new_page(), []
     page.on("response", lambda response: received.append(response.url))
-    with placing(saved, tmp_path, "--mirror") as (process, link):
+    with placing(saved, tmp_path, "--mirror", "--name", "007") as (process, link):
         page.goto(link)
         screen, item = RaterPage(page), None
         for key in ["c", "ArrowLeft", "u", *[None] * 10]:
@@ -63,11 +64,12 @@ def test_a_picture_is_placed_where_it_looks_to_belong(saved, new_page, tmp_path)
         screen.wait("done")
         assert page.text_content("#prompt") == "<b>Brighter?"
         words = page.text_content("#words")
+        assert not Axe().run(page).response["violations"]
         page.click("text=Save and finish")
         page.wait_for_selector("#finished")
         assert process.wait(60) == 0
     placed = pd.read_csv(tmp_path / "placements.csv").iloc[0]
-    assert placed["n"] == 10
+    assert (placed["case"], placed["n"]) == (7, 10)
     assert placed["severity"] == pytest.approx(NEW_SEVERITY, abs=placed["sd"])
     assert f"Severity {placed['severity']:.1f}" in words
     assert all(url.startswith(link[: link.index("/join")]) or "blob:" in url for url in received)
@@ -76,7 +78,7 @@ def test_a_picture_is_placed_where_it_looks_to_belong(saved, new_page, tmp_path)
     again = [
         "place",
         str(saved[0]),
-        str(tmp_path / "comparisons.csv"),
+        str(tmp_path / "picture-answers.csv"),
         "--out",
         str(tmp_path / "b"),
     ]
@@ -97,3 +99,16 @@ def test_only_the_link_gets_in_and_an_interrupt_keeps_the_answers(saved, tmp_pat
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
     assert list(pd.read_csv(tmp_path / "placements.csv")["n"]) == [1]
+
+
+def test_an_earlier_pictures_answers_are_never_replaced(saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    earlier = tmp_path / "PATIENT-placed" / "picture-answers.csv"
+    earlier.parent.mkdir()
+    earlier.write_text("winner,loser\nnew,c1\n")
+    (tmp_path / "PATIENT.csv").write_text("winner,loser\nnew,c2\n")
+    for source in (["--picture", str(saved[1])], [str(earlier)]):
+        assert main(["place", str(saved[0]), *source, "--out", str(earlier.parent)]) == 2
+    assert main(["place", str(saved[0]), "PATIENT.csv"]) == 0
+    assert (tmp_path / "PATIENT-placed-2" / "placements.csv").exists()
+    assert list(earlier.parent.iterdir()) == [earlier]

@@ -1,5 +1,6 @@
 """`panelscale place`."""
 
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from panelscale.reference.record import Reference
 
 InBrowser = Parameter(group="Placing one picture in the browser", negative=())
+_ANSWERS = "picture-answers.csv"
 
 
 def place(
@@ -24,6 +26,7 @@ def place(
     decision_at: str | None = None,
     out: Path | None = None,
     picture: Annotated[Path | None, InBrowser] = None,
+    name: Annotated[str, InBrowser] = "new case",
     mirror: Annotated[bool, InBrowser] = False,
     comparisons: Annotated[int, InBrowser] = 10,
     port: Annotated[int, InBrowser] = 0,
@@ -45,6 +48,8 @@ def place(
         The folder for the results. By default NAME-placed, after the file or picture.
     picture
         Instead of a file of judgements: a new picture, to compare with the anchors in the browser.
+    name
+        What to call the new picture in the results.
     mirror
         Mirror the new picture, as the anchors of its side were.
     comparisons
@@ -60,16 +65,20 @@ def place(
     source = file or picture
     if source is None or (file and picture):
         raise InputError("After the reference, give either a file of judgements or --picture FILE.")
+    if file and (mirror or port or name != "new case"):
+        raise InputError("--name, --mirror and --port apply to a --picture, not to a table.")
+    if not name.strip():
+        raise InputError("--name is empty. Give the new case a name, or leave the option out.")
     saved = read_reference(reference)
-    folder = out or Path(f"{source.resolve().stem}-placed")
+    folder = _choose_folder(out, source)
     check_out(folder, "place")
     tables = {}
     judgements: Comparisons | Grades
     if picture:
         from panelscale.web.placing import judge_picture
 
-        judgements = judge_picture(saved, picture, mirror, comparisons, decision_at, port)
-        tables["comparisons.csv"] = judgements.to_frame().set_index("left")
+        judgements = judge_picture(saved, picture, name, mirror, comparisons, decision_at, port)
+        tables[_ANSWERS] = judgements.to_frame().set_index("left")
     else:
         judgements = _read_judgements(saved, source, question, reading)
     try:
@@ -83,9 +92,24 @@ def place(
         saved.question,
         chapter(placed),
         {"placements.csv": placed.severity, **tables},
+        summary={"reference": saved.fingerprint, "decision_at": placed.decision_at},
         notes=placed.notes,
         simulated=saved.simulated,
     )
+
+
+def _choose_folder(out: Path | None, source: Path) -> Path:
+    """Answers given in the browser exist nowhere else, and many patients' files share a name."""
+    if out is None:
+        stem = f"{source.resolve().stem}-placed"
+        folders = (Path(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+        return next(folder for folder in folders if not (folder / _ANSWERS).exists())
+    if (out / _ANSWERS).exists():
+        raise InputError(
+            f"{out} holds the answers given for an earlier picture, which will not be replaced. "
+            "Choose another folder with --out."
+        )
+    return out
 
 
 def _read_judgements(

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from panelscale.cli.reading import AS_THEY_COME, Reading
 from panelscale.errors import InputError, list_some
+from panelscale.progress import say
 
 if TYPE_CHECKING:
     from panelscale.data import Dataset
@@ -36,7 +37,7 @@ def reference(
     question
         The question whose scale is saved, if there are several.
     grade
-        The grade question to match with the comparisons, if there are several.
+        The grade question, or the column of the table of cases, to match with the comparisons.
     prompt
         What to ask when a new picture is compared. Default: the study's own words.
     pictures
@@ -48,10 +49,13 @@ def reference(
     """
     from panelscale.cli.reuse import fit_question, read_question
     from panelscale.reference.building import build_reference
+    from panelscale.reference.file import check_target
 
     dataset, question = read_question(
         sources, question, example=example, seed=seed, **reading.options
     )
+    path = out or Path(f"{example or sources[0].resolve().stem}-reference.zip")
+    check_target(path)
     kinds = {"pairs": dataset.comparisons, "grades": dataset.grades}
     built = build_reference(
         *(fit_question(dataset, question, kind, seed) for kind in kinds if question in kinds[kind]),
@@ -60,7 +64,6 @@ def reference(
     )
     built = _with_protocol(_with_grades(built, dataset, grade), sources)
     built = replace(built, prompt=prompt or built.prompt)
-    path = out or Path(f"{example or sources[0].resolve().stem}-reference.zip")
     built.save(path)
     print(f"{built}\n\nSaved as {path}\nNext: panelscale place {path} FILE")
 
@@ -70,20 +73,23 @@ def _with_grades(built: "Reference", dataset: "Dataset", grade: str | None) -> "
     from panelscale.reference.building import match_grades
 
     gradings = _gradings(dataset)
-    if grade in gradings:
-        return match_grades(built, gradings[grade])
+    # Any other column may be a grade or an age, so it is used only when it is named.
+    choices = dict(() if dataset.cases is None else dataset.cases.items()) | gradings
+    if grade in choices:
+        return match_grades(built, choices[grade])
     if grade is not None:
-        known = list_some(gradings) or "none"
-        raise InputError(f"--grade is '{grade}', but the grade questions are: {known}.")
-    if not (built.anchors and gradings):
+        known = list_some(choices, 30) or "none"
+        raise InputError(f"--grade is '{grade}', but the grades and columns here are: {known}.")
+    if not (built.anchors and choices):
         return built
-    reason = f"Choose a --grade among {list_some(gradings)}."
+    reason = f"To give new cases a grade, choose a --grade among {list_some(choices, 30)}."
     if built.question in gradings or len(gradings) == 1:
         try:
             return match_grades(built, gradings.get(built.question, next(iter(gradings.values()))))
         except InputError as error:
             reason = str(error)
-    return replace(built, notes=(*built.notes, f"No grades are matched. {reason}"))
+    say(f"No grades are matched. {reason}")
+    return built
 
 
 def _gradings(dataset: "Dataset") -> dict[str, Any]:

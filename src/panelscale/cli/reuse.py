@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 from panelscale.analysis.folder import check_destination, save_results
 from panelscale.analysis.options import Options
 from panelscale.analysis.sources import gather
-from panelscale.data import Dataset
+from panelscale.data import Comparisons, Dataset, Grades
 from panelscale.errors import ConvergenceWarning, InputError, list_some
 from panelscale.progress import say
 from panelscale.report.blocks import Chapter, Text
@@ -24,8 +25,6 @@ def read_question(
 ) -> tuple[Dataset, str]:
     """Unless named, the question is the only one, the only pair question, or `severity`."""
     dataset = gather(tuple(sources), Options(**options))
-    for note in dataset.notes:
-        say(note)
     questions = list(dict.fromkeys([*dataset.comparisons, *dataset.grades]))
     if not questions:
         raise InputError("There are no grades or comparisons here yet.")
@@ -33,7 +32,13 @@ def read_question(
     chosen = question or (obvious[0] if len(obvious) == 1 else "severity")
     if chosen not in questions:
         raise InputError(f"Choose a --question among {list_some(questions, 30)}.")
-    return dataset, chosen
+    records: list[Comparisons | Grades] = [*dataset.comparisons.values(), *dataset.grades.values()]
+    ours = {note for record in records if record.question == chosen for note in record.notes}
+    others = {note for record in records for note in record.notes} - ours
+    notes = tuple(note for note in dataset.notes if note not in others)
+    for note in notes:
+        say(note)
+    return replace(dataset, notes=notes), chosen
 
 
 def fit_question(dataset: Dataset, question: str, kind: str | None, seed: int) -> Any:
@@ -66,6 +71,7 @@ def save_chapter(
     chapter: Chapter,
     tables: Mapping[str, pd.DataFrame],
     *,
+    summary: Mapping[str, object],
     notes: Sequence[str] = (),
     simulated: bool = False,
     pages: Mapping[str, str] | None = None,
@@ -80,5 +86,5 @@ def save_chapter(
     files |= {name: format_csv(table.reset_index()) for name, table in tables.items()}
     for name, figure in figures.items():
         files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}
-    save_results(folder, command, files, {})
+    save_results(folder, command, files, summary)
     print(f"\nThe report is {folder / REPORT}")

@@ -7,8 +7,6 @@ from cyclopts import Parameter
 
 from panelscale.cli.reading import AS_THEY_COME, Reading
 
-_PICTURE_SIDE = 900
-
 
 def scale(
     *sources: Annotated[Path, Parameter(name="FILE")],
@@ -42,21 +40,20 @@ def scale(
     out
         The folder for the results. By default NAME-scale, after the first file.
     """
-    from panelscale.cli.reuse import fit_question, read_question, save_chapter
+    from panelscale.cli.reuse import check_out, fit_question, read_question, save_chapter
     from panelscale.design.scales.designing import design_scale
-    from panelscale.images.decoding import read_screen
     from panelscale.report.scales import chapter, render_atlas
 
     dataset, question = read_question(
         sources, question, example=example, seed=seed, **reading.options
     )
+    folder = out or Path(f"{example or sources[0].resolve().stem}-scale")
+    check_out(folder, "scale")
     fit = fit_question(dataset, question, None, seed)
     design = design_scale(
         fit, grades, accuracy=accuracy, examples=examples, pictured=dataset.pictures
     )
-    shown = design.cases.index[design.cases["example"]].intersection(list(dataset.pictures))
-    pictures = {case: read_screen(dataset.pictures[case], _PICTURE_SIDE) for case in shown}
-    folder = out or Path(f"{example or sources[0].resolve().stem}-scale")
+    atlas = render_atlas(design, dataset.pictures, dataset.simulated)
     print(design, *getattr(fit, "notes", ()), sep="\n", flush=True)
     save_chapter(
         folder,
@@ -64,8 +61,9 @@ def scale(
         question,
         chapter(design),
         {"grades.csv": design.grades, "choices.csv": design.choices, "cases.csv": design.cases},
+        summary={"distinct_grades": design.distinct, "cuts": design.cuts.to_dict()},
         notes=[*dataset.notes, *getattr(fit, "notes", ())],
         simulated=dataset.simulated,
-        pages={"atlas.html": render_atlas(design, pictures, dataset.simulated)},
+        pages={"atlas.html": atlas},
     )
     print(f"The atlas is {folder / 'atlas.html'}")

@@ -1,6 +1,6 @@
 """Placing a case by comparing it with cases of known severity. See docs/methods/reference.md."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from scipy.special import expit, logsumexp
 from panelscale.comparisons.likelihood import choice_probability
 from panelscale.data import Floats, Indices
 from panelscale.reference.population import Population
+from panelscale.reference.surprise import too_surprising
 
 _CANDIDATES = 40
 _NODES = np.linspace(-5.0, 5.0, 101)
@@ -62,6 +63,13 @@ class Anchors:
         log_mass = sum((self._evidence(a, *wins) for a, wins in tally.items()), self._log_prior)
         mass = np.exp(log_mass - log_mass.max())
         return Belief(self._grid, mass / mass.sum())
+
+    def contradict(self, answers: Sequence[Answer], severity: float) -> bool:
+        """Whether the answers hold too many upsets for a case of this severity."""
+        anchor, score, times = np.reshape(answers, (-1, 3)).T
+        wins = self._win_chance(anchor.astype(np.int64), np.array([severity]))
+        counts = times[:, None] * np.column_stack([score, 1 - score])
+        return too_surprising(np.hstack([wins, 1 - wins]), counts)
 
     def choose_opponent(self, belief: Belief, among: Indices) -> int:
         """The anchor whose answer is expected to shrink the new case's variance the most."""

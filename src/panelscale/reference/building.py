@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
@@ -31,7 +30,7 @@ def build_reference(
 ) -> Reference:
     """Freeze a fit of comparisons, a fit of grades, or one of each for the same question.
 
-    `grades` of the compared cases (as read, or an ordered categorical Series by case) give a new
+    `grades` of the compared cases (as read, or a Series by case) give a new
     case its matching grade. `pictures` are files by case; only their pixels are saved.
     """
     compared = [fit for fit in fits if isinstance(fit, ComparisonFit)]
@@ -85,19 +84,29 @@ def match_grades(reference: Reference, grades: Grades | pd.Series) -> Reference:
     """The reference, with the link from its anchors' severities to these grades of them."""
     if (anchors := reference.anchors) is None:
         raise InputError("Only a scale made from comparisons can be matched with other grades.")
-    if isinstance(grades, Grades):
-        question, scale, grade = grades.question, grades.scale, grades.grade
-        cases = np.array(grades.cases, object)[grades.case]
-    elif isinstance(grades.dtype, pd.CategoricalDtype):
-        scale = Scale(tuple(map(str, grades.cat.categories)), bool(grades.cat.ordered))
-        question, cases, grade = (
-            str(grades.name),
-            grades.index.map(str),
-            grades.cat.codes.to_numpy(),
-        )
-    else:
-        raise InputError("Give grades as read_grades returns them, or as an ordered categorical.")
-    anchor = pd.Index(anchors.names).get_indexer(cases)
-    known = (anchor >= 0) & (grade >= 0)
-    link = GradeLink.fit(question, scale, anchors.population, anchor[known], grade[known])
+    if isinstance(grades, pd.Series):
+        grades = _as_grades(grades)
+    if not isinstance(grades, Grades):
+        raise InputError("Give grades as read_grades returns them, or as a Series by case.")
+    anchor = pd.Index(anchors.names).get_indexer(grades.cases)[grades.case]
+    known = anchor >= 0
+    link = GradeLink.fit(
+        grades.question, grades.scale, anchors.population, anchor[known], grades.grade[known]
+    )
     return replace(reference, grade_link=link)
+
+
+def _as_grades(by_case: pd.Series) -> Grades:
+    """The scale is that of a categorical, or else is found as for a table of grades."""
+    question, given = str(by_case.name or "grade"), by_case.dropna()
+    cases = given.index.map(str)
+    if isinstance(given.dtype, pd.CategoricalDtype):
+        scale = Scale(tuple(map(str, given.cat.categories)), bool(given.cat.ordered))
+        return Grades.build(question, scale, cases, ["panel"] * len(cases), given.cat.codes)
+    from panelscale.tables import read_grades
+
+    table = pd.DataFrame({"case": cases, "rater": "panel", "grade": given.array})
+    try:
+        return replace(read_grades(table), question=question)
+    except InputError as error:
+        raise InputError(f"'{question}' cannot be read as grades. {error}") from error

@@ -3,10 +3,12 @@
 import os
 import zipfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
+from operator import call
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from secrets import token_hex
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from panelscale.data import Scale
 from panelscale.errors import InputError
 from panelscale.grades.calibrated import Panel
 from panelscale.images.sources import ZIP_ERRORS, read_member
+from panelscale.progress import say, track
 from panelscale.reference import layout
 from panelscale.reference.anchors import Anchors
 from panelscale.reference.grade_link import GradeLink
@@ -24,29 +27,44 @@ from panelscale.reference.population import Population
 from panelscale.reference.record import Calibration, Reference
 
 _CONTENTS = "reference.json"
+# Of the JSON, which is parsed whole. A million anchors take about half of it.
+MOST_BYTES = 100_000_000
 
 
 def write_reference(reference: Reference, path: str | os.PathLike[str]) -> None:
     path = Path(path)
-    check_target(path)
+    earlier = check_target(path)
+    contents = _pack(reference).model_dump_json().encode()
+    _check_size(path, len(contents))
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as folder:
-        draft = Path(folder, "reference")
+    # Not from `tempfile`, whose files stay private when they are moved.
+    draft = path.with_name(f".unfinished-{token_hex(6)}")
+    try:
         with zipfile.ZipFile(draft, "w") as archive:
             # Members named by ZipInfo carry no date, so the same scale gives the same bytes.
-            contents = _pack(reference).model_dump_json()
             archive.writestr(zipfile.ZipInfo(_CONTENTS), contents, zipfile.ZIP_DEFLATED)
-            for place, name in enumerate(reference.anchors.names if reference.anchors else ()):
-                if name in reference.pictures:
-                    archive.writestr(zipfile.ZipInfo(_picture(place)), reference.pictures[name]())
+            _write_pictures(reference, archive)
+        if earlier and earlier.fingerprint != reference.fingerprint:
+            kept = path.replace(path.with_stem(f"{path.stem}-{earlier.fingerprint}"))
+            say(f"{path} held a different scale, which was kept as {kept.name}.")
         draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
-def check_target(path: Path) -> None:
-    """Raise InputError if saving there would destroy anything but an earlier reference."""
+def _write_pictures(reference: Reference, archive: zipfile.ZipFile) -> None:
+    names, pictures = reference.anchors.names if reference.anchors else (), reference.pictures
+    readers = {place: pictures[name] for place, name in enumerate(names) if name in pictures}
+    with ThreadPoolExecutor(4) as pool, track("Saving pictures", len(readers)) as advance:
+        for place, jpeg in zip(readers, pool.map(call, readers.values()), strict=True):
+            archive.writestr(zipfile.ZipInfo(_picture(place)), jpeg)
+            advance(1)
+
+
+def check_target(path: Path) -> Reference | None:
+    """The reference that is saved there, if any. Anything else there is an InputError."""
     try:
-        if path.exists():
-            read_reference(path)
+        return read_reference(path) if path.exists() else None
     except InputError:
         raise InputError(f"{path} exists and is not a reference. Choose another name.") from None
 
@@ -56,6 +74,12 @@ def read_reference(path: str | os.PathLike[str]) -> Reference:
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path} is not a file. Save a reference with `panelscale reference`.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members, size = set(archive.namelist()), archive.getinfo(_CONTENTS).file_size
+    except (KeyError, *ZIP_ERRORS) as error:
+        raise _damaged(path, f"it is not a whole zip file with a {_CONTENTS}") from error
+    _check_size(path, size)
     text = _read(path, _CONTENTS)
     try:
         header = layout.Header.model_validate_json(text)
@@ -70,8 +94,6 @@ def read_reference(path: str | os.PathLike[str]) -> Reference:
     except ValidationError as error:
         first = error.errors()[0]
         raise _damaged(path, " ".join([*map(str, first["loc"]), first["msg"].lower()])) from error
-    with zipfile.ZipFile(path) as archive:
-        members = set(archive.namelist())
     names = contents.anchors.names if contents.anchors else ()
     pictures: dict[str, Callable[[], bytes]] = {
         name: partial(_read, path, _picture(place))
@@ -83,6 +105,14 @@ def read_reference(path: str | os.PathLike[str]) -> Reference:
 
 def _picture(place: int) -> str:
     return f"pictures/{place}.jpg"
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{path} is too large: a reference may hold {MOST_BYTES // 10**6} MB besides its "
+            f"pictures, not {size // 10**6:,} MB. Make it from fewer cases or raters."
+        )
 
 
 def _damaged(path: Path, fault: object) -> InputError:

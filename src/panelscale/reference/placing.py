@@ -1,5 +1,6 @@
 """New cases on a saved scale, from comparisons with its anchors or grades by its raters."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -8,14 +9,18 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Comparisons, Grades, Scale
+from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 from panelscale.grades import rescoring
+from panelscale.grades.calibrated import Panel
+from panelscale.grades.curves import tracelines
 from panelscale.grades.design import first_readings
 from panelscale.grades.flags import SURE
 from panelscale.reference.anchors import Answer
 from panelscale.reference.population import Population
 from panelscale.reference.record import Reference
-from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, Placements
+from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, CONFLICT, Placements
+from panelscale.reference.surprise import too_surprising
 
 # Comparisons suffice once they leave at most this share of the variance between cases.
 _ENOUGH = 0.2
@@ -38,14 +43,20 @@ def place_cases(
     notes = judgements.notes
     if isinstance(judgements, Comparisons):
         kind, rows = "comparisons", dict(_from_comparisons(reference, judgements, decision_at))
+        scale = None
         if link := reference.grade_link:
+            scale = link.scale
             notes += (f"The grade is the one that such a case was given for '{link.question}'.",)
     else:
         kind, rows = "grades", dict(_from_grades(reference, judgements, decision_at))
+        scale = reference.calibration.panel.scale if reference.calibration else None
         if len(first_readings(judgements)) < len(judgements):
             notes += ("Where a rater graded a case more than once, the first reading was used.",)
+    if not rows:
+        raise InputError(f"'{judgements.question}' has no {kind} to place a case with.")
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
-    return Placements(reference, kind, table, notes)
+    line = scale.labels[scale.index(decision_at)] if scale and decision_at is not None else None
+    return Placements(reference, kind, table, notes, line)
 
 
 def describe_answers(
@@ -67,28 +78,36 @@ def describe_answers(
         doubt = _in_doubt(belief.mass[belief.grid > link.threshold[line - 1]].sum())
     count = round(sum(answer.times for answer in answers))
     position = _position(anchors.population, belief.mean, belief.sd, *belief.interval)
-    return position | {"n": count, "flags": _flags(anchors.population, position, doubt)} | grading
+    flags = _flags(anchors.population, position, doubt, anchors.contradict(answers, belief.mean))
+    return position | {"n": count, "flags": flags} | grading
 
 
 def _from_comparisons(
     reference: Reference, pairs: Comparisons, decision_at: object
 ) -> Iterator[tuple[str, Row]]:
     names = reference.anchors.names if reference.anchors else ()
-    anchor = pd.Index(names).get_indexer(pairs.cases)
+    anchor = pd.Index(names).get_indexer(_spell_as(names, pairs.cases))
     answers: dict[int, list[Answer]] = {}
     for left, right, score, times in zip(
         pairs.left, pairs.right, pairs.score, pairs.count, strict=True
     ):
         if names and (anchor[left] < 0) == (anchor[right] < 0):
-            raise _not_one_anchor(pairs.cases[left], pairs.cases[right], names)
+            raise _not_one_anchor(pairs.cases[left], pairs.cases[right], anchor[left] >= 0, names)
         new, old, won = (left, right, score) if anchor[left] < 0 else (right, left, 1 - score)
         answers.setdefault(new, []).append(Answer(anchor[old], won, times))
     for new in sorted(answers):
         yield pairs.cases[new], describe_answers(reference, answers[new], decision_at)
 
 
-def _not_one_anchor(left: str, right: str, names: tuple[str, ...]) -> InputError:
-    if left in names:
+def _spell_as(known: Sequence[str], names: Sequence[str]) -> list[str]:
+    """As within one table, letter case and spacing do not make another name."""
+    uses = Counter(map(fold, known))
+    spelled = {fold(name): name for name in known if uses[fold(name)] == 1}
+    return [spelled.get(fold(name), name) for name in names]
+
+
+def _not_one_anchor(left: str, right: str, both: bool, names: tuple[str, ...]) -> InputError:
+    if both:
         return InputError(
             f"'{left}' is compared with '{right}', and both are anchors of the reference. "
             "Give each new case a name that no anchor has, and compare it with anchors only."
@@ -111,9 +130,11 @@ def _from_grades(
     panel, population = reference.calibration.panel, reference.calibration.population
     line = None if decision_at is None else _line(panel.scale, decision_at)
     place = rescoring.placer(panel)
-    for case, given in first_readings(grades).to_frame().groupby("case", sort=False):
+    raters = dict(zip(grades.raters, _spell_as(panel.raters, grades.raters), strict=True))
+    for case, rows in first_readings(grades).to_frame().groupby("case", sort=False):
+        given = dict(zip(rows["rater"].map(raters), rows["grade"], strict=True))
         try:
-            placed = place(dict(zip(given["rater"], given["grade"], strict=True)))
+            placed = place(given)
         except InputError as error:
             raise InputError(
                 f"Case '{case}' cannot be placed on this reference. {error}"
@@ -124,8 +145,16 @@ def _from_grades(
             grading["p_over_line"] = chances[line:].sum()
             doubt = _in_doubt(grading["p_over_line"])
         position = _position(population, placed.severity, placed.sd, placed.low, placed.high)
-        flags = _flags(population, position, doubt)
+        flags = _flags(population, position, doubt, _contradict(panel, given, placed.severity))
         yield str(case), position | {"n": len(given), "flags": flags} | grading
+
+
+def _contradict(panel: Panel, given: dict[str, str], severity: float) -> bool:
+    """Whether the grades lie too far apart for these raters."""
+    raters = [panel.index(rater) for rater in given]
+    chances = tracelines(panel.slope[:, raters], panel.threshold[:, raters], np.array([severity]))
+    counts = np.eye(len(panel.scale))[[panel.scale.index(grade) for grade in given.values()]]
+    return too_surprising(chances.mean(axis=0)[:, 0], counts)
 
 
 def _line(scale: Scale, grade: object) -> int:
@@ -139,14 +168,16 @@ def _in_doubt(chance: float) -> bool:
 
 
 def _position(population: Population, severity: float, sd: float, low: float, high: float) -> Row:
+    least, most = population.percentile_range(low, high)
+    percentile = population.percentile(severity, sd)
     return {
         "severity": severity,
         "sd": sd,
         "low": low,
         "high": high,
-        "percentile": population.percentile(severity, sd),
-        "percentile_low": population.percentile(low),
-        "percentile_high": population.percentile(high),
+        "percentile": percentile,
+        "percentile_low": min(least, percentile),
+        "percentile_high": max(most, percentile),
     }
 
 
@@ -155,9 +186,10 @@ def _grading(scale: Scale, chances: np.ndarray) -> Row:
     return {"grade": scale.labels[chances.argmax()], **by_grade}
 
 
-def _flags(population: Population, position: Row, doubt: bool) -> str:
+def _flags(population: Population, position: Row, doubt: bool, conflict: bool) -> str:
     raised = {
-        ANOTHER_OPINION: doubt,
+        ANOTHER_OPINION: doubt or conflict,
+        CONFLICT: conflict,
         ABOVE: position["high"] > population.severity.max(),
         BELOW: position["low"] < population.severity.min(),
     }

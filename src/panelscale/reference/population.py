@@ -1,5 +1,6 @@
 """The cases behind a saved scale, among which a new case takes its place."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,9 +25,19 @@ class Population:
         """The SD of the true severities."""
         return float(np.sqrt(self.severity.var() + np.mean(self.sd**2)))
 
+    @property
+    def reliability(self) -> float:
+        return float(self.severity.var() / self.spread**2)
+
     def percentile(self, severity: float, sd: float = 0.0) -> float:
         """How many in 100 of these cases are expected to be milder than such a one."""
         return 100 * float(ndtr((severity - self.severity) / np.hypot(self.sd, sd)).mean())
+
+    def percentile_range(self, low: float, high: float) -> tuple[float, float]:
+        """For an interval of severities, rounded outwards to whole cases."""
+        step = 100 / len(self.severity)
+        least, most = self.percentile(low) / step, self.percentile(high) / step
+        return step * math.floor(least), min(100.0, step * math.ceil(most))
 
     def prior(self, grid: Floats) -> Floats:
         """A new case's density: these cases' posteriors, smoothed, with room beyond the ends."""

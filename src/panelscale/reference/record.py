@@ -1,9 +1,14 @@
 """A fitted scale, frozen so that new cases can be placed on it."""
 
+import hashlib
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
+import numpy as np
+
+from panelscale.data import Floats
 from panelscale.data.wording import count_of
 from panelscale.grades.calibrated import Panel
 from panelscale.reference.anchors import Anchors
@@ -34,17 +39,34 @@ class Reference:
     notes: tuple[str, ...] = ()
     simulated: bool = False
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Short, and the same only for references that give the same scores."""
+        numbers: list[Floats | float] = []
+        if anchors := self.anchors:
+            numbers += [anchors.population.severity, anchors.population.sd, anchors.lapse]
+        if link := self.grade_link:
+            numbers += [link.slope, link.threshold]
+        if raters := self.calibration:
+            numbers += [raters.panel.slope, raters.panel.threshold, raters.population.severity]
+        content = b"".join(np.asarray(part, "<f8").tobytes() for part in numbers)
+        return hashlib.sha256(content).hexdigest()[:8]
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one self-contained file. Only another reference file is ever replaced."""
+        """Write one self-contained file. A different scale of that name is kept beside it."""
         from panelscale.reference.file import write_reference
 
         write_reference(self, path)
 
     def __repr__(self) -> str:
-        lines = [f"Reference for '{self.question}'{' (simulated data)' * self.simulated}"]
+        simulated = " (simulated data)" * self.simulated
+        lines = [f"Reference {self.fingerprint} for '{self.question}'{simulated}"]
         if self.anchors:
             anchors = count_of(len(self.anchors.names), "anchor")
-            lines.append(f"{anchors} to compare with, {len(self.pictures):,} with pictures.")
+            lines.append(
+                f"{anchors} to compare with, {len(self.pictures):,} with pictures; "
+                f"reliability {self.anchors.population.reliability:.2f}."
+            )
         if self.grade_link:
             lines.append(
                 f"Matching grades of '{self.grade_link.question}': {self.grade_link.scale}."

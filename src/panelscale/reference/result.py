@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ANOTHER_OPINION = "another opinion needed"
+CONFLICT = "judgements conflict"
 ABOVE, BELOW = "may lie above the scale", "may lie below the scale"
 
 
@@ -26,6 +27,8 @@ class Placements:
     # where there are grades to match, also grade, p_<grade> and p_over_line.
     severity: pd.DataFrame
     notes: tuple[str, ...] = ()
+    # The lowest grade that changes the treatment, if one was named.
+    decision_at: str | None = None
 
     @property
     def population(self) -> Population:
@@ -33,6 +36,14 @@ class Placements:
         part = self.reference.anchors if self.kind == "comparisons" else self.reference.calibration
         assert part is not None
         return part.population
+
+    @property
+    def boundaries(self) -> pd.Series:
+        """By grade: the severity at which it begins. Empty if there are no grades to match."""
+        link, raters = self.reference.grade_link, self.reference.calibration
+        if self.kind == "grades" and raters:
+            return pd.Series(raters.panel.cutpoints.mean(axis=0), raters.panel.scale.labels[1:])
+        return pd.Series(link.threshold, link.scale.labels[1:]) if link else pd.Series(dtype=float)
 
     def flagged(self, flag: str) -> list[str]:
         return [case for case, flags in self.severity["flags"].items() if flag in flags]
@@ -53,7 +64,8 @@ class Placements:
     def _headline(self) -> str:
         simulated = " (simulated data)" * self.reference.simulated
         cases = count_of(len(self.severity), "new case")
-        return f"{cases} placed by {self.kind} on the scale '{self.reference.question}'{simulated}."
+        scale = f"'{self.reference.question}', reference {self.reference.fingerprint}"
+        return f"{cases} placed by {self.kind} on the scale {scale}{simulated}."
 
     def _brief(self) -> pd.DataFrame:
         table = self.severity.drop(columns=["sd", "percentile_low", "percentile_high", "flags"])

@@ -7,9 +7,10 @@ import pandas as pd
 
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
-from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, Placements
+from panelscale.grades.flags import SURE
+from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, CONFLICT, Placements
 from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table
-from panelscale.report.cells import show_interval, show_number
+from panelscale.report.cells import percent, show_interval, show_number
 
 _METHODS = {
     "comparisons": (
@@ -34,11 +35,12 @@ def chapter(placements: Placements) -> Chapter:
         "New cases",
         _findings(placements),
         [Section("Where they fall", blocks)],
-        _METHODS[placements.kind],
+        f"{_METHODS[placements.kind]} The reference's fingerprint is "
+        f"{placements.reference.fingerprint}; only scores with the same one can be compared.",
     )
 
 
-def describe_case(row: Mapping[str, Any]) -> str:
+def describe_case(row: Mapping[str, Any], decision_at: str | None) -> str:
     """One case's result in words."""
     words = (
         f"Severity {show_number(row['severity'], 1)} (95% interval "
@@ -47,18 +49,41 @@ def describe_case(row: Mapping[str, Any]) -> str:
         f"({show_interval(row['percentile_low'], row['percentile_high'], 0)})."
     )
     if "grade" in row:
-        words += f" The likeliest grade is {row['grade']} ({row['p_' + row['grade']]:.0%})."
+        words += f" The likeliest grade is {_grade(row)}."
+    if decision_at is not None:
+        words += f" The chance of grade {decision_at} or higher is {percent(row['p_over_line'])}."
     return words
+
+
+def _grade(row: Mapping[str, Any]) -> str:
+    return f"{row['grade']} ({percent(row['p_' + row['grade']])})"
+
+
+def _doubt(placements: Placements) -> str:
+    if placements.decision_at is not None:
+        return f"It is in doubt whether grade {placements.decision_at} is reached."
+    if placements.kind == "grades":
+        return f"No grade has a chance of {SURE:.0%}."
+    return "The interval is still wide, compared with the differences between cases."
 
 
 def _findings(placements: Placements) -> list[Finding]:
     findings = []
     if len(placements.severity) <= 3:
         for case, row in placements.severity.iterrows():
-            findings.append(Finding(f"How severe is {case}?", describe_case(row)))
+            words = describe_case(row, placements.decision_at)
+            findings.append(Finding(f"How severe is {case}?", words))
     question = "Is another opinion needed?"
     if doubtful := placements.flagged(ANOTHER_OPINION):
         answer = f"Yes, for {count_of(len(doubtful), 'case')}: {list_some(doubtful)}."
+        conflicting = placements.flagged(CONFLICT)
+        if len(conflicting) < len(doubtful):
+            answer += f" {_doubt(placements)}"
+        if conflicting:
+            answer += (
+                f" The judgements of {list_some(conflicting)} fit no one severity, so the interval "
+                "cannot be trusted. Check them for slips, and that the more severe was meant."
+            )
         findings.append(Finding(question, answer, "caution"))
     else:
         findings.append(Finding(question, "No. The judgements given are enough.", "good"))
@@ -81,7 +106,7 @@ def _table(placements: Placements) -> Table:
         "Judgements": table["n"],
     }
     if "grade" in table:
-        shown["Grade"] = [
-            f"{row['grade']} ({row['p_' + row['grade']]:.0%})" for _, row in table.iterrows()
-        ]
+        shown["Grade"] = [_grade(row) for _, row in table.iterrows()]
+    if placements.decision_at is not None:
+        shown[f"Grade {placements.decision_at} or higher"] = table["p_over_line"].map(percent)
     return Table(pd.DataFrame(shown | {"Flags": table["flags"]}), "Each new case on the scale.")

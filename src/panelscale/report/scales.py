@@ -2,14 +2,20 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from panelscale.design.scales.result import ScaleDesign
+from panelscale.errors import InputError
 from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table, Text, Tone
-from panelscale.report.cells import show_interval, show_number
+from panelscale.report.cells import percent, show_interval, show_number
 
+Pictures = Mapping[str, str | PathLike[str]]
+
+_PICTURE_SIDE = 900
 _METHODS = (
     "The severity scale was cut into the grades that leave the least variance within grades. Two "
     "neighbouring grades count as told apart by the fitted chance that a rater rightly orders one "
@@ -37,14 +43,32 @@ def chapter(design: ScaleDesign, minor: bool = False) -> Chapter:
     return Chapter("A scale of grades", [finding], sections, _METHODS, minor=minor)
 
 
-def render_atlas(design: ScaleDesign, pictures: Mapping[str, bytes], simulated: bool) -> str:
-    """A self-contained page of each grade's example cases. `pictures` are JPEGs by case."""
+def save_atlas(
+    design: ScaleDesign,
+    path: str | PathLike[str],
+    pictures: Pictures | None = None,
+    simulated: bool = False,
+) -> None:
+    """Write a self-contained page of each grade's example cases. `pictures` are files by case."""
+    if not isinstance(design, ScaleDesign):
+        raise InputError("save_atlas takes what design_scale returns.")
+    Path(path).write_text(render_atlas(design, pictures or {}, simulated), "utf-8")
+
+
+def render_atlas(design: ScaleDesign, pictures: Pictures, simulated: bool) -> str:
+    from panelscale.images.decoding import read_screen  # the decoders are slow to load
+
+    jpegs = {
+        case: b64encode(read_screen(Path(pictures[case]), _PICTURE_SIDE)).decode()
+        for case in design.cases.index[design.cases["example"]]
+        if case in pictures
+    }
     environment = Environment(
         loader=PackageLoader("panelscale.report"), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters |= {"number": show_number, "base64": lambda b: b64encode(b).decode()}
+    environment.filters |= {"number": show_number, "percent": percent}
     return environment.get_template("atlas.html").render(
-        design=design, ranges=_ranges(design), pictures=pictures, simulated=simulated
+        design=design, ranges=_ranges(design), pictures=jpegs, simulated=simulated
     )
 
 
@@ -55,7 +79,7 @@ def _ranges(design: ScaleDesign) -> list[str]:
 
 
 def _table(design: ScaleDesign) -> Table:
-    grades, percent = design.grades, "{:.0%}".format
+    grades = design.grades
     table = {
         "Grade": grades.index,
         f"Severity ({design.unit})": _ranges(design),

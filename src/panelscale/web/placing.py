@@ -93,12 +93,18 @@ class Desk:
         }
         if self.turn is None and answers:
             row = describe_answers(self.reference, answers, self.decision_at)
-            return state | {"result": {**row, "words": describe_case(row)}}
+            return state | {"result": {**row, "words": describe_case(row, self.decision_at)}}
         return state
 
 
 def judge_picture(
-    reference: Reference, file: Path, mirror: bool, wanted: int, decision_at: str | None, port: int
+    reference: Reference,
+    file: Path,
+    name: str,
+    mirror: bool,
+    wanted: int,
+    decision_at: str | None,
+    port: int,
 ) -> Comparisons:
     """Print a link to the page, and return its answers after Finish or Ctrl-C."""
     anchors = reference.anchors
@@ -124,7 +130,7 @@ def judge_picture(
     with desk.lock:
         if not desk.sitting.answers:
             raise InputError("No comparison was made, so the picture has not been placed.")
-        return desk.sitting.to_comparisons(reference.question, "new case")
+        return desk.sitting.to_comparisons(reference.question, name)
 
 
 def _application(desk: Desk) -> WhiteNoise:
