@@ -32,3 +32,15 @@ def graded_model(grades) -> pm.Model:
         chance = 0.5 * pt.sign(side) * (pt.erfc(side * low) - pt.erfc(side * high))
         pm.Potential("grades", pt.log(chance).sum())
     return model
+
+
+def joint_model(grades, pairs) -> pm.Model:
+    """Both records list the same cases, and there are no ties."""
+    won = pairs.score == 1
+    winner, loser = np.where(won, pairs.left, pairs.right), np.where(won, pairs.right, pairs.left)
+    with graded_model(grades) as model:
+        # A Weibull of shape 2 is a Rayleigh.
+        spread, lapse = pm.Weibull("spread", 2, 3 * 2**0.5), pm.Beta("lapse", 1.5, 20)
+        lead = spread * (model["severity"][winner] - model["severity"][loser])
+        pm.Potential("pairs", pt.log(lapse / 2 + (1 - lapse) * pt.sigmoid(lead)).sum())
+    return model

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "errors",
     "ConvergenceWarning": "errors",
+    "MismatchWarning": "errors",
     "Scale": "data",
     "Grades": "data",
     "Comparisons": "data",
@@ -23,6 +24,12 @@ _HOMES = {
     "simulate_comparisons": "simulation",
     "load_example": "examples",
     "next_pairs": "design.adaptive",
+    "fit_joint": "joint.fit",
+    "build_reference": "reference.building",
+    "read_reference": "reference.file",
+    "place_cases": "reference.placing",
+    "plan_study": "design.plan.planning",
+    "design_scale": "design.scales.designing",
     "analyze": "analysis",
 }
 __all__ = sorted(_HOMES)

@@ -11,6 +11,10 @@ class ConvergenceWarning(UserWarning):
     """The sampler's draws do not describe the posterior well enough to be trusted."""
 
 
+class MismatchWarning(UserWarning):
+    """Grades and comparisons that were fitted together do not measure the same thing."""
+
+
 def list_some(items: Iterable[object], most: int = 8) -> str:
     """Name the first few of `items` for a message: "a, b and c", or "a, b and 40 more"."""
     names = [str(item) for item in items]

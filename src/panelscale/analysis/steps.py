@@ -1,5 +1,6 @@
 """Each analysis as a `Part`. A step imports its model only when there are data for it."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Any
 from panelscale.analysis.options import Options
 from panelscale.analysis.part import Part
 from panelscale.data import Dataset
-from panelscale.errors import InputError
+from panelscale.errors import InputError, MismatchWarning
 from panelscale.report.blocks import Chapter, Finding
 
 _UNANSWERED = {
@@ -49,6 +50,8 @@ class Question:
             if self.modelled:
                 yield self._attempt("grades", self._grades)
             yield self._attempt("agreement", self._agreement)
+            if self.name in self.dataset.comparisons:
+                yield self._attempt("joint", self._joint)
 
     def _attempt(self, analysis: str, step: Callable[[], Part]) -> Part:
         """An analysis that the data do not allow gives its reason, and the others go on."""
@@ -107,13 +110,35 @@ class Question:
             summary={"agreement": results.summary},
         )
 
+    def _joint(self) -> Part:
+        from panelscale.joint.fit import fit_joint
+        from panelscale.report.joint import chapter
+
+        grades, pairs = self.dataset.grades[self.name], self.dataset.comparisons[self.name]
+        # The part carries this warning itself.
+        with warnings.catch_warnings(action="ignore", category=MismatchWarning):
+            fit = fit_joint(grades, pairs, self.options.prior, seed=self.options.seed)
+        tables = {"severity": fit.severity}
+        if not fit.sameness.different:
+            tables |= {"overlap": fit.overlap, "contributions": fit.contributions}
+        return Part(
+            "joint",
+            self.name,
+            partial(chapter, fit, brief=self.brief),
+            fit,
+            tables={name: table.reset_index() for name, table in tables.items()},
+            summary=fit.summary,
+            converged=fit.converged,
+            warnings=[fit.sameness.verdict] if fit.sameness.different else [],
+        )
+
     def _severities(
         self,
         analysis: str,
         results: Any,
         fit: Any,
         chapter: Callable[[], Chapter],
-        warnings: tuple[str, ...],
+        notes: tuple[str, ...],
     ) -> Part:
         tables = {
             "severity": results.severity.reset_index(),
@@ -128,7 +153,7 @@ class Question:
             tables=tables | dict(getattr(results, "tables", {})),
             summary=results.summary,
             converged=results.converged,
-            warnings=warnings,
+            warnings=notes,
         )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Flags, Floats, Grades
+from panelscale.data import Flags, Floats, Grades, Indices
 from panelscale.errors import InputError, list_some
 from panelscale.grades.checks import Checks
 from panelscale.grades.flags import ANOMALOUS, IN_DOUBT, NOT_GRADED, SURE, join_flags
@@ -12,16 +12,15 @@ _CASES_AT_ONCE = 256
 
 
 def case_table(
-    grades: Grades, severity: Floats, chances: pd.DataFrame, anomalous: Flags
+    count: Indices, severity: Floats, chances: pd.DataFrame, anomalous: Flags
 ) -> pd.DataFrame:
-    """Summarise draws (draw, case). An ungraded case has only the prior: leave it blank."""
-    blocks = np.split(severity, range(_CASES_AT_ONCE, len(grades.cases), _CASES_AT_ONCE), axis=1)
+    """Summarise draws (draw, case). A case with a `count` of no judgements is left blank."""
+    blocks = np.split(severity, range(_CASES_AT_ONCE, len(count), _CASES_AT_ONCE), axis=1)
     table = pd.DataFrame(
         np.hstack([_describe(block) for block in blocks]).T,
         chances.index,
         ["severity", "sd", "low", "high"],
     )
-    count = np.bincount(grades.case, minlength=len(grades.cases))
     table.loc[count == 0] = np.nan
     table["rank"] = table["severity"].rank(ascending=False, method="min").astype("Int64")
     table["n"] = count

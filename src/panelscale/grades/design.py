@@ -7,8 +7,8 @@ from scipy.sparse.csgraph import connected_components
 from panelscale.data import Flags, Grades, Indices
 
 
-def obstacle(grades: Grades) -> str | None:
-    """Why these grades cannot be turned into severities, or None if they can."""
+def lack_of_order(grades: Grades) -> str | None:
+    """Why these grades put no case above another, or None if they do."""
     question = f"'{grades.question}'"
     if not len(grades):
         return f"There are no grades for {question}. Check that the cells are filled in."
@@ -16,11 +16,6 @@ def obstacle(grades: Grades) -> str | None:
         return (
             f"The answers to {question} are categories with no order ({grades.scale}), so they "
             "give agreement but no severity. If they do have an order, give it with --scale."
-        )
-    if np.ptp(grades.rater) == 0:
-        return (
-            f"Only one rater ({grades.raters[grades.rater[0]]}) answered {question}, so a rater's "
-            "errors cannot be told from differences between cases. Add a second rater."
         )
     if np.ptp(grades.grade) == 0:
         return (
@@ -31,6 +26,19 @@ def obstacle(grades: Grades) -> str | None:
         return (
             f"Only one case ({grades.cases[grades.case[0]]}) was graded for {question}, and "
             "severity is a place among other cases. Add more cases."
+        )
+    return None
+
+
+def obstacle(grades: Grades) -> str | None:
+    """Why these grades alone cannot be turned into severities, or None if they can."""
+    question = f"'{grades.question}'"
+    if reason := lack_of_order(grades):
+        return reason
+    if np.ptp(grades.rater) == 0:
+        return (
+            f"Only one rater ({grades.raters[grades.rater[0]]}) answered {question}, so a rater's "
+            "errors cannot be told from differences between cases. Add a second rater."
         )
     if np.diff(_graded(grades).indptr).max() < 2:
         return (

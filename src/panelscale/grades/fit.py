@@ -25,6 +25,7 @@ from panelscale.grades.cutpoints import (
 )
 from panelscale.grades.decision import Decision, decide
 from panelscale.grades.design import first_readings, obstacle
+from panelscale.grades.labelling import label_draws
 from panelscale.grades.posterior import sample_posterior
 from panelscale.grades.predictive import predictive_check
 from panelscale.grades.profiles import Profiles
@@ -83,7 +84,8 @@ class GradesFit:
     def severity(self) -> pd.DataFrame:
         """By case: severity, sd, low, high, rank, n, flags, grade, and p_<grade> for each."""
         severity = pool_chains(self.draws["severity"])
-        return case_table(self.grades, severity, self.chances, self.checks.anomalous)
+        count = np.bincount(self.grades.case, minlength=len(self.grades.cases))
+        return case_table(count, severity, self.chances, self.checks.anomalous)
 
     @cached_property
     def raters(self) -> pd.DataFrame:
@@ -166,22 +168,7 @@ class GradesFit:
 
     def to_arviz(self) -> "DataTree":
         """The draws, labelled, as the DataTree that ArviZ 1 takes. Needs the `arviz` extra."""
-        import xarray
-
-        axes = {"severity": ["case"], "slope": ["rater"], "threshold": ["rater", "boundary"]}
-        chains, draws = self.draws["slope"].shape[:2]
-        posterior = xarray.Dataset(
-            {name: (["chain", "draw", *axes.get(name, [])], x) for name, x in self.draws.items()},
-            {
-                "chain": range(chains),
-                "draw": range(draws),
-                "case": list(self.grades.cases),
-                "rater": list(self.grades.raters),
-                "boundary": list(self.grades.scale.labels[1:]),
-            },
-        )
-        observed = self.grades.to_frame().rename_axis("judgement").to_xarray()
-        return xarray.DataTree.from_dict({"posterior": posterior, "observed_data": observed})
+        return label_draws(self.draws, self.grades)
 
     def plot_counts(self) -> "Figure":
         """A histogram of the grades given."""
@@ -242,11 +229,10 @@ class GradesFit:
 
     def _headline(self) -> str:
         grades = self.grades
-        verdict = " ".join(self.diagnostics.problems)
         return (
             f"Graded response model of '{grades.question}': {len(grades):,} grades of "
             f"{len(grades.cases):,} cases by {len(grades.raters):,} raters. "
-            + (f"NOT CONVERGED. {verdict}" if verdict else "The sampler converged.")
+            + self.diagnostics.verdict
         )
 
     @cached_property

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from panelscale.data import Floats, Grades
+from panelscale.errors import InputError
 from panelscale.grades import paper_prior, pooled_prior
 from panelscale.grades.frame import LOG_UNIT, ORIGIN
 from panelscale.grades.pooled_prior import FIRST_SD, MIDDLE, PooledArrays
@@ -27,6 +28,8 @@ class PanelArrays(NamedTuple):
 
 
 def arrange_panel(grades: Grades, prior: str) -> PanelArrays:
+    if prior not in ("pooled", "paper"):
+        raise InputError(f"The prior must be 'pooled' or 'paper', not {prior!r}.")
     shape = len(grades.scale), len(grades.raters)
     pooled = pooled_prior.arrange(grades)
     return PanelArrays(pooled, prior == "pooled", np.zeros(shape), np.zeros(shape))

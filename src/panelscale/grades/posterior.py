@@ -11,8 +11,8 @@ from panelscale.grades.panel import name_draws
 from panelscale.inference.diagnostics import Diagnostics
 from panelscale.inference.sampler import sample
 
-PRIORS = ("pooled", "paper")
-# Up to this many raters, integrating the severities out is quicker than sampling them.
+# Up to this many raters, integrating the severities out is quicker than sampling them. Not so
+# under the paper's prior, whose huge slopes would need as many nodes.
 SMALL_PANEL = 4
 
 
@@ -34,10 +34,9 @@ def sample_posterior(
     seed: int = 0,
 ) -> Posterior:
     """Repeated readings share their case's severity. A case without grades follows the prior."""
-    if prior not in PRIORS:
-        raise InputError(f"The prior must be 'pooled' or 'paper', not {prior!r}.")
     if not len(grades) or len(grades.scale) < 2:
         raise InputError("The graded response model needs grades on a scale of two or more.")
-    build = build_marginal_model if len(grades.raters) <= SMALL_PANEL else build_model
+    small = len(grades.raters) <= SMALL_PANEL and prior == "pooled"
+    build = build_marginal_model if small else build_model
     kept, diagnostics = sample(build(grades, prior), chains, warmup, draws, seed)
     return Posterior(name_draws(kept, grades), diagnostics)

@@ -17,7 +17,10 @@ from panelscale.inference.tuning import first_tuning, learn_tuning
 _WINDOWS = (0.0, 0.04, 0.1, 0.2, 0.4, 0.8, 1.0)
 _LEAST_WINDOW = 8
 # Judgements × transitions between two looks at the progress bar and at Ctrl-C.
-_CHUNK_COST = 500_000
+_CHUNK_COST, _LONGEST_CHUNK = 500_000, 500
+# Gradients that a chain may spend, and that each transition adds. A sound model takes about ten a
+# transition. Counting work and not time keeps a hopeless fit both short and repeatable.
+_ALLOWANCE, _ALLOWANCE_A_TRANSITION = 500_000, 50
 
 
 class Chains:
@@ -35,6 +38,11 @@ class Chains:
         self.step_size = 0.1
         # Transitions of warm-up in each chain, and divergences in all chains since.
         self.warmed = self.divergences = 0
+        self.allowances = [_ALLOWANCE] * count
+
+    @property
+    def exhausted(self) -> bool:
+        return min(self.allowances) <= 0
 
     def warm_up(self, length: int, acceptance: float, report: Callable[[int], None]) -> None:
         """Tune for `length` transitions, aiming at this share of accepted proposals."""
@@ -54,7 +62,7 @@ class Chains:
         return kept
 
     def _run(self, kept: Floats, adapting: bool, report: Callable[[int], None]) -> int:
-        chunk = max(1, _CHUNK_COST // self.model.cost)
+        chunk = min(1 + _CHUNK_COST // self.model.cost, _LONGEST_CHUNK)
         stop = threading.Event()
 
         def run_chain(chain: int) -> tuple[float, int]:
@@ -63,13 +71,15 @@ class Chains:
                 if stop.is_set():
                     break
                 rows = kept[chain, first : first + chunk]
-                step_size, diverged = advance(
+                allowance = self.allowances[chain]
+                step_size, diverged, self.allowances[chain] = advance(
                     self.arrays[chain],
                     self.positions[chain],
                     step_size,
                     self.tuning,
                     self.streams[chain],
                     first if adapting else -1,
+                    allowance + _ALLOWANCE_A_TRANSITION * len(rows) if allowance > 0 else 0,
                     rows,
                 )
                 divergences += diverged

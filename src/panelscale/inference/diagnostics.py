@@ -56,6 +56,12 @@ class Diagnostics:
     def converged(self) -> bool:
         return not self.problems
 
+    @property
+    def verdict(self) -> str:
+        if self.converged:
+            return "The sampler converged."
+        return " ".join(["NOT CONVERGED.", *self.problems])
+
 
 def diagnose(draws: Floats, divergences: int, warmup: int) -> Diagnostics:
     rhat, bulk, tail = diagnose_draws(draws)

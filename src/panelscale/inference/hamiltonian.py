@@ -13,7 +13,7 @@ from panelscale.data import Floats
 from panelscale.inference.model import log_density, write_outputs
 from panelscale.numerics.jit import kernel
 
-MOST_STEPS = 256
+MOST_STEPS, THRIFTY_STEPS = 256, 8
 # A path has failed if its energy is off by this much, and diverged if every retry fails too.
 FAILED = 8.0
 RETRIES, REFINEMENT = 3, 3
@@ -93,9 +93,11 @@ def advance(
     tuning: Tuning,
     random: np.random.Generator,
     adapted: int,
+    allowance: int,
     kept: Floats,
-) -> tuple[float, int]:
-    """Move `position` once for each row of `kept`. Returns the step size and the divergences.
+) -> tuple[float, int, int]:
+    """Move `position` once for each row of `kept`. Returns the step size, the divergences, and
+    what is left of the `allowance` of gradients. With none left, paths are short and tried once.
 
     In warm-up, `adapted` counts the transitions since the tuning last changed, and a row of
     `kept` takes the position and its gradient. Afterwards it is −1, and a row takes the outputs.
@@ -115,10 +117,12 @@ def advance(
         energy = _kinetic_energy(inverse_mass, current[MOMENTUM]) - density
         # Varying the length avoids paths that come back to where they began.
         length = tuning.path_length * (0.3 + 1.4 * random.random())
-        step, steps = step_size, 1 + int(min(length / step_size, MOST_STEPS))
+        most_steps, retries = (MOST_STEPS, RETRIES) if allowance > 0 else (THRIFTY_STEPS, 0)
+        step, steps = step_size, 1 + int(min(length / step_size, most_steps))
 
-        for retry in range(RETRIES + 1):
+        for retry in range(retries + 1):
             finer = REFINEMENT**retry
+            allowance -= steps * finer
             new_density, new_energy = _follow_path(
                 arrays, inverse_mass, current, step / finer, steps * finer, proposal
             )
@@ -153,4 +157,4 @@ def advance(
             write_outputs(arrays, current[POSITION], random, kept[draw])
     for i in range(size):
         position[i] = current[POSITION, i]
-    return step_size, divergences
+    return step_size, divergences, allowance

@@ -52,11 +52,13 @@ def sample(
                 running.warm_up(tuning_length, acceptance, report)
                 kept = running.draw(length, report)
             diagnostics = diagnose(kept, running.divergences, running.warmed)
-            if not diagnostics.diverged or diagnostics.divergent_share > HOPELESS_SHARE:
+            hopeless = running.exhausted or diagnostics.divergent_share > HOPELESS_SHARE
+            if hopeless or not diagnostics.diverged:
                 break
 
         for _ in range(MOST_DOUBLINGS if draws is None else 0):
-            if diagnostics.converged or diagnostics.diverged or 2 * kept.size > MOST_VALUES:
+            hopeless = running.exhausted or diagnostics.diverged
+            if diagnostics.converged or hopeless or 2 * kept.size > MOST_VALUES:
                 break
             with track("Sampling further", chains * kept.shape[1]) as report:
                 kept = np.concatenate([kept, running.draw(kept.shape[1], report)], axis=1)

@@ -1,0 +1,101 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import panelscale as ps
+from benchmarks.calibration import joint_accuracy, joint_study, rank_for_joint, uniformity
+from panelscale.joint.model import build_joint_model, joint_density
+from tests.densities import assert_gradient_matches_differences
+
+
+@pytest.fixture(scope="module")
+def study():
+    grades, pairs, truth = joint_study(1, cases=400, per_case=20)
+    return ps.fit_joint(grades, replace(pairs, seconds=np.full(len(pairs), 3.0))), truth
+
+
+def test_the_gradient_with_ties_and_counts():
+    grades, pairs, _ = joint_study(0, cases=10)
+    random = np.random.default_rng(0)
+    score, count = random.choice([0, 0.5, 1], len(pairs)), random.choice([1.0, 3.0], len(pairs))
+    pairs = replace(pairs, score=score, count=count)
+    model = build_joint_model(grades, pairs, "pooled", np.zeros(10), np.full(10, 0.5), 2.0)
+    assert_gradient_matches_differences(model, joint_density)
+
+
+def test_truths_drawn_from_the_prior_rank_evenly():
+    assert min(uniformity([rank_for_joint(seed) for seed in range(60)]).values()) > 0.001
+
+
+def test_it_beats_either_source_and_covers():
+    result = joint_accuracy(20, cases=80)
+    assert result["joint"] < 0.95 * min(result["grades"], result["comparisons"])
+    assert 0.92 <= result["coverage"] <= 0.98
+    assert result["warned"] == 0
+
+
+def test_overlap_is_that_of_the_true_severities(study):
+    fit, truth = study
+    given = [truth.to_numpy()[fit.grades.case[fit.grades.grade == grade]] for grade in range(5)]
+    for grade, row in enumerate(fit.overlap.iloc[:-1].itertuples()):
+        true = (np.sign(given[grade][:, None] - given[grade + 1]).mean() + 1) / 2
+        assert abs(row.overlap - true) < row.overlap_high - row.overlap_low
+    assert fit.overlap["median"].is_monotonic_increasing
+    assert fit.overlap["told_apart"].between(0.6, 0.85).all()
+
+
+def test_contributions_state_the_errors_that_are_made(study):
+    fit, truth = study
+    table = fit.contributions
+    estimates = fit.graded.mean, fit.compared.mean, fit.severity["severity"]
+    errors = [np.std(estimate - truth) for estimate in estimates]
+    assert table["error"].tolist() == pytest.approx(errors, rel=4 / np.sqrt(2 * 400))
+    assert table["minutes"].tolist() == pytest.approx([1200 / 4, 4000 / 20, 500])
+    assert table["timed"].tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("correlation", "message"), [(0.5, "different things"), (-1.0, "opposite directions")]
+)
+@pytest.mark.filterwarnings("ignore::panelscale.errors.ConvergenceWarning")
+def test_a_mismatch_is_measured_and_flagged(correlation, message):
+    grades, pairs, _ = joint_study(2, cases=200, correlation=correlation)
+    with pytest.warns(ps.MismatchWarning, match=message):
+        fit = ps.fit_joint(grades, pairs, draws=300)
+    assert fit.sameness.low <= correlation <= fit.sameness.high
+    assert fit.severity["flags"].str.contains("differ").all()
+
+
+def test_one_grader_and_cases_with_one_kind_of_judgement():
+    grades, pairs, truth = joint_study(3, graders=1)
+    grades = replace(grades.select(grades.case >= 40), cases=(*grades.cases, "unseen"))
+    fit = ps.fit_joint(grades, pairs.select((pairs.left < 100) & (pairs.right < 100)))
+    assert fit.converged
+    assert np.isnan(fit.severity.loc["unseen", "severity"])
+    assert fit.sameness.cases == 60
+    for cases in truth.index[:40], truth.index[100:]:
+        assert fit.severity["severity"][cases].corr(truth[cases]) > 0.75
+
+
+def test_cases_named_differently_are_refused():
+    grades, pairs, _ = joint_study(0, cases=12)
+    with pytest.raises(ps.InputError, match="spell the cases' names alike"):
+        ps.fit_joint(grades, replace(pairs, cases=tuple(f"x{case}" for case in pairs.cases)))
+
+
+@pytest.mark.parametrize("correlation", [1.0, 0.0])
+def test_analyze_joins_both_kinds_of_answer_to_one_question(tmp_path, correlation):
+    grades, pairs, _ = joint_study(4, cases=60, correlation=correlation)
+    for name, record in ("grades", grades), ("pairs", pairs):
+        record.to_frame().assign(question="wear").to_csv(tmp_path / f"{name}.csv", index=False)
+    report = ps.analyze(*tmp_path.glob("*.csv")).save(tmp_path / "out")
+    questions = pd.read_csv(tmp_path / "out/severity.csv")["question"].value_counts().to_dict()
+    assert questions == {"wear": 60, "wear (grades)": 60, "wear (comparisons)": 60}
+    summary = json.loads((tmp_path / "out/summary.json").read_text())["questions"]["wear"]
+    assert summary["kind"] == "joint"
+    page = report.read_text("utf-8")
+    assert ("measure different things" in page) == (correlation == 0)
+    assert ("better use of a rater" in page) == (correlation == 1)
