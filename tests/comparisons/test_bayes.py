@@ -8,7 +8,7 @@ from panelscale import fit_comparisons
 from panelscale.comparisons.likelihood import tilt_ties, tilt_wins
 from panelscale.comparisons.prior import Hyperparameters
 from panelscale.simulation import simulate_comparisons
-from tests.comparisons.designs import SHAPES, design, results
+from tests.comparisons.designs import SHAPES, answered, design, results
 from tests.comparisons.full_sampling import sample_posterior
 
 
@@ -95,6 +95,25 @@ def test_every_shape_of_design_converges_and_covers(shape, count):
     assert fit.converged
     # Errors along a chain go together, so one study's coverage varies widely.
     assert np.mean((fit.severity["low"] < truth) & (truth < fit.severity["high"])) > 0.75
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_few_judgements_against_one_reference_do_not_inflate_the_scale(count):
+    fit = fit_comparisons(design("star", 2000, count, spread=2.0)[0])
+    assert fit.spread == pytest.approx(2, abs=0.4)
+
+
+def test_pairs_that_share_no_case_predict_each_other_like_a_coin():
+    first = 2 * np.arange(200)
+    assert fit_comparisons(answered(first, first + 1, 1)[0]).summary["auc"] == pytest.approx(0.5)
+
+
+def test_recycled_arrays_change_no_result(monkeypatch):
+    pairs = simulate_comparisons(600, per_case=10, lapses=0.05)[0]
+    fresh = [fit_comparisons(pairs, method).severity for method in ("bayes", "map")]
+    monkeypatch.setattr("panelscale.comparisons.recycling.LARGE", 1)
+    assert fit_comparisons(pairs).severity.equals(fresh[0])
+    assert fit_comparisons(pairs, "map").severity.equals(fresh[1])
 
 
 @pytest.mark.parametrize("count", [10**3, 10**6, 10**9])

@@ -9,7 +9,7 @@ import pandas as pd
 from panelscale.comparisons.graph import WON, Graph
 from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.ranks import Z, rank_intervals
-from panelscale.comparisons.scores import auc, held_out_placements, log_loss
+from panelscale.comparisons.scores import auc, held_out_margins, held_out_placements, log_loss
 from panelscale.data import Comparisons, Flags
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
@@ -80,7 +80,7 @@ def summarise(fit: "ComparisonFit") -> dict[str, Any]:
     if scored.any():
         scores["log_loss"] = float(np.average(log_loss(chance, score), weights=count))
         placement = held_out_placements(
-            towards_winner * (chance - 0.5),
+            held_out_margins(chance, score),
             count,
             graph.row_pair[scored],
             graph.row_outcome[scored] == WON,

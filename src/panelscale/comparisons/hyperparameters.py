@@ -15,6 +15,8 @@ from panelscale.data import Floats
 MOST_NEWTON_STEPS = 15
 # The lattice's spacing in SDs, and how far below the best a log posterior may be and still spread.
 SPACING, DEPTH, MOST_POINTS = 1.5, 3.5, 300
+# In a tiny study log s has a long lower tail and a sharp upper edge, which longer steps would miss.
+LONGEST_SPREAD_STEP = 0.6
 _NEIGHBOURS = [sign * axis for axis, sign in product(np.eye(3, dtype=int), (1, -1))]
 
 
@@ -118,24 +120,26 @@ def integrate(propagation: Propagation, peak: Peak) -> Average:
 def _flood(propagation: Propagation, peak: Peak) -> tuple[list[_Point], list[float]]:
     """Spread from the peak, best point first, so as to follow a skewed or curved posterior.
 
-    A point whose sites do not settle has no usable evidence. Its neighbour's is listed apart.
+    A point whose sites do not settle has no usable evidence. It is listed apart, with its neighbour's.
     """
     graph, solver = propagation.sites.graph, propagation.solver
     origin = peak.sweep.hyperparameters.coordinates
+    axes = peak.root * [min(SPACING, LONGEST_SPREAD_STEP / peak.root[0, 0]), SPACING, SPACING]
     points: list[_Point] = []
     unsettled: list[float] = []
     seen, best = {(0, 0, 0)}, -np.inf
     waiting = [(-np.inf, (0, 0, 0), peak.sweep)]
     while waiting and -waiting[0][0] > best - DEPTH and len(seen) < MOST_POINTS:
         parent_cost, place, parent = heapq.heappop(waiting)
-        coordinates = origin + SPACING * peak.root @ place
+        coordinates = origin + axes @ place
         if (coordinates < LOWEST).any() or (coordinates > HIGHEST).any():
             continue
         sweep, settled = propagation.settle_at(coordinates, parent)
-        if not settled:
-            unsettled.append(-parent_cost)
-            continue
         hyper = sweep.hyperparameters
+        if not settled:
+            evidence = -parent_cost - parent.hyperparameters.log_density()
+            unsettled.append(evidence + hyper.log_density())
+            continue
         log_posterior = sweep.log_evidence() + hyper.log_density()
         mean, variance = graph.centre(sweep.mean), solver.centred(sweep.variance)
         points.append(_Point(log_posterior, hyper.values, mean, variance))

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from scipy.special import betaincinv, logit
 
 from panelscale.comparisons.graph import Places
 from panelscale.data import Flags, Floats, Indices
 
 CALIBRATION_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
+MARGIN_STEP = 0.02
 
 
 def auc(margin: Floats, weight: Floats | None = None) -> float:
@@ -37,6 +38,14 @@ def rank_margins(margin: Floats, count: Floats) -> tuple[Indices, Floats, Floats
     order = np.argsort(margin)
     total = np.concatenate([[0], np.cumsum(count[order])])
     return order, margin[order], total / total[-1]
+
+
+def held_out_margins(chance: Floats, score: Floats) -> Floats:
+    """The log odds of each choice made, in steps no finer than a fit's own error.
+
+    An AUC sees only order, so it would make much of a trace of the judgement that was left out.
+    """
+    return np.round(logit(chance.clip(1e-12, 1 - 1e-12)) / MARGIN_STEP) * (2 * score - 1)
 
 
 def held_out_placements(margin: Floats, count: Floats, pair: Places, first_won: Flags) -> Floats:

@@ -33,6 +33,8 @@ class Sites:
         )
         self.repeated_pairs = np.flatnonzero(graph.count > 4)
         self.decided = len(self.pair) - len(pairs[-1])
+        # The precision with which the prior's skew is held at 0.
+        self.skew_hold = graph.cases if _rests_on_few_anchors(graph) else 0
 
     def split(self, state: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         """Views: the judgements' precisions and pulls, the prior's, and the prior's coordinates."""
@@ -75,3 +77,14 @@ class Sites:
         kind[self.decided :] = TIED
         site[kind, self.pair] = np.arange(len(kind))
         return site[self.graph.row_outcome, self.graph.row_pair]
+
+
+def _rests_on_few_anchors(graph: Graph) -> bool:
+    """Whether most cases have only a few judgements, against a few much judged cases.
+
+    Such data say nothing of the prior's shape, so the approximation's small error for each case
+    would add up and settle it, and a wildly wide spread with it.
+    """
+    judgements = graph.judgements[graph.judgements > 0]
+    typical = np.median(judgements)
+    return bool(typical < 5 and np.average(judgements, weights=judgements) > 4 * typical)

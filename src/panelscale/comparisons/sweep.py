@@ -71,6 +71,8 @@ class Sweep:
         curvature = np.array(
             [2 * known @ known + 2, by_skew @ by_skew, stretch**2 * lapse_curvature]
         )
+        slope[1] -= self.sites.skew_hold * hyper.skew
+        curvature[1] += self.sites.skew_hold
         prior_slope, prior_curvature = hyper.slope_and_curvature()
         return prior_slope + slope, prior_curvature + curvature
 
@@ -126,4 +128,5 @@ class Sweep:
         # Written so that an error in the mean counts only by its square.
         energy = self.weight @ self.pair_mean**2 + prior_precision @ self.mean**2
         gaussian = self._right @ self.mean - (energy + self.solver.log_determinant()) / 2
-        return judgements + self._tilted_prior[2].sum() - marginals + gaussian
+        held = self.sites.skew_hold * self.hyperparameters.skew**2 / 2
+        return judgements + self._tilted_prior[2].sum() - marginals + gaussian - held

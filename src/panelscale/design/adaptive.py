@@ -55,7 +55,8 @@ def next_pairs(
     batch.add_random(int(RANDOM_SHARE * batch.missing + batch.random.random()))
     at_random = count - batch.missing
     if answered is not None and batch.missing:
-        _add_adaptive(batch, names, ComparisonFit(answered, "bayes"))
+        # The lattice mostly stretches the scale, which changes no pair's worth against another's.
+        _add_adaptive(batch, names, ComparisonFit(answered, "bayes", lattice=False))
 
     order = batch.random.permutation(count)
     left, right = batch.random.permuted(batch.chosen, axis=0)[:, order]

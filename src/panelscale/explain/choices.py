@@ -12,7 +12,12 @@ from scipy.special import expit, logit, ndtri, stdtrit
 
 from panelscale.comparisons.fit import ComparisonFit
 from panelscale.comparisons.graph import Places
-from panelscale.comparisons.scores import held_out_placements, placements, rank_margins
+from panelscale.comparisons.scores import (
+    held_out_margins,
+    held_out_placements,
+    placements,
+    rank_margins,
+)
 from panelscale.data import Flags, Floats, Indices
 from panelscale.explain.predictions import Prediction
 
@@ -44,7 +49,7 @@ class Choices:
         left_won = pairs.score[rows] == 1
         chosen = np.where(left_won, pairs.left[rows], pairs.right[rows])
         other = np.where(left_won, pairs.right[rows], pairs.left[rows])
-        held_out = (fit.held_out[rows] - 0.5) * np.where(left_won, 1, -1)
+        held_out = held_out_margins(fit.held_out[rows], pairs.score[rows])
         severity = fit.estimate.to_numpy()
         fitted = severity[chosen] - severity[other]
         pair = fit.graph.row_pair[rows]

@@ -15,6 +15,8 @@ __all__ = ["IterativeSolver", "Solver", "choose_solver", "finish_variances"]
 DENSE_ALWAYS, DENSE_ONCE, DENSE_AT_NEED = 100, 500, 4000
 # Most multiplications for an envelope: in every sweep, for each pair and case; and once.
 ENVELOPE_ALWAYS, ENVELOPE_ONCE = 40, 2e9
+# A dense inverse takes as long as an envelope of cases³ over this many multiplications.
+DENSE_SPEEDUP = 200
 CHECKING_PROBES, ESTIMATING_PROBES = 4, 200
 
 
@@ -59,7 +61,7 @@ def finish_variances(solver: Solver, exact: bool = False) -> tuple[Solver, Float
 
 def _direct_solver(graph: Graph) -> Solver | None:
     if graph.cases <= DENSE_AT_NEED:
-        return DenseSolver(graph)
+        return _envelope_solver(graph, graph.cases**3 / DENSE_SPEEDUP) or DenseSolver(graph)
     return _envelope_solver(graph, ENVELOPE_ONCE)
 
 
