@@ -108,16 +108,19 @@ def simulate_grades(rng, noises, levels, cases=80):
     return rows.assign(grade=np.searchsorted(cuts, seen))
 
 
-@pytest.mark.parametrize(("levels", "raters"), [(2, 2), (5, 2), (5, 4), (11, 4)])
-def test_graders_are_warned_of_only_if_they_contradict_themselves(levels, raters):
+@pytest.mark.parametrize(
+    ("levels", "noises"),
+    [(2, [0.4, 0.4]), (5, [0.7, 0.7]), (5, [0.3, 0.4, 0.5, 0.6]), (11, [0.4] * 4)],
+)
+def test_graders_are_warned_of_only_if_they_contradict_themselves(levels, noises):
     rng, studies = np.random.default_rng(3), 20
     warned = 0
     for _ in range(studies):
-        answers = simulate_grades(rng, [0.4] * raters, levels)
+        answers = simulate_grades(rng, noises, levels)
         looks = np.linspace(0.55, 1, 6) * len(answers)
         warned += any(check_grades(answers[: int(seen)], levels) for seen in looks)
     assert warned <= most_by_chance(studies, FALSE_ALARMS)
-    answers = simulate_grades(rng, [50] + [0.4] * (raters - 1), levels, cases=200)
+    answers = simulate_grades(rng, [50, *noises[1:]], levels, cases=400)
     assert [alarm[:2] for alarm in check_grades(answers, levels)] == [
         ("0", "contradicts themselves")
     ]

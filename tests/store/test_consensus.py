@@ -125,7 +125,7 @@ def test_an_exclusion_is_recorded_reported_and_can_be_undone(study):
         assert statuses.to_dict() == {"A": {"counted"}, "B": {"excluded"}}
     assert (exported(study, "KL"), waiting(study)) == ([*"0123"], {})
     assert dataset.comparisons["severity"].raters == ("A",)
-    assert "The organiser excluded the rater B (“guessed”)." in dataset.protocol
+    assert "The organiser excluded the answers of B (“guessed”)." in dataset.protocol
 
     restore_rater(study, rater)
     restore_rater(study, rater)

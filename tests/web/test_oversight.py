@@ -88,14 +88,14 @@ def test_disagreements_are_settled_one_after_another(tmp_path, serve, organiser)
     expect(page.locator(".given div")).to_have_text([f"{MARKUP}1", "items3"])
     check_page(page)
     page.get_by_role("button", name="2").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("KL: case c2")
+    expect(page.get_by_role("heading", level=1)).to_have_text("KL: c2")
     page.get_by_role("button", name="0").click()
     expect(page.get_by_role("region", name="KL")).to_contain_text("so far is settled")
     page.locator("summary").first.click()
     check_page(page)
     page.get_by_role("link", name="c1").click()
     page.get_by_role("button", name="3").click()
-    expect(page.get_by_role("status")).to_have_text("Case c1 is settled as 3.")
+    expect(page.get_by_role("status")).to_have_text("c1 is settled as 3.")
     with open_study(folder) as study:
         assert export_tables(study)["cases.csv"]["KL"].tolist() == ["1", "3", "0", "1"]
 

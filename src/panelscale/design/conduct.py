@@ -18,8 +18,9 @@ RUSHES, CONTRADICTS = "rushes", "contradicts themselves"
 # A hasty answer takes under a third of the others' usual time, or less than it takes to look.
 HASTY_SHARE_OF_USUAL, LEAST_LOOK_SECONDS = 1 / 3, 0.5
 TOLERATED_HASTE = 0.25
-# Of the chance that two guesses differ, the share that is always tolerated between two readings.
-TOLERATED_CHANGE = 0.6
+# Two readings are taken to differ at least this share as often as two guesses. A rater may be
+# worse than is usual by SLACK of the way to guessing.
+USUAL_CHANGE, SLACK = 0.5, 0.25
 # A habit may set in late, so a fresh bet begins after every so many answers.
 FRESH_BET = 50
 
@@ -86,7 +87,7 @@ def check_pairs(answers: pd.DataFrame, fit: ComparisonFit) -> list[Alarm]:
 def check_grades(answers: pd.DataFrame, levels: int) -> list[Alarm]:
     """`answers` has `rater`, `case`, `grade` (its place) and `reading`, oldest first.
 
-    A rater may differ from themselves as often as two other raters differ from each other.
+    A rater may differ from themselves a little more than the others do, or differ from each other.
     """
     places = np.arange(levels)
     # On a long scale a near miss is no contradiction.
@@ -95,14 +96,16 @@ def check_grades(answers: pd.DataFrame, levels: int) -> list[Alarm]:
     twice = answers[answers["reading"] == 2].merge(first, on=["rater", "case"])
     if twice.empty:
         return []
-    least = TOLERATED_CHANGE * apart.mean()
-    tolerated = {
-        rater: np.clip(_disagreement(first[first["rater"] != rater], apart), least, 0.9)
-        for rater in twice["rater"].unique()
-    }
-    twice = twice.assign(
-        changed=apart[twice["grade_x"], twice["grade_y"]], tolerated=twice["rater"].map(tolerated)
-    )
+    twice = twice.assign(changed=apart[twice["grade_x"], twice["grade_y"]])
+
+    def tolerate(rater: str) -> float:
+        between = _disagreement(first[first["rater"] != rater], apart)
+        within = twice.loc[twice["rater"] != rater, "changed"].mean()
+        usual = np.nanmax([between, within, USUAL_CHANGE * apart.mean()])
+        return min(usual + SLACK * max(apart.mean() - usual, 0), 0.9)
+
+    tolerated = {rater: tolerate(rater) for rater in twice["rater"].unique()}
+    twice = twice.assign(tolerated=twice["rater"].map(tolerated))
     return _find_contradictions(twice, _threshold(answers))
 
 

@@ -33,6 +33,10 @@ class Pair(NamedTuple):
     right: int
     pairing: str
 
+    @property
+    def cases(self) -> frozenset[int]:
+        return frozenset(self[:2])
+
 
 class Chooser:
     """Call `refresh` again and again. It remembers only what saves it from needless fits."""
@@ -74,7 +78,8 @@ class Chooser:
             seed = zlib.crc32(f"{seed} {question.name}".encode())
             chosen = _choose(question, cases, pairs, list(due), ahead, seed)
             for assignment in Assignment.objects.filter(pk__in=due).order_by("pk"):
-                _deal(self.study, assignment, chosen, ahead, rest_between(len(cases)))
+                if items := _deal(assignment, chosen, ahead, rest_between(len(cases))):
+                    _save(self.study, assignment, items)
         self._chosen_at |= due
 
 
@@ -94,29 +99,46 @@ def _choose(
     return [Pair(cases[left], cases[right], pairing) for left, right, pairing in rows]
 
 
-def _deal(study: Study, assignment: Assignment, chosen: list[Pair], ahead: int, rest: int) -> None:
-    """Move pairs from `chosen` into the rater's next places, if the rater has them nowhere else."""
+def _deal(assignment: Assignment, chosen: list[Pair], ahead: int, rest: int) -> list[Item]:
+    """Move pairs from `chosen` into the rater's next items, if the rater has them nowhere else."""
+    items = assignment.items.order_by("position")
+    scheduled = list(items.values_list("left", "right", "role"))
+    shown = [frozenset(row[:2]) for row in scheduled]
+    taken = set(shown)
+    # A hidden repeat needs its first showing.
+    repeated = {frozenset(row[:2]) for row in scheduled if row[2] == "repeat"}
+    free = items.filter(SHOWABLE, stage=Item.Stage.WAITING, issued_at=None, role="main")
+    changed = []
+    for item in free[:ahead]:
+        if shown[item.position] in repeated:
+            continue
+        recent = set().union(*shown[max(item.position - rest, 0) : item.position])
+        fitting = (p for p in chosen if p.cases not in taken and recent.isdisjoint(p.cases))
+        if pair := next(fitting, None):
+            chosen.remove(pair)
+            taken.add(pair.cases)
+            shown[item.position] = pair.cases
+            item.left_id, item.right_id, item.pairing = pair
+            changed.append(item)
+    return changed
+
+
+def _save(study: Study, assignment: Assignment, items: list[Item]) -> None:
+    """Brief, as raters wait for it. What has been issued or dealt meanwhile is left alone."""
+    cases = {case for item in items for case in (item.left_id, item.right_id)}
+    rivals = assignment.items.filter(left__in=cases, right__in=cases).values_list("left", "right")
+    unissued = Item.objects.filter(pk__in=[item.pk for item in items], issued_at=None)
+    links = Link.objects.select_for_update().filter(rater=assignment.rater_id, revoked=False)
     with study.transaction():
         # The rater's own requests queue on this lock, so no item is issued while it changes.
-        if not Link.objects.select_for_update().filter(rater=assignment.rater_id, revoked=False):
-            return
-        items = assignment.items.order_by("position")
-        scheduled = list(items.values_list("left", "right", "role", "position"))
-        taken = {frozenset(row[:2]) for row in scheduled}
-        # A hidden repeat needs its first showing.
-        repeated = {frozenset(row[:2]) for row in scheduled if row[2] == "repeat"}
-        shown = [set(row[:2]) for row in scheduled]
-        free = items.filter(SHOWABLE, stage=Item.Stage.WAITING, issued_at=None, role="main")
-        for pk, place in free.values_list("pk", "position")[:ahead]:
-            if frozenset(shown[place]) in repeated:
-                continue
-            recent = set().union(*shown[max(place - rest, 0) : place])
-            fresh = [pair for pair in chosen if frozenset(pair[:2]) not in taken]
-            if pair := next((each for each in fresh if recent.isdisjoint(each[:2])), None):
-                chosen.remove(pair)
-                taken.add(frozenset(pair[:2]))
-                shown[place] = set(pair[:2])
-                Item.objects.filter(pk=pk).update(**pair._asdict())
+        if links:
+            taken, free = set(map(frozenset, rivals)), set(unissued.values_list("pk", flat=True))
+            Item.objects.bulk_create(
+                [i for i in items if i.pk in free and {i.left_id, i.right_id} not in taken],
+                update_conflicts=True,
+                unique_fields=["pk"],
+                update_fields=Pair._fields,
+            )
 
 
 def _stop_or_resume(study: Study, question: Question, pairs: Comparisons | None) -> bool:

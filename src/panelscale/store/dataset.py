@@ -17,10 +17,7 @@ from panelscale.store.models import Case, Phase
 from panelscale.store.pictures import picture_path
 from panelscale.store.protocol import Protocol, Question
 from panelscale.store.study import Study, open_study
-from panelscale.tables.cases import read_cases
-from panelscale.tables.options import Options
-from panelscale.tables.roles import Roles
-from panelscale.tables.sources import open_frame
+from panelscale.tables import read_case_frame
 
 
 def read_study(folder: Path) -> Dataset:
@@ -65,14 +62,13 @@ def _gather(study: Study) -> Dataset:
 def _type_details(details: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The organiser's columns as numbers, yes/no or text. They were frozen with the study, so one
     that cannot be read is left out with a note, and does not stop the analysis."""
-    typed, notes, options = pd.DataFrame(index=details.index), [], Options.parse()
+    typed, notes = pd.DataFrame(index=details.index), []
     # The codes need no reading, and the reader could take one for a slip or a row of totals.
     places = [f"c{place}" for place in range(len(details))]
     for heading, column in details.loc[:, (details != "").any()].items():
         frame = pd.DataFrame({"case": places, heading: column.to_numpy()})
         try:
-            table = open_frame(frame, "the table of cases", "")
-            read, _ = read_cases(Roles(table, options), set(), {}, options)
+            read = read_case_frame(frame)
         except InputError as error:
             notes.append(f"The column {heading} is left out; export the study to mend it. {error}")
         else:

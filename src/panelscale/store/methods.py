@@ -72,6 +72,12 @@ def _describe_question(question: Question, given: pd.DataFrame) -> Iterator[str]
     if lock := min(question.lock_seconds, given["seconds"].min()):
         sentence += f"; each item was shown for at least {lock:g} s"
     yield f"{sentence}."
+    if question.kind == "pair":
+        seen = pd.concat([given["left"], given["right"]]).value_counts()
+        yield (
+            f"A case was in a median of {count_of(seen.median(), 'comparison')} "
+            f"(range {seen.min():,} to {seen.max():,})."
+        )
     if adaptive:
         yield (
             f"Of these pairs, {adaptive:,} were chosen adaptively from the answers so far, and "
@@ -100,7 +106,7 @@ def _describe_rule(question: Question, verdicts: list[Verdict]) -> str:
 
 def _describe_changes() -> Iterator[str]:
     for rater in Rater.objects.filter(excluded=True).order_by("pk"):
-        yield f"The organiser excluded the rater {rater.name} (“{rater.excluded_for}”)."
+        yield f"The organiser excluded the answers of {rater.name} (“{rater.excluded_for}”)."
     if excluded := Case.objects.filter(excluded=True).count():
         yield f"The organiser excluded {count_of(excluded, 'case')}."
     for version in ProtocolVersion.objects.exclude(reason="").order_by("pk"):

@@ -45,7 +45,7 @@ def case(request: HttpRequest, study: Study, link: Link, number: int, case: int)
             settle(study, question.name, case, value)
         except InputError as error:
             return go_to(link, "consensus", problem=str(error))
-        return go_to(link, following, f"Case {verdict.code} is settled as {value}.")
+        return go_to(link, following, f"{verdict.code} is settled as {value}.")
     context = {
         "question": question,
         "verdict": verdict,

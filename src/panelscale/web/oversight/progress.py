@@ -18,7 +18,7 @@ from panelscale.web.organiser.pages import action, render_page
 from panelscale.web.oversight import jobs
 
 # While answers keep coming, figures are never current. They are worked out anew at this age.
-FRESH_FOR = timedelta(seconds=30)
+FRESH_FOR = timedelta(seconds=10)
 
 
 @for_organiser
