@@ -6,6 +6,7 @@ import tempfile
 
 import numpy as np
 
+from benchmarks.adaptive import run_adaptive_study
 from benchmarks.measure import best_time, state
 from panelscale.comparisons.fit import fit_comparisons
 from panelscale.design.plan.planning import plan_study
@@ -13,19 +14,27 @@ from panelscale.grades.fit import fit_grades
 from panelscale.simulation import simulate_comparisons, simulate_grades
 
 
-def reached(plan, shape, studies):
+def reached(plan, shape, studies, **assumed):
     """The mean reliability of fresh studies of the plan's design, fitted in full."""
     values = []
     for seed in range(1000, 1000 + studies):
+        options = {"shape": shape, "seed": seed, **assumed}
         if plan.study.judgement == "grade":
-            grades, truth = simulate_grades(plan.cases, plan.per_case, shape=shape, seed=seed)
+            grades, truth = simulate_grades(plan.cases, plan.per_case, **options)
             fit = fit_grades(grades)
         else:
-            options = {"spread": plan.study.spread, "lapses": plan.study.lapses, "shape": shape}
-            pairs, truth = simulate_comparisons(plan.cases, 5, plan.per_case, seed=seed, **options)
+            pairs, truth = simulate_comparisons(plan.cases, 5, plan.per_case, **options)
+            if plan.study.adaptive:
+                pairs = run_adaptive_study(truth.severity, len(pairs), seed, assumed["lapses"])
             fit = fit_comparisons(pairs)
         values.append(fit.severity["severity"].corr(truth.severity) ** 2)
     return np.mean(values)
+
+
+def state_gap(what, plan, shape, studies, **assumed):
+    gap = abs(plan.forecast["reliability"] - reached(plan, shape, studies, **assumed))
+    what = f"{shape}, {what}, {plan.cases:,} cases: gap between forecast and reached reliability"
+    state(what, gap, at_most=0.03)
 
 
 def seconds_for(*arguments):
@@ -36,25 +45,28 @@ def seconds_for(*arguments):
 
 def main():
     for shape in ("normal", "skewed"):
-        for options, studies in (
-            ({"kind": "pairs", "cases": 100, "reliability": 0.9}, 30),
-            ({"kind": "pairs", "cases": 1087, "reliability": 0.8, "spread": 3.5}, 6),
-            ({"kind": "grades", "cases": 100, "reliability": 0.9}, 20),
+        for what, options, assumed, studies in (
+            ("pairs", {}, {"spread": 2, "lapses": 0.03}, 20),
+            ("pairs", {"cases": 1087, "reliability": 0.8}, {"spread": 3.5, "lapses": 0.03}, 6),
+            (
+                "adaptive pairs",
+                {"cases": 200, "per_case": 12, "pairing": "adaptive"},
+                {"spread": 3, "lapses": 0.03},
+                6,
+            ),
+            ("grades", {}, {"grades": 4}, 12),
         ):
-            plan = plan_study(shape=shape, **options)
-            gap = abs(plan.forecast["reliability"] - reached(plan, shape, studies))
-            what = f"{shape}, {options['kind']}, {plan.cases:,} cases"
-            state(f"{what}: gap between forecast and reached reliability", gap, at_most=0.03)
+            state_gap(
+                what, plan_study(shape=shape, **options, **assumed), shape, studies, **assumed
+            )
 
-        pilot, _ = simulate_comparisons(150, per_case=20, spread=2.5, lapses=0.03, shape=shape)
-        plan = plan_study(fit_comparisons(pilot), cases=1087)
-        pairs, truth = simulate_comparisons(
-            1087, 5, plan.per_case, spread=2.5, lapses=0.03, shape=shape, seed=1
-        )
-        gap = abs(
-            plan.forecast["reliability"] - fit_comparisons(pairs).estimate.corr(truth.severity) ** 2
-        )
-        state(f"{shape}, from a pilot of 150 cases: gap", gap, at_most=0.03)
+        assumed = {"spread": 2.5, "lapses": 0.03}
+        pilot = fit_comparisons(simulate_comparisons(150, shape=shape, **assumed)[0])
+        state_gap("a pilot of pairs", plan_study(pilot, cases=1087), shape, 3, **assumed)
+        pilot, truth = simulate_grades(150, 5, shape=shape)
+        raters = {"slope": truth.raters["slope"].to_numpy(), "thresholds": truth.threshold}
+        plan = plan_study(fit_grades(pilot), cases=300, per_case=5)
+        state_gap("a pilot of grades", plan, shape, 3, **raters)
 
     knee = seconds_for("analyze", "--example", "knee")
     state("the knee example, s", knee)

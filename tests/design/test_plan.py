@@ -120,6 +120,8 @@ def test_a_cluster_without_workers_or_gone_is_named(monkeypatch):
         ({"per_case": 10, "reliability": 0.8}, "not both"),
         ({"kind": "grades", "spread": 2}, "--spread"),
         ({"kind": "grades", "pairing": "adaptive"}, "--pairing"),
+        ({"dask": "tpc://"}, "tcp://HOST:PORT"),
+        ({"dask": ""}, "tcp://HOST:PORT"),
         ({"cases": 1}, "cases"),
         ({"seconds": float("nan")}, "seconds"),
         ({"pilot": "pairs.csv"}, "A pilot is the result"),

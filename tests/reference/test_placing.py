@@ -145,7 +145,11 @@ def test_a_raters_second_reading_is_no_second_opinion(graded):
 
 @pytest.mark.parametrize(
     ("left", "right", "words"),
-    [("new", "c1000", "neither is an anchor.*'c100' meant"), ("c1", "c2", "both are anchors")],
+    [
+        ("c0002", "new", "'c2' meant"),
+        ("new", "c1000", "neither is an anchor.*'c100' meant"),
+        ("c1", "c2", "both are anchors"),
+    ],
 )
 def test_a_comparison_needs_exactly_one_anchor(compared, left, right, words):
     with pytest.raises(InputError, match=words):

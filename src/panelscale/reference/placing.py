@@ -1,5 +1,6 @@
 """New cases on a saved scale, from comparisons with its anchors or grades by its raters."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
@@ -112,12 +113,18 @@ def _not_one_anchor(left: str, right: str, both: bool, names: tuple[str, ...]) -
             f"'{left}' is compared with '{right}', and both are anchors of the reference. "
             "Give each new case a name that no anchor has, and compare it with anchors only."
         )
-    close = [near for name in (left, right) for near in get_close_matches(name, names, 1, 0.75)]
+    # A spreadsheet drops the zeros of 007.
+    close = [name for name in names if _unpadded(name) in (_unpadded(left), _unpadded(right))]
+    close += [near for name in (left, right) for near in get_close_matches(name, names, 1, 0.75)]
     return InputError(
         f"'{left}' is compared with '{right}', and neither is an anchor of the reference. "
         + (f"Was '{close[0]}' meant? " if close else "")
         + f"Its anchors are {list_some(names)}."
     )
+
+
+def _unpadded(name: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name)
 
 
 def _from_grades(

@@ -27,6 +27,8 @@ _METHODS = {
 
 def chapter(placements: Placements) -> Chapter:
     caption = "The new cases, under the cases from which the scale was made."
+    if placements.decision_at is not None:
+        caption += " The solid line is where the treatment changes."
     blocks: list[Block] = [
         Plot("placements", placements.plot_placements, caption),
         _table(placements),
@@ -106,7 +108,7 @@ def _table(placements: Placements) -> Table:
         "Judgements": table["n"],
     }
     if "grade" in table:
-        shown["Grade"] = [_grade(row) for _, row in table.iterrows()]
+        shown["Grade (chance)"] = [_grade(row) for _, row in table.iterrows()]
     if placements.decision_at is not None:
         shown[f"Grade {placements.decision_at} or higher"] = table["p_over_line"].map(percent)
     return Table(pd.DataFrame(shown | {"Flags": table["flags"]}), "Each new case on the scale.")

@@ -20,11 +20,13 @@ def workers(dask: str | None) -> Iterator[Parallel]:
         return
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--dask needs an extra: pip install 'panelscale[dask]'.") from None
     try:
+        get_address_host_port(dask)  # given a malformed one, Client hangs on when Python exits
         client = Client(dask, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, NotImplementedError) as error:
         raise InputError(
             f"No Dask scheduler answers at '{dask}'. Give its address as tcp://HOST:PORT."
         ) from error
