@@ -34,7 +34,7 @@ def plot_grades(fit: "JointFit") -> Figure:
         counts = np.histogram(severity[:, grades.case[grades.grade == grade]], edges)[0]
         height = gaussian_filter1d(counts.astype(float), 2.5)
         top = grade + 0.9 * height / max(height.max(), 1e-9)
-        axes.fill_between((edges[1:] + edges[:-1]) / 2, grade, top, color=colour, linewidth=0)
+        axes.fill_between((edges[1:] + edges[:-1]) / 2, grade, top, color=colour, alpha=0.6, lw=0)
     for grade, (middle, lowest, highest) in enumerate(fit.cutpoints.to_numpy(), 1):
         axes.vlines(middle, grade - 1, grade + 0.9, INK, linewidth=0.8, linestyles="dashed")
         axes.plot([lowest, highest], [grade - 0.05] * 2, color=INK, solid_capstyle="butt", lw=2)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numba.extending import overload
 from numpy.random import Generator
 
@@ -31,7 +32,7 @@ class Model:
     block_size: int = 0
 
 
-def log_density(arrays: Any, position: Floats, gradient: Floats, with_value: bool) -> float:
+def log_density(arrays: Any, position: Floats, gradient: Floats, with_value: bool | np.bool_) -> float:
     """Fill `gradient`. The value returned need only be right if `with_value`."""
     raise NotImplementedError("Only compiled code calls this.")
 

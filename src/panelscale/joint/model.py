@@ -66,7 +66,7 @@ def _count_wins(pairs: Comparisons) -> WinArrays:
     keys = np.r_[pairs.left * cases + pairs.right, pairs.right * cases + pairs.left]
     shares = np.r_[pairs.score * pairs.count, (1 - pairs.score) * pairs.count]
     keys, place = np.unique(keys[shares > 0], return_inverse=True)
-    times = np.bincount(place, shares[shares > 0])
+    times = np.bincount(place, shares[shares > 0]).astype(np.float64)
     # In an order by case, each sum into the gradient would wait for the one before.
     order = np.lexsort((keys % cases - keys // cases, times != 1))
     winner, loser = np.divmod(keys[order], cases)

@@ -47,8 +47,9 @@ class Sameness:
                 r = np.corrcoef(rows[:, random.integers(len(both), size=len(both))])
             corrected.append(r[0, 1] / (max(r[0, 2], 0.03) * max(r[1, 3], 0.03)))
         # A resample in which all cases are graded alike says nothing against their being the same.
-        corrected = np.clip(np.nan_to_num(corrected, nan=1.0), -1, 1)
-        return cls(*np.quantile(corrected, [0.5, 0.025, 0.975]).tolist(), len(both))
+        bounded = np.clip(np.nan_to_num(corrected, nan=1.0), -1, 1)
+        middle, low, high = np.quantile(bounded, [0.5, 0.025, 0.975]).tolist()
+        return cls(middle, low, high, len(both))
 
     @property
     def different(self) -> bool:

@@ -33,9 +33,9 @@ def chapter(fit: JointFit, brief: bool = False) -> Chapter:
             Finding("How much do neighbouring grades overlap?", _overlap(fit)),
             Finding("Which is the better use of a rater's time?", _use_of_time(fit)),
         ]
-        on_the_scale = [Plot("grades", fit.plot_grades, _GRADES), _grade_table(fit)]
+        plot = Plot("grades", fit.plot_grades, _GRADES)
         sections += [
-            Section("The grades on the fine scale", on_the_scale),
+            Section("The grades on the fine scale", [plot, _grade_table(fit)]),
             Section("What each kind of judgement gives", [_time_table(fit), _timing(fit)]),
         ]
     citations = (*GRADE_CITATIONS, *COMPARISON_CITATIONS["bayes"])

@@ -1,0 +1,82 @@
+"""Install a wheel and a git URL outside the checkout, on each Python, and use them as users do.
+
+One installation has the lowest versions that are declared, and one is read-only. Needs uv.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+EXTRAS = "arviz,dask,postgres,spss-stata"
+# Root ignores permissions unless it gives up that right.
+AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+COMPILING = "Compiling for this computer"
+
+
+def run(*command, **options):
+    done = subprocess.run(command, text=True, capture_output=True, **options)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout + done.stderr
+
+
+def check(python, source, variant):
+    with tempfile.TemporaryDirectory() as name:
+        folder, requirement = Path(name), f"panelscale @ {source}"
+        installed, options = folder / "environment", []
+        run("uv", "venv", "--python", python, installed, cwd=folder)
+        if variant == "lowest versions":
+            # Only the dependencies named in a pyproject.toml count as direct.
+            options = ["--resolution=lowest-direct", "-r", CHECKOUT / "pyproject.toml"]
+            options += [f"--extra={extra}" for extra in EXTRAS.split(",")]
+        run("uv", "pip", "install", "--python", installed, requirement, *options, cwd=folder)
+        command = [installed / "bin/panelscale"]
+        if variant == "read-only":
+            run("find", installed, "-type", "d", "-exec", "chmod", "a-w", "{}", "+")
+            command = [*AS_A_USER, *command]
+        place = {"cwd": folder, "env": os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}}
+
+        assert COMPILING in run(*command, "analyze", "--example", "hip", **place)
+        assert COMPILING not in run(*command, "analyze", "--example", "hip", **place)
+        assert any(installed.rglob("*.nbi")) == (variant != "read-only")
+        run(*command, "analyze", "--example", "knee", **place)
+        assert "simulated" in (folder / "knee-results/report.html").read_text("utf-8")
+        try_demo(command, place)
+    print(f"Python {python}, {source.split(':')[0]}, {variant}: works", flush=True)
+
+
+def try_demo(command, place):
+    arguments = [*command, "demo", "--no-browser"]
+    with subprocess.Popen(arguments, text=True, stdout=subprocess.PIPE, **place) as demo:
+        try:
+            link = urlsplit(demo.stdout.readline().split()[-1])
+            page = urlopen(link.geturl()).read().decode()
+            scripts = re.findall(r'src="(/[^"]+)"', page)
+            assert scripts
+            assert all(urlopen(f"http://{link.netloc}{path}").read() for path in scripts)
+        finally:
+            demo.terminate()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as built, ThreadPoolExecutor(2) as threads:
+        run("uv", "build", "--out-dir", built, CHECKOUT)
+        wheel, git = next(Path(built).glob("*.whl")).as_uri(), f"git+{CHECKOUT.as_uri()}"
+        installations = [
+            ("3.11", wheel, "lowest versions"),
+            ("3.13", wheel, "read-only"),
+            ("3.11", git, "newest versions"),
+            ("3.13", git, "newest versions"),
+        ]
+        list(threads.map(check, *zip(*installations, strict=True)))
+
+
+if __name__ == "__main__":
+    main()
