@@ -1,15 +1,17 @@
-"""Chromium, and the rater's page in it as a rater uses it."""
+"""Chromium, and the study's pages in it as people use them."""
 
 import io
 import shutil
 from contextlib import contextmanager
 
 import numpy as np
+from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 DESKTOP = {"viewport": {"width": 1920, "height": 1000}}
 SMALL = {"viewport": {"width": 900, "height": 500}}
+LAPTOP = {"viewport": {"width": 1366, "height": 800}}
 TABLET = {"viewport": {"width": 820, "height": 1100}, "has_touch": True, "is_mobile": True}
 
 
@@ -62,3 +64,65 @@ class RaterPage:
             ]
             for b in sorted(boxes, key=lambda box: box["left"])
         ]
+
+
+class OrganiserPage:
+    """Says yes to every confirmation, and gives `reason` when asked for one."""
+
+    reason = "A name was seen"
+
+    def __init__(self, page, link):
+        self.page = page
+        self.tiles = page.locator(".tile")
+        page.on("dialog", lambda dialog: dialog.accept(self.reason))
+        page.goto(link)
+        page.wait_for_url("**/organise/**")
+        self.home = page.url
+
+    def go(self, label):
+        self.page.get_by_role("navigation").get_by_role("link", name=label).click()
+        self.page.wait_for_load_state()
+
+    def press(self, name):
+        button, link = (self.page.get_by_role(role, name=name) for role in ("button", "link"))
+        button.or_(link).first.click()
+        self.page.wait_for_load_state()
+
+    def fill(self, fields):
+        for label, value in fields.items():
+            self.page.get_by_label(label).fill(str(value))
+
+    def sees(self, text):
+        expect(self.page.locator("main")).to_contain_text(
+            text, timeout=120_000, use_inner_text=True
+        )
+
+    def choose(self, button, files):
+        with self.page.expect_file_chooser() as chooser:
+            self.press(button)
+        chooser.value.set_files(files)
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.press(name)
+        return download.value.path()
+
+    def drag(self, left, top, right, bottom):
+        """Over the picture in the editor, in fractions of it."""
+        self.page.locator("#big").evaluate(
+            "image => image.decode().then(() => new Promise(requestAnimationFrame))"
+        )
+        box, mouse = self.page.locator("#big").bounding_box(), self.page.mouse
+        mouse.move(box["x"] + left * box["width"], box["y"] + top * box["height"])
+        mouse.down()
+        mouse.move(box["x"] + right * box["width"], box["y"] + bottom * box["height"], steps=2)
+        mouse.up()
+
+    def inspect(self):
+        """The page has no fault of accessibility, and fits a tablet."""
+        faults = Axe().run(self.page).response["violations"]
+        assert not [(each["id"], each["nodes"][0]["html"]) for each in faults]
+        size = self.page.viewport_size
+        self.page.set_viewport_size(TABLET["viewport"])
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        self.page.set_viewport_size(size)

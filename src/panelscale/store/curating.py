@@ -10,16 +10,18 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from panelscale.errors import InputError
 from panelscale.images.edits import Box, Edit
+from panelscale.store.importing import write_key
 from panelscale.store.models import Case, Item, Phase
 from panelscale.store.pictures import (
     REPORTS,
     edit_pictures,
     remove_folder,
     remove_leftovers,
+    remove_strays,
     turn_for_its_side,
 )
 from panelscale.store.protocol import Protocol
-from panelscale.store.study import Study
+from panelscale.store.study import Study, audit
 
 MOST_AT_ONCE = 500
 PATIENCE_SECONDS = 10
@@ -31,13 +33,14 @@ RECORDED_AS = {
     "hide": "pictures cropped or masked",
     "exclude": "cases excluded",
     "include": "cases included again",
+    "remove": "cases removed",
 }
 
 
 class Change(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    action: Literal["check", "left", "right", "flip", "hide", "exclude", "include"]
+    action: Literal["check", "left", "right", "flip", "hide", "exclude", "include", "remove"]
     # Each case's number, and its picture as the organiser saw it.
     cases: Annotated[
         dict[Annotated[int, Field(ge=0, lt=2**63)], str],
@@ -65,19 +68,22 @@ def holding_pictures(study: Study) -> Iterator[None]:
 
 
 def change_cases(study: Study, change: Change) -> list[Case]:
-    """Make and record the change, and return the cases as they now are."""
+    """Make and record the change, and return the cases as they now are, if they still are."""
     with holding_pictures(study), study.connected():
         cases = list(Case.objects.filter(pk__in=change.cases).order_by("code"))
         if {case.pk: case.picture for case in cases} != change.cases:
             raise InputError("These pictures were changed in another window. Reload this page.")
         if study.state().phase != Phase.DRAFT:
             _require_fit_after_opening(change, cases)
-        protocol = study.protocol()
-        edits = {case: _prepare(change, case, protocol) for case in cases}
         detail = ", ".join(case.code for case in cases)
         if change.reason:
             detail += f". Reason: {change.reason}"
-        edit_pictures(study, edits, (RECORDED_AS[change.action], detail))
+        entry = RECORDED_AS[change.action], detail
+        if change.action == "remove":
+            _remove(study, change, entry)
+            return []
+        protocol = study.protocol()
+        edit_pictures(study, {case: _prepare(change, case, protocol) for case in cases}, entry)
         if change.action == "hide":
             remove_leftovers(study)
         if change.action == "exclude":
@@ -85,7 +91,18 @@ def change_cases(study: Study, change: Change) -> list[Case]:
     return cases
 
 
+def _remove(study: Study, change: Change, entry: tuple[str, str]) -> None:
+    """The way back from a wrong crop: the same file can then be imported afresh."""
+    with study.change():
+        Case.objects.filter(pk__in=change.cases).delete()
+        audit(*entry)
+    remove_strays(study)
+    write_key(study)
+
+
 def _require_fit_after_opening(change: Change, cases: Sequence[Case]) -> None:
+    if change.action == "remove":
+        raise InputError("The study has been opened, so a case can be excluded but not removed.")
     if change.action != "check" and not change.reason:
         raise InputError("The study has been opened, so give a reason for the record.")
     if change.action == "include" and Item.objects.exists():

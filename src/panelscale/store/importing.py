@@ -80,14 +80,14 @@ def _taking_in(study: Study, source: Path, tell: Tell) -> Iterator["_Intake"]:
             intake.commit()
             remove_strays(study)
             write_key(study)
-        mirror_left_sides(study, intake.protocol, tell)
+        mirror_left_sides(study, tell)
 
 
 class _Intake:
     def __init__(self, study: Study, source: Path, protocol: Protocol, tell: Tell) -> None:
         self.study, self.source, self.protocol, self.tell = study, source, protocol, tell
         uploaded = source.is_relative_to(study.folder / UPLOADS)
-        self.origin = "uploaded" if uploaded else str(source.absolute())
+        self.origin = f"uploaded/{source.name}" if uploaded else str(source.absolute())
         # What the study has stored must never come back as new cases.
         self.leave_out = study.pictures if source.resolve() == study.folder else study.folder
         self.report = ImportReport()
@@ -102,12 +102,13 @@ class _Intake:
         self._correct()
 
     def take_corrections(self) -> None:
-        cases = list(self.known.values())
-        rows = self._match(self.source, [case.file for case in cases], "the study")
-        self.corrections = [(case, rows[case.file]) for case in cases if case.file in rows]
+        # With the name of its folder or zip, as two of those may hold files of one name.
+        paths = [(case, f"{Path(case.source).name}/{case.file}") for case in self.known.values()]
+        rows = self._match(self.source, [path for _, path in paths], "the study")
+        self.corrections = [(case, rows[path]) for case, path in paths if path in rows]
         self.report.already_there = len(self.corrections)
         self._correct()
-        self._note_unlisted(self.source, [case.file for case in cases if case.file not in rows])
+        self._note_unlisted(self.source, [case.file for case, path in paths if path not in rows])
 
     def take_files(self, table: Path | None) -> None:
         names = list_files(self.source, self.leave_out)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from panelscale.errors import InputError, list_some
 from panelscale.store.items import assign_questions
 from panelscale.store.models import Link, Phase, Rater, random_key
+from panelscale.store.prepared import prepared
 from panelscale.store.protocol import Protocol
 from panelscale.store.study import Study, audit
 
@@ -28,6 +29,13 @@ def link_address(base_url: str, secret: str) -> str:
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+_working_link = prepared(lambda key: Link.objects.filter(key=key, revoked=False).values_list())
+
+
+def working_link(key: str) -> Link | None:
+    return next((Link.from_db("default", (), row) for row in _working_link(key)), None)
 
 
 def find_link(secret: str) -> Link | None:

@@ -18,7 +18,7 @@ def open_to_raters(study: Study, images_checked: bool = False) -> None:
         _require_ready(study, protocol, images_checked)
         remove_leftovers(study)
         save_examples(study, protocol.questions)
-        mirror_left_sides(study, protocol)
+        mirror_left_sides(study)
         with study.change() as state:
             if read_protocol_text(study.folder) != text:
                 raise InputError("The questions were changed just now. Look, and open it again.")

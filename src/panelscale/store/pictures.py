@@ -89,15 +89,22 @@ def turn_for_its_side(case: Case, protocol: Protocol) -> Edit:
     return Edit(mirror=before != case.mirrored)
 
 
-def mirror_left_sides(study: Study, protocol: Protocol, tell: Tell = tell_nobody) -> None:
-    with study.lock("pictures"):
-        wrong = wrongly_turned(protocol)
-        with track("Mirroring", len(wrong)) as advance:
-            for start in range(0, len(wrong), EDITS_PER_COMMIT):
-                tell("Mirroring", start, len(wrong))
-                some = wrong[start : start + EDITS_PER_COMMIT]
-                edit_pictures(study, {case: turn_for_its_side(case, protocol) for case in some})
-                advance(len(some))
+def mirror_left_sides(study: Study, tell: Tell = tell_nobody) -> None:
+    # Again and again, as the organiser may change their mind meanwhile.
+    while True:
+        with study.lock("pictures"):
+            if not (wrong := wrongly_turned(protocol := study.protocol())):
+                return
+            _turn(study, wrong, protocol, tell)
+
+
+def _turn(study: Study, wrong: list[Case], protocol: Protocol, tell: Tell) -> None:
+    with track("Mirroring", len(wrong)) as advance:
+        for start in range(0, len(wrong), EDITS_PER_COMMIT):
+            tell("Mirroring", start, len(wrong))
+            some = wrong[start : start + EDITS_PER_COMMIT]
+            edit_pictures(study, {case: turn_for_its_side(case, protocol) for case in some})
+            advance(len(some))
 
 
 def remove_folder(folder: Path) -> None:

@@ -48,16 +48,16 @@ def revising(study: Study, seen: str, reason: str = "") -> Iterator[TOMLDocument
             raise InputError("The questions have changed since this page was loaded. Look again.")
         document = tomlkit.parse(_text_in_force(study))
         # The address is the one key that the file still decides after opening.
-        written = study.written_protocol()
-        if written.public_url != study.protocol().public_url:
+        before, written = study.protocol(), study.written_protocol()
+        if written.public_url != before.public_url:
             document["public_url"] = written.public_url
         yield document
         text = tomlkit.dumps(document)
-        protocol = parse_protocol(text, "Not saved")
+        after = parse_protocol(text, "Not saved")
         if state.version:
-            _amend(study, state, state.version.protocol, text, reason)
-        else:
-            save_examples(study, protocol.questions)
+            _amend(state, before, text, reason)
+        shown = {example for question in before.questions for example in question.examples}
+        save_examples(study, (each for each in after.questions if set(each.examples) - shown))
         write_private(study.folder / FILE_NAME, text.encode())
 
 
@@ -70,7 +70,7 @@ def fill(table: MutableMapping[str, Any], values: Mapping[str, Any]) -> None:
             table[key] = value
 
 
-def _amend(study: Study, state: State, before: Protocol, text: str, reason: str) -> None:
+def _amend(state: State, before: Protocol, text: str, reason: str) -> None:
     after = parse_protocol(text)
     _require_same_design(before, after)
     if not (changes := _describe_changes(before, after)):
@@ -82,8 +82,6 @@ def _amend(study: Study, state: State, before: Protocol, text: str, reason: str)
         plan_items(question, cases, 0, after.seed)
     if count_unchecked(after):
         raise InputError("An example has not been checked for names. Do so under Check pictures.")
-    shown = {example for question in before.questions for example in question.examples}
-    save_examples(study, (each for each in after.questions if set(each.examples) - shown))
     state.version = ProtocolVersion.objects.create(text=text, reason=reason)
     state.save()
     assign_questions(after, Rater.objects.order_by("pk"))

@@ -11,8 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from panelscale.errors import InputError
 from panelscale.store.answers import Revoked
-from panelscale.store.models import Link
-from panelscale.store.people import find_link
+from panelscale.store.people import find_link, working_link
 from panelscale.web.server import STUDY
 
 COOKIE = "panelscale_link"
@@ -50,12 +49,12 @@ def _only_for(*, organiser: bool) -> Callable[[View], View]:
         def guarded(request: HttpRequest, key: str, **parts: object) -> HttpResponseBase:
             if request.get_signed_cookie(COOKIE, default=None) != key:
                 return no_entry(request)
+            link = working_link(key)
+            if link is None or (link.rater_id is None) != organiser:
+                return no_entry(request)
             try:
-                link = Link.objects.get(key=key, revoked=False)
-                if (link.rater_id is None) != organiser:
-                    return no_entry(request)
                 return view(request, request.META[STUDY], link, **parts)
-            except (Link.DoesNotExist, Revoked):
+            except Revoked:
                 return no_entry(request)
             except InputError as error:
                 # Such as a slip in study.toml. The message may name files, so no rater gets it.

@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
@@ -47,11 +48,16 @@ def begin(request: HttpRequest, study: Study, link: Link) -> dict[str, Any]:
     return {"upload": Upload.begin(study).key}
 
 
+def _name_of(request: HttpRequest) -> str:
+    """Not in the address, which a proxy would log: a file's name may be a patient's."""
+    return unquote(request.headers.get("X-File-Name", ""))
+
+
 @for_script
 def add_file(request: HttpRequest, study: Study, link: Link, upload: str) -> dict[str, Any]:
     size = int(request.headers.get("Content-Length") or 0)
     try:
-        Upload(study, upload).add_file(request.GET.get("name", ""), request, size)
+        Upload(study, upload).add_file(_name_of(request), request, size)
     except Gone:
         raise
     except InputError as error:
@@ -61,7 +67,7 @@ def add_file(request: HttpRequest, study: Study, link: Link, upload: str) -> dic
 
 @for_script
 def add_table(request: HttpRequest, study: Study, link: Link, upload: str) -> dict[str, Any]:
-    Upload(study, upload).add_table(request.GET.get("name", ""), request, "alone" in request.GET)
+    Upload(study, upload).add_table(_name_of(request), request, "alone" in request.GET)
     return {}
 
 

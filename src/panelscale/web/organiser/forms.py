@@ -53,7 +53,9 @@ class StudyForm(KeysForm):
 
 
 class QuestionForm(KeysForm):
-    prompt = forms.CharField(max_length=5000, label="What raters are asked")
+    prompt = forms.CharField(
+        max_length=5000, widget=forms.Textarea({"rows": 2}), label="What raters are asked"
+    )
     name = forms.CharField(
         max_length=80, label="Short name", help_text="For tables and figures, such as severity."
     )

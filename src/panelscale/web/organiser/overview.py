@@ -1,14 +1,15 @@
 """The first page: the steps of a study, which of them is next, and opening and closing it."""
 
 from django.http import HttpRequest, HttpResponse
-from django.views.decorators.http import require_safe
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
 
 from panelscale.store import phases
 from panelscale.store.curating import holding_pictures
 from panelscale.store.models import Case, Link, Phase, Rater
 from panelscale.store.study import Study
-from panelscale.web.access import for_organiser
-from panelscale.web.organiser.pages import action, render_page
+from panelscale.web.access import COOKIE, for_organiser
+from panelscale.web.organiser.pages import action, home_of, render_page
 
 
 @for_organiser
@@ -40,6 +41,15 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
         "warnings": phases.warnings_about(study),
     }
     return render_page(request, study, link, "organiser/overview.html", context)
+
+
+@for_organiser
+@require_POST
+def leave(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    """For a computer that raters use too."""
+    response = render(request, "organiser/signed_out.html")
+    response.delete_cookie(COOKIE, path=home_of(link))
+    return response
 
 
 @action("")

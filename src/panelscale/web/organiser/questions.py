@@ -1,6 +1,6 @@
 """The protocol's pages: a template to start from, the study's own keys, and each question."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 import tomlkit
@@ -64,17 +64,24 @@ def use_template(request: HttpRequest, study: Study, link: Link) -> str:
     template = tomlkit.parse(template_text(name))
     with _revising(request, study) as document:
         now = study.protocol()
-        if now.title != parse_protocol(template_text("blank")).title:
-            del template["title"]
+        keys = {key: template.get(key) for key in ("title", "instructions", "seed", "question")}
+        # What the organiser wrote stays; what an earlier template brought goes.
+        stock = [parse_protocol(template_text(each)) for each in (*TEMPLATES, "blank")]
+        for key in ("title", "instructions"):
+            if getattr(now, key) not in [getattr(each, key) for each in stock]:
+                del keys[key]
+        if now.questions or not now.mirror_left:
+            keys["mirror_left"] = template.get("mirror_left")
         document.pop("question", None)
-        fill(document, {key: template[key] for key in template})
+        fill(document, keys)
     _mirror_as_needed(study)
     return "Here are the template's questions. Change them to suit your study."
 
 
 def _mirror_as_needed(study: Study) -> None:
-    if wrongly_turned(protocol := study.protocol()):
-        start_job(study, partial(mirror_left_sides, study, protocol))
+    if wrongly_turned(study.protocol()):
+        with suppress(InputError):  # a job is running, and every job ends by mirroring
+            start_job(study, partial(mirror_left_sides, study))
 
 
 @action("questions")

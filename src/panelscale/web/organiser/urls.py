@@ -12,6 +12,7 @@ preview_paths = [
 ]
 urlpatterns = [
     path("", overview.page, name="organise"),
+    path("leave", overview.leave),
     path("open", overview.open_study),
     path("close", overview.close_study),
     path("reopen", overview.reopen_study),

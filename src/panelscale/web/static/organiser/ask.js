@@ -12,7 +12,7 @@ const TROUBLES = {
 };
 
 /** Post `body` and return the reply, or throw an Error whose message is for the organiser. */
-export function ask(url, body, { signal, onProgress } = {}) {
+export function ask(url, body, { name, signal, onProgress } = {}) {
   return new Promise((resolve, reject) => {
     // Not fetch, which cannot tell how much of a large file has been sent.
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
@@ -21,6 +21,7 @@ export function ask(url, body, { signal, onProgress } = {}) {
     request.open("POST", url);
     request.setRequestHeader("X-CSRFToken", token);
     request.setRequestHeader("Content-Type", "application/octet-stream");
+    if (name) request.setRequestHeader("X-File-Name", encodeURIComponent(name));
     request.upload.onprogress = ({ loaded }) => onProgress?.(loaded);
     request.onloadend = () => {
       signal?.removeEventListener("abort", stop);

@@ -1,12 +1,11 @@
 // What a button or form can ask for with an attribute, on every page of the organiser's.
 
-// data-confirm="Question?" on a form: ask first. A form is sent once, however often it is clicked.
+// data-confirm="Question?" on a form or its button: ask first. A form is sent once, however often it is clicked.
 addEventListener("submit", (event) => {
   const form = event.target;
   if (event.defaultPrevented || form.method !== "post") return;
-  if (form.ariaBusy === "true" || (form.dataset.confirm && !confirm(form.dataset.confirm))) {
-    return event.preventDefault();
-  }
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return event.preventDefault();
   form.ariaBusy = "true";
 });
 

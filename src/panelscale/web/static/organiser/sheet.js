@@ -6,7 +6,7 @@ import { tile } from "./tiles.js";
 
 const PAGE = 60;
 // Few enough that a request which redraws pictures stays short.
-const AT_ONCE = { check: 500, exclude: 500, include: 500, left: 16, right: 16, flip: 16, hide: 16 };
+const AT_ONCE = { check: 500, exclude: 500, include: 500, remove: 500, left: 16, right: 16, flip: 16, hide: 16 };
 const KEYS = { l: "left", r: "right", f: "flip", x: "exclude", i: "include", c: "check", enter: "hide" };
 const DONE = {
   check: "Marked as checked",
@@ -15,6 +15,7 @@ const DONE = {
   flip: "Flipped",
   exclude: "Excluded",
   include: "Included",
+  remove: "Removed",
   hide: "Masked or cropped",
 };
 const needsCheck = (each) => !each.checked && !each.excluded;
@@ -28,7 +29,7 @@ const FILTERS = {
 };
 
 const sheet = $("sheet");
-const cases = JSON.parse($("cases").textContent);
+let cases = JSON.parse($("cases").textContent);
 const byId = new Map(cases.map((each) => [each.id, each]));
 const selected = new Set();
 /** The cases that passed the filter when it was set, so that none moves while it is worked on. */
@@ -69,7 +70,7 @@ function mark(focus, preventScroll = false) {
   $("next").disabled = drawnFrom + PAGE >= shown.length;
   $("check-page").hidden = !onPage().some(needsCheck);
   $("none").hidden = !(sheet.hidden = !shown.length);
-  if ($("onward")) $("onward").hidden = left > 0;
+  if ($("onward")) $("onward").hidden = left > 0 || !cases.length;
   for (const button of $("tools").querySelectorAll("button")) button.disabled = !selected.size;
 }
 
@@ -100,6 +101,12 @@ function filter() {
   draw();
 }
 
+function forget(gone) {
+  [cases, shown] = [cases, shown].map((some) => some.filter((each) => !gone.has(each)));
+  at = anchor = Math.max(Math.min(at, shown.length - 1), 0);
+  draw();
+}
+
 function say(words, bad = false) {
   Object.assign($("word"), { textContent: words, className: bad ? "errorlist" : "" });
 }
@@ -109,11 +116,13 @@ async function send(action, some, more) {
   try {
     for (; done < some.length; done += AT_ONCE[action]) {
       say(`Working: ${done.toLocaleString()} of ${some.length.toLocaleString()}. Keep this page open.`);
-      const seen = Object.fromEntries(some.slice(done, done + AT_ONCE[action]).map(({ id, picture }) => [id, picture]));
+      const batch = some.slice(done, done + AT_ONCE[action]);
+      const seen = Object.fromEntries(batch.map(({ id, picture }) => [id, picture]));
       const reply = await ask("pictures/change", JSON.stringify({ action, cases: seen, ...more }));
       const focus = sheet.contains(document.activeElement);
       for (const now of reply.cases) redraw(Object.assign(byId.get(now.id), now));
-      for (const now of reply.cases) selected.delete(byId.get(now.id));
+      for (const each of batch) selected.delete(each);
+      if (action === "remove") forget(new Set(batch));
       mark(focus, true);
     }
     say(`${DONE[action]}: ${counted(some.length, "case")}.`);
@@ -138,6 +147,7 @@ async function change(action, some, more = {}) {
 }
 
 function act(action, some = selected.size ? shown.filter((each) => selected.has(each)) : [shown[at]]) {
+  if (action === "remove" && !confirm(`Remove ${counted(some.length, "case")}? You can add the files again.`)) return;
   if (action !== "hide") return change(action, some);
   const pictures = some.filter(({ picture }) => picture);
   if (!pictures.length) return say("A text cannot be masked or cropped.", true);

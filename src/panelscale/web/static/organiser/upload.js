@@ -82,8 +82,7 @@ async function sendFiles(place, signal) {
         [bytes, sent] = [bytes + loaded - sent, loaded];
         showProgress(`Sending file ${started.toLocaleString()} of ${files.size.toLocaleString()}…`, bytes, total);
       };
-      const url = `${place}/file?${new URLSearchParams({ name })}`;
-      const refusal = (await refusalOf(name, file)) ?? (await ask(url, file, { signal, onProgress })).refusal;
+      const refusal = (await refusalOf(name, file)) ?? (await ask(`${place}/file`, file, { name, signal, onProgress })).refusal;
       if (refusal) refused.push([name, refusal]);
       onProgress(file.size);
     }
@@ -104,10 +103,7 @@ async function upload() {
   let place;
   try {
     place = `cases/uploads/${(await ask("cases/uploads")).upload}`;
-    if (table) {
-      const query = new URLSearchParams({ name: table.name, ...(!files.size && { alone: "" }) });
-      await ask(`${place}/table?${query}`, table, { signal });
-    }
+    if (table) await ask(`${place}/table${files.size ? "" : "?alone"}`, table, { name: table.name, signal });
     await ask(`${place}/import`, JSON.stringify(await sendFiles(place, signal)));
     follow();
   } catch (error) {

@@ -1,0 +1,124 @@
+"""The contact sheet's changes, and the protocol's."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from panelscale.errors import InputError
+from panelscale.images.encoding import decode_full
+from panelscale.store.curating import Change, change_cases
+from panelscale.store.importing import import_cases
+from panelscale.store.models import AuditEntry, Case
+from panelscale.store.people import invite
+from panelscale.store.phases import open_to_raters
+from panelscale.store.pictures import picture_path
+from panelscale.store.revising import fill, revising, revision
+from panelscale.store.study import open_study
+from tests.studies import PAIR, make_study
+
+LEFT_HALF = {"left": 0, "top": 0, "right": 0.5, "bottom": 1}
+
+
+@pytest.fixture
+def study(tmp_path):
+    folder, _ = make_study(tmp_path, f"mirror_left = true\n{PAIR}", raters="", opened=False)
+    with open_study(folder) as opened:
+        yield opened
+
+
+def seen(*codes):
+    return dict(Case.objects.filter(code__in=codes).values_list("pk", "picture"))
+
+
+def change(study, action, *codes, **more):
+    change_cases(study, Change(action=action, cases=seen(*codes), **more))
+
+
+def pixels(study, code):
+    picture = Case.objects.get(code=code).picture
+    return decode_full(picture_path(study, picture, "full").read_bytes()).levels
+
+
+def test_a_side_turns_a_picture_once_and_a_flip_outlasts_opening(study):
+    before = {code: pixels(study, code) for code in ("c0", "c1", "c2")}
+    change(study, "left", "c0", "c1")
+    change(study, "left", "c0")
+    change(study, "flip", "c2")
+    open_to_raters(study, images_checked=True)
+    assert np.array_equal(pixels(study, "c0"), before["c0"][:, ::-1])
+    assert np.array_equal(pixels(study, "c1"), before["c1"])
+    assert np.array_equal(pixels(study, "c2"), before["c2"][:, ::-1])
+
+
+@pytest.mark.parametrize(("drawn", "black"), [(None, [0, 0]), (False, [0, 79]), (True, [79, 0])])
+def test_one_mask_on_a_right_and_a_mirrored_left_side(study, drawn, black):
+    change(study, "hide", "c0", "c1", masks=[LEFT_HALF], drawn_mirrored=drawn)
+    for code, column in zip(("c0", "c1"), black, strict=True):
+        assert (pixels(study, code)[0, column], pixels(study, code)[0, 79 - column] > 0) == (
+            0,
+            True,
+        )
+
+
+def test_a_crop_sent_twice_is_made_once(study):
+    crop = Change(action="hide", cases=seen("c0"), crop=LEFT_HALF)
+    change_cases(study, crop)
+    with pytest.raises(InputError, match="another window"):
+        change_cases(study, crop)
+    assert pixels(study, "c0").shape == (80, 40)
+
+
+def test_a_case_spoilt_by_a_crop_is_removed_and_imported_again(study, tmp_path):
+    change(study, "hide", "c0", crop=LEFT_HALF)
+    change(study, "remove", "c0")
+    assert len(list(study.pictures.iterdir())) == 5 * 3
+    assert import_cases(study, tmp_path / "pictures", tmp_path / "pictures.csv").added == 1
+    assert pixels(study, "c0").shape == (80, 80)
+    open_to_raters(study, images_checked=True)
+    with pytest.raises(InputError, match="excluded but not removed"):
+        change(study, "remove", "c0", reason="A hip")
+
+
+def test_after_opening_a_change_needs_a_reason_and_adds_no_unseen_case(study):
+    change(study, "exclude", "c0")
+    change(study, "check", "c1", "c2", "c3", "c4", "c5")
+    open_to_raters(study)
+    with pytest.raises(InputError, match="as checked first"):
+        change(study, "include", "c0", reason="A slip")
+    invite(study, ["A"])
+    with pytest.raises(InputError, match="in no rater's schedule"):
+        change(study, "include", "c0", reason="A slip")
+    with pytest.raises(InputError, match="give a reason"):
+        change(study, "exclude", "c1")
+    change(study, "exclude", "c1", reason="A hip")
+    assert AuditEntry.objects.latest("pk").detail == "c1. Reason: A hip"
+    change(study, "include", "c1", reason="A knee after all")
+    assert Case.objects.filter(excluded=True).get().code == "c0"
+
+
+def test_an_excluded_example_must_be_checked_too(study):
+    with revising(study, revision(study)) as document:
+        scale = [{"grade": "0", "example": "c0"}, {"grade": "1"}]
+        fill(document["question"][0], {"kind": "grade", "scale": scale})
+    change(study, "exclude", "c0")
+    change(study, "check", "c1", "c2", "c3", "c4", "c5")
+    with pytest.raises(InputError, match="not been checked"):
+        open_to_raters(study)
+
+
+def test_any_text_is_saved_as_typed(study):
+    @given(
+        st.text(
+            st.characters(codec="utf-8", exclude_characters="\0")
+            | st.sampled_from("\"'\\\n#\x1b\x7f")
+        )
+    )
+    def check(text):
+        text = f"<{text}>"
+        with revising(study, revision(study)) as document:
+            fill(document, {"instructions": text})
+            fill(document["question"][0], {"prompt": text})
+        assert study.protocol().instructions == study.protocol().questions[0].prompt == text
+
+    check()
