@@ -10,9 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from panelscale import InputError, read_tables
 from panelscale.cli.app import main
 from panelscale.store.answers import Submission, sit
+from panelscale.store.consensus import settle
 from panelscale.store.dataset import read_study
 from panelscale.store.export import write_exports
-from panelscale.store.models import Answer, AuditEntry, Case, Consensus, Item, Link, Rater
+from panelscale.store.models import Answer, AuditEntry, Case, Item, Link, Rater
 from panelscale.store.people import invite, organiser_secret, revoke_organiser
 from panelscale.store.phases import close, open_to_raters, warnings_about
 from panelscale.store.study import open_study
@@ -36,11 +37,13 @@ def judged(tmp_path):
         answer_all(study, "B", lambda *item: slips.get(item[:2], truthfully(*item)))
         answer_all(study, "C", lambda question, left, right: "left" if right else None)
         Rater.objects.filter(name="C").update(excluded=True)
-        Consensus.objects.create(question="KL", case=Case.objects.get(code="c0"), value="1")
+        settle(study, "KL", Case.objects.get(code="c0").pk, "1")
         yield study
 
 
 def test_analysis_gets_counted_answers_only_and_says_so(judged):
+    assert "still open" in read_study(judged.folder).notes[1]
+    close(judged)
     dataset = read_study(judged.folder)
     pairs = dataset.comparisons["severity"]
     assert (len(pairs), pairs.raters) == (18, ("A", "B"))

@@ -3,11 +3,13 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from tests.databases import only_on
 from tests.studies import COMMAND
 
 COMPILING_MS = 600_000
 
 
+@only_on("sqlite")
 def test_the_demo_leads_from_judging_to_the_report(rater, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with subprocess.Popen([*COMMAND, "demo", "--no-browser"], stdout=subprocess.PIPE) as demo:

@@ -16,7 +16,7 @@ from panelscale.design.adaptive import next_pairs
 from panelscale.design.schedule import rest_between
 from panelscale.store.answer_table import answer_table, counted_only, to_comparisons
 from panelscale.store.items import SHOWABLE
-from panelscale.store.models import Assignment, Case, Item, Link, Stop
+from panelscale.store.models import Assignment, Case, Item, Link, Phase, Stop
 from panelscale.store.monitoring import pair_reliability
 from panelscale.store.protocol import Question
 from panelscale.store.stamps import Stamp, read_stamp
@@ -48,9 +48,9 @@ class Chooser:
         self._chosen_at: dict[int, int] = {}
 
     def refresh(self) -> bool:
-        """Bring every adaptive question up to date. False if nothing has happened in the study."""
+        """Bring every adaptive question up to date. False if there was nothing to do."""
         before, self._stamp = self._stamp, read_stamp(self.study)
-        if before == self._stamp:
+        if before == self._stamp or self._stamp.phase != Phase.OPEN:
             return False
         decided = before is None or before.decisions != self._stamp.decisions
         with self.study.connected():

@@ -4,6 +4,7 @@ A job's lock is in the study's folder, so of several servers only one runs it at
 """
 
 import multiprocessing
+import signal
 import threading
 import time
 
@@ -51,9 +52,11 @@ def _supervise(study: Study, job: str, begun: threading.Event) -> None:
             begun.set()
             process.start()
             process.join()
-            if process.exitcode and job == PAIRS:
+            # A server that is stopping terminates its jobs.
+            crashed = process.exitcode not in (0, -signal.SIGTERM)
+            if crashed and job == PAIRS:
                 time.sleep(_RETRY_SECONDS)  # raters get random pairs meanwhile
-            elif process.exitcode:
+            elif crashed:
                 record_failure(study, job, _CRASHED)
     except Timeout:
         pass

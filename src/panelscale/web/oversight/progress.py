@@ -34,8 +34,9 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     protocol, status = study.protocol(), read_status(study)
     # An exclusion may have to reopen a question that had reached its target.
     jobs.keep_choosing_pairs(study, protocol, status.phase)
-    known = result and not result.failure
-    figures = Figures.model_validate_json(result.read(jobs.FIGURES)) if known else Figures()
+    figures = Figures()
+    if result and not result.failure:
+        figures = Figures.model_validate_json(result.read(jobs.FIGURES))
     context = {
         "raters": follow_raters(status, protocol, figures),
         "questions": list(figures.questions.items()),

@@ -1,0 +1,53 @@
+import pytest
+
+from panelscale import fit_comparisons, measure_agreement
+from panelscale.report.agreement import TITLES
+from panelscale.store.dataset import read_study
+from panelscale.store.monitoring import monitor
+from panelscale.store.progress import Figures, describe_duration, follow_raters
+from panelscale.store.status import read_status
+from panelscale.store.study import open_study
+from tests.panels import Truth, answer_some, make_text_study
+from tests.studies import GRADE, PAIR
+
+
+def test_figures_hold_from_the_first_answer_and_end_as_the_analysis_has_them(tmp_path):
+    text, truth = f"{PAIR}per_case = 2\nwarm_up = 1\nrepeats = 1\n{GRADE}repeats = 1", Truth(4)
+
+    def judge(left, right):
+        return truth.compare(left, right) if right else str(truth.random.integers(4))
+
+    with open_study(make_text_study(tmp_path, text, 4, "AB")[0]) as study:
+        history = []
+        while sum(answer_some(study, name, 1, judge) for name in "AB"):
+            history.append(Figures.model_validate_json(monitor(study, TITLES).model_dump_json()))
+        dataset = read_study(study.folder)
+    warming_up, last = history[0].questions["severity"], history[-1].questions
+    assert (warming_up.answers, warming_up.coverage.seen) == (0, 0)
+    assert "link all the cases" in history[1].questions["severity"].reliability.note
+    assert (last["severity"].coverage.least, last["KL"].coverage.most) == (4, 2)
+    fit = fit_comparisons(dataset.comparisons["severity"])
+    assert last["severity"].reliability.value == fit.summary["reliability"]
+    kappa = measure_agreement(dataset.grades["KL"]).at["kappa_quadratic", "value"]
+    assert last["KL"].reliability.value == kappa
+
+
+def test_time_left_follows_the_raters_own_pace_and_the_lock(tmp_path):
+    text = f"{PAIR}per_case = 4\n{GRADE}lock_seconds = 5"
+    with open_study(make_text_study(tmp_path, text, 10, "ABC")[0]) as study:
+        answer_some(study, "A", 5, Truth(10).compare, seconds=2)
+        answer_some(study, "B", 10, Truth(10).compare, seconds=8)
+        raters = follow_raters(read_status(study), study.protocol(), monitor(study, TITLES))
+    assert [[task.seconds_left for task in each.tasks] for each in raters] == [
+        [15 * 2, 10 * 5],
+        [10 * 8, 10 * 8],
+        [20 * 5, None],
+    ]
+    assert [each.total.time_left for each in raters] == ["1 min", "3 min", "Not known yet"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"), [(0, "None"), (20, "Under a minute"), (7150, "2 h 0 min")]
+)
+def test_durations_are_rounded(seconds, words):
+    assert describe_duration(seconds) == words
