@@ -48,9 +48,9 @@ def coverage(studies: int, cases: int = CASES, **design) -> pd.Series:
     return pd.DataFrame(rows).mean()
 
 
-def cross_validated_loss(pairs: Comparisons, method: str, folds: int = 10) -> float:
+def cross_validated_loss(pairs: Comparisons, method: str, folds: int = 10, seed: int = 0) -> float:
     """Log loss by refitting without each fold, which owes nothing to the fit's own scores."""
-    fold = np.random.default_rng(0).permutation(len(pairs)) % folds
+    fold = np.random.default_rng(seed).permutation(len(pairs)) % folds
     names, total = np.array(pairs.cases), 0.0
     for number in range(folds):
         fit, test = (
@@ -131,7 +131,15 @@ def main() -> None:
     if folder := os.environ.get("PANELSCALE_REFERENCE_DATA"):
         for name in RANDOM_DESIGNS:
             pairs = read_comparisons(Path(folder, "data", "pairs", f"{name}.csv"))
-            excess = cross_validated_loss(pairs, "bayes") - cross_validated_loss(pairs, "map")
+            # In a small set, one split's luck is as large as the margin allowed.
+            splits = range(5 if len(pairs) < 2000 else 1)
+            excess = np.mean(
+                [
+                    cross_validated_loss(pairs, "bayes", seed=seed)
+                    - cross_validated_loss(pairs, "map", seed=seed)
+                    for seed in splits
+                ]
+            )
             state(f"{name}: held-out log loss less map's", excess, at_most=0.002)
 
 

@@ -29,3 +29,14 @@ def test_several_questions_need_a_choice(tmp_path, capsys):
     assert "'pain' and 'size'" in capsys.readouterr().err
     assert main(["next", str(path), "--question", "pain", "--count", "1"]) == 0
     assert capsys.readouterr().out.splitlines()[1][:5] in ("a,c,,", "c,a,,")
+
+
+def test_a_batch_can_join_answers_that_name_their_rater_and_question(tmp_path, capsys):
+    path = tmp_path / "pairs.csv"
+    so_far = "left,right,choice,rater,question\na,b,left,A,pain\nb,c,right,A,pain\n"
+    path.write_text(so_far, encoding="utf-8")
+    assert main(["next", str(path), "--count", "1"]) == 0
+    batch = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert list(batch) == ["left", "right", "choice", "rater", "question", "pairing"]
+    pd.concat([pd.read_csv(path), batch.assign(choice="left", rater="B")]).to_csv(path, index=False)
+    assert main(["next", str(path)]) == 0

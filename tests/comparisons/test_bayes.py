@@ -87,6 +87,18 @@ def test_intervals_cover_on_the_papers_design(pairs, shape):
     assert 0.92 <= covered["ranks"] <= 0.98
 
 
+def test_rank_intervals_match_joint_draws_out_to_the_ends():
+    fit = fit_comparisons(simulate_comparisons(1000, per_case=32, spread=3.5, shape="skewed")[0])
+    posterior, table = fit.posterior, fit.severity
+    random = np.random.default_rng(0)
+    draws = posterior.mean + posterior.draw_deviations(2000, random, posterior.reordering_drift)
+    ends = np.quantile(stats.rankdata(-draws, axis=1), [0.025, 0.975], axis=0)
+    error = (table[["rank_low", "rank_high"]].to_numpy().T - ends) / (ends[1] - ends[0])
+    assert np.abs(error).mean() < 0.03
+    top = table["rank"] <= 15
+    assert np.abs(table["rank_low"] - ends[0])[top].max() <= 1
+
+
 @pytest.mark.parametrize("count", [1, 20, 5000])
 @pytest.mark.parametrize("shape", SHAPES[:-1])
 def test_every_shape_of_design_converges_and_covers(shape, count):

@@ -56,8 +56,13 @@ def next_(
         cases.update(() if dataset.cases is None else dataset.cases.index)
     pairs = next_pairs(cases, answered, max(len(cases) // 4, 10) if count is None else count, seed)
     pairs.insert(2, "choice", "")
+    # The new rows must be able to join those so far. A file with no such column names its question.
+    if answered and answered.question not in {source.stem for source in sources}:
+        question = answered.question
     if question:
-        pairs["question"] = question
+        pairs.insert(3, "question", question)
+    if answered and answered.raters:
+        pairs.insert(3, "rater", "")
     if out:
         write_new({out.name: format_csv(pairs)}, out.parent)
     else:

@@ -121,11 +121,11 @@ def notes(fit: "ComparisonFit") -> tuple[str, ...]:
     names, group = fit.estimate.index, fit.graph.group
     said = [] if fit.converged else [NOT_CONVERGED]
     if group.max() > 1:
-        sizes = list_some(f"{size:,}" for size in np.bincount(group)[1:])
         said.append(
-            f"The cases form {group.max():,} groups, of {sizes} cases, that were never compared "
-            "with each other and so have no common scale. Severities and ranks hold only within a "
-            f"group. To join them, compare {list_some(names[group > 1])} with the other cases."
+            f"The cases form {group.max():,} groups that were never compared with each other and "
+            f"so have no common scale. The largest has {(group == 1).sum():,} cases. Severities "
+            "and ranks hold only within a group. To join them, compare "
+            f"{list_some(names[group > 1])} with the other cases."
         )
     if (group == 0).any():
         said.append(f"Never compared, so without a severity: {list_some(names[group == 0])}.")

@@ -120,7 +120,7 @@ def integrate(propagation: Propagation, peak: Peak) -> Average:
 def _flood(propagation: Propagation, peak: Peak) -> tuple[list[_Point], list[float]]:
     """Spread from the peak, best point first, so as to follow a skewed or curved posterior.
 
-    A point whose sites do not settle has no usable evidence. It is listed apart, with its neighbour's.
+    A point whose sites do not settle is listed apart, with its neighbour's evidence for its own.
     """
     graph, solver = propagation.sites.graph, propagation.solver
     origin = peak.sweep.hyperparameters.coordinates

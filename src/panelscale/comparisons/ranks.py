@@ -13,7 +13,7 @@ Z = 1.959964
 # A few cases lean on each other, so their ranks come from joint draws.
 FEW_CASES, DRAWS = 100, 1000
 # In a large group, ranks are interpolated between this many severities.
-KNOTS = 64
+KNOTS = 96
 
 
 def rank_intervals(posterior: Posterior) -> Floats:
@@ -57,15 +57,15 @@ def _count_above(mean: Floats, sd: Floats, levels: Floats, start: Indices) -> Fl
     for group in range(len(start) - 1):
         first, end = start[group], start[group + 1]
         fellows = mean[first:end], sd[first:end]
-        low, high = mean[first] - 4 * sd[first], mean[end - 1] + 4 * sd[end - 1]
-        exact = end - first <= 4 * KNOTS
-        knots = np.empty(0 if exact else KNOTS + 2)
+        exact = end - first <= 3 * KNOTS
+        knots = np.empty(0 if exact else KNOTS)
         at_knots = np.empty((2, len(knots)))
         for knot in range(len(knots)):
             # Closer together in the tails, where one rank spans a wide range of severities.
-            share = 0.5 - 0.5 * math.cos(math.pi * (knot - 1) / (KNOTS - 1))
-            inner = mean[first + round(share * (end - first - 1))]
-            knots[knot] = low if knot == 0 else high if knot == KNOTS + 1 else inner
+            side = 2 * knot / (KNOTS - 1) - 1
+            share = 0.5 + 0.5 * math.sin(math.pi / 2 * side)
+            beyond = 3 * side**5 * sd[first if side < 0 else end - 1]
+            knots[knot] = mean[first + round(share * (end - first - 1))] + beyond
             at_knots[0, knot], at_knots[1, knot] = _above(knots[knot], *fellows)
         for row in range(3):
             knot = 0
@@ -76,7 +76,7 @@ def _count_above(mean: Floats, sd: Floats, levels: Floats, start: Indices) -> Fl
                 else:
                     while knot > 0 and knots[knot] > level:
                         knot -= 1
-                    while knot < KNOTS and knots[knot + 1] < level:
+                    while knot < KNOTS - 2 and knots[knot + 1] < level:
                         knot += 1
                     share = (level - knots[knot]) / max(knots[knot + 1] - knots[knot], 1e-300)
                     share = min(max(share, 0.0), 1.0)

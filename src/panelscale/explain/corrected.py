@@ -38,7 +38,7 @@ def select_by_interval(estimates: Estimates, terms: Sequence[Indices]) -> Flags:
 
 
 def _fit_one(table: Floats, error: Floats) -> Estimates:
-    """β = (Cxx − κ Exx)⁻¹ (Cxy − κ Exy), with the κ just under 1 of Fuller (1987)."""
+    """β = (Cxx − κ Exx)⁻¹ (Cxy − κ Exy), with κ just under 1 to keep a small study stable."""
     cases, width = len(table), table.shape[1] - 1
     observed = cross_products(table) / cases
     removed = error * _removable_share(observed, error, cases)

@@ -16,24 +16,16 @@ _BRADLEY_TERRY = (
     "Bradley RA, Terry ME (1952). Rank analysis of incomplete block designs: I. The method of "
     "paired comparisons. Biometrika 39:324–345."
 )
-_PEDERSEN = (
+PEDERSEN = (
     "Pedersen MM, Geoffroy Mongelard KB, Mørup-Petersen A, Christensen KB, Odgaard A (2021). "
     "Clinicians' heuristic assessments of radiographs compared with Kellgren-Lawrence and Ahlbäck "
     "ordinal grading. BMJ Open 11:e041793."
 )
-_MINKA = (
-    "Minka TP (2001). Expectation propagation for approximate Bayesian inference. Proceedings of "
-    "the 17th Conference on Uncertainty in Artificial Intelligence, 362–369."
-)
-CITATIONS = {
-    "bayes": (_BRADLEY_TERRY, _PEDERSEN, _MINKA),
-    "map": (_BRADLEY_TERRY, _PEDERSEN),
-    "mle": (_BRADLEY_TERRY, _PEDERSEN),
-}
+CITATIONS = _BRADLEY_TERRY, PEDERSEN
 _FITTED = {
     "bayes": "Severities had a skew normal prior whose spread and slant were learned from the "
     "data, as was a rate of random lapses. The posterior was approximated by expectation "
-    "propagation (Minka 2001), and is reported as means with 95% credible intervals.",
+    "propagation, and is reported as means with 95% credible intervals.",
     "map": "Severities are posterior modes under a Gamma prior of shape 1.1 on their exponentials, "
     "with 95% intervals from the curvature at the mode.",
     "mle": "Severities are maximum likelihood estimates, with 95% Wald intervals.",
@@ -64,7 +56,7 @@ def findings(fit: ComparisonFit, brief: bool) -> Iterator[Finding]:
             "A severity or a rank means something only within its group.",
             "bad",
         )
-    yield _reliability(fit)
+    yield _reliability(fit, brief)
     if summary["auc"] is not None:
         yield _prediction(fit)
     if not brief and summary["groups"] == 1 and summary["reliability"] >= 0.5:
@@ -73,7 +65,7 @@ def findings(fit: ComparisonFit, brief: bool) -> Iterator[Finding]:
         yield _raters(fit)
 
 
-def _reliability(fit: ComparisonFit) -> Finding:
+def _reliability(fit: ComparisonFit, brief: bool) -> Finding:
     summary = fit.summary
     tone: Tone
     if summary["adaptive"] and fit.method != "bayes":
@@ -82,6 +74,8 @@ def _reliability(fit: ComparisonFit) -> Finding:
         verdict, tone = "Well.", "good"
     elif summary["reliability"] >= 0.5:
         verdict, tone = "Roughly: more comparisons would sharpen the scale.", "caution"
+    elif brief and summary["reliability"] >= 0.3:
+        verdict, tone = "Too roughly to rank single cases, but enough to show a trend.", "caution"
     else:
         verdict, tone = "Hardly: most of the ranking may be chance.", "bad"
     return Finding(

@@ -8,6 +8,7 @@ from string import ascii_uppercase
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
+from panelscale.data.wording import count_of
 from panelscale.figures.comparisons import plot_histogram
 from panelscale.figures.style import COLUMN
 from panelscale.report import comparison_words as words
@@ -30,7 +31,7 @@ def chapter(
         list(words.findings(fit, brief)),
         sections,
         words.methods(fit),
-        words.CITATIONS[fit.method],
+        words.CITATIONS,
     )
 
 
@@ -67,9 +68,9 @@ def _ranking(fit: ComparisonFit) -> Iterator[Block]:
     extreme = ranked[(ranked["wins"] == 0) | (ranked["wins"] == ranked["n"])]
     if len(extreme):
         yield Table(
-            _cases(extreme, fit),
-            "Cases that never won or never lost. The comparisons bound them on one side only, so "
-            "they may be more extreme than shown.",
+            _cases(extreme.sort_values("severity", key=abs, ascending=False), fit),
+            "Cases that never won or never lost, farthest from the middle first. The comparisons "
+            "bound them on one side only, so they may be more extreme than shown.",
             rows=10,
         )
 
@@ -104,7 +105,9 @@ def _checks(fit: ComparisonFit, pictures: Mapping[str, Path]) -> Iterator[Block]
         )
     network, names = fit.network(), fit.comparisons.cases
     first, second = (names[case] for case in network.pair)
-    left_out = f" {network.left_out:,} more opponents are not shown." if network.left_out else ""
+    left_out = (
+        f" Not shown: {count_of(network.left_out, 'more opponent')}." if network.left_out else ""
+    )
     yield Plot(
         "network",
         partial(fit.plot_network, pictures=pictures),

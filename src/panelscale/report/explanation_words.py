@@ -10,6 +10,7 @@ from panelscale.explain.choices import SCALE
 from panelscale.explain.least_squares import LEVEL
 from panelscale.explain.predictions import CURVED, FEATURES, FOLDS
 from panelscale.report.blocks import Finding
+from panelscale.report.comparison_words import PEDERSEN
 
 if TYPE_CHECKING:
     from panelscale.explain.result import Explanation
@@ -28,21 +29,15 @@ METHOD_IN_SHORT = {
 }
 _REGRESSION = {
     "corrected": (
-        "Severity was regressed on the features with a correction for the measurement error in "
-        "fitted scores (Fuller, 1987) and robust standard errors. Any missing values were multiply "
-        "imputed, and a feature was selected if its 95% interval excluded zero."
+        "Severity was regressed on the features with a method-of-moments correction for the "
+        "measurement error in fitted scores, and robust standard errors. Any missing values were "
+        "multiply imputed, and a feature was selected if its 95% interval excluded zero."
     ),
     "paper": (
         "Severity was regressed on the features by least squares in the complete cases, with "
         "forward selection and backward elimination by F tests at the 5% level."
     ),
 }
-_KNEE = (
-    "Pedersen MM, Geoffroy Mongelard KB, Mørup-Petersen A, Christensen KB, Odgaard A (2021). "
-    "Clinicians' heuristic assessments of radiographs compared with Kellgren-Lawrence and Ahlbäck "
-    "ordinal grading. BMJ Open 11:e041793."
-)
-_FULLER = "Fuller WA (1987). Measurement Error Models. New York: Wiley."
 
 
 def findings(results: "Explanation") -> list[Finding]:
@@ -64,9 +59,8 @@ def methods(results: "Explanation") -> tuple[str, list[str]]:
         "the cases' net wins.": results.grades and results.comparisons_fit,
         "Outside measures were related to severity by rank correlation.": results.outside,
     }
-    corrected = results.model and results.method == "corrected"
     paragraph = " ".join(sentence for sentence, applies in sentences.items() if applies)
-    return paragraph, [_KNEE, _FULLER] if corrected else [_KNEE]
+    return paragraph, [PEDERSEN]
 
 
 def describe_curves(curves: pd.DataFrame) -> str:
