@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from panelscale.data import Flags, Floats, Grades, Indices
 from panelscale.grades.calibrated import Panel, affordable, thin
 from panelscale.grades.curves import chances_between, log_likelihood, normalised
 from panelscale.grades.design import cell_of
+from panelscale.numerics.surprise import surprise_tail
 
 # The most that the chance may be of any false flag of one kind in a whole study.
 FALSE_ALARMS = 0.05
@@ -117,19 +118,12 @@ def _severity_by_others(grades: Grades, panel: Panel) -> tuple[Floats, Floats]:
 def _anomalous(grades: Grades, chances: Floats) -> Flags:
     """The cases with a showing whose grades are too surprising for the case's severity.
 
-    Surprise S is −Σ log P(grade given), whose cumulant function is K(t) = Σ log Σ_r P(r)^(1 − t).
-    Its tail is that of the saddlepoint's signed root, √(2 max_t (tS − K(t))). A showing holds one
-    grade from each rater, so its grades are independent.
+    A showing holds one grade from each rater, so its grades are independent.
     """
     readings = grades.reading.max() + 1
     showings, showing = np.unique(grades.case * readings + grades.reading, return_inverse=True)
-    surprise = -np.log(np.maximum(chances, 1e-15))
-    excess = surprise - surprise[np.arange(len(grades)), grades.grade, None]
-    rate = np.zeros(len(showings))
-    for tilt in np.geomspace(0.02, 2.0, 20):
-        terms = np.log(np.exp(tilt * excess - surprise).sum(axis=1))
-        rate = np.maximum(rate, -np.bincount(showing, terms))
-    too_surprising = ndtr(-np.sqrt(2 * rate)) < FALSE_ALARMS / len(showings)
+    given = np.eye(len(grades.scale))[grades.grade]
+    too_surprising = surprise_tail(chances, given, showing) < FALSE_ALARMS / len(showings)
     return np.isin(np.arange(len(grades.cases)), showings[too_surprising] // readings)
 
 
