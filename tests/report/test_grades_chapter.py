@@ -6,6 +6,7 @@ from panelscale.examples import load_example
 from panelscale.figures.files import render_figure
 from panelscale.grades.result import analyze_grades
 from panelscale.report.blocks import Plot, Table
+from panelscale.report.grade_tables import raters_table
 from panelscale.report.grades import chapter
 from panelscale.report.page import render_page
 from panelscale.simulation import simulate_grades
@@ -80,3 +81,12 @@ def test_every_figure_and_table_is_drawn_whatever_the_size_and_names(design):
     page = render_page("Test", [replace(written, sections=[tables])])
     assert "Nobody graded case unseen" in page
     assert "<script>" not in page
+
+
+def test_a_crowd_is_shown_by_both_its_ends_and_its_busiest():
+    results = analyze_grades(simulate_grades(120, 60, per_case=5)[0])
+    shown, harshness = raters_table(results, 20).frame["Rater"], results.raters["harshness"]
+    assert len(shown) == 20
+    assert (shown.iloc[0], shown.iloc[-1]) == (harshness.idxmax(), harshness.idxmin())
+    named = [name.get_text() for name in results.fit.plot_table().axes[0].get_yticklabels()]
+    assert sorted(results.raters.loc[named, "n"]) == sorted(results.raters["n"].nlargest(20))

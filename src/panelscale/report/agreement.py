@@ -267,11 +267,13 @@ def _methods(results: Agreement) -> str:
     ordered = (
         " For weighted kappa and for ordinal and interval alpha these were formed on Fisher's z "
         "scale. Weights came from the grades' places on the whole scale, and intraclass "
-        "correlations and their F intervals follow Shrout and Fleiss."
+        "correlations and their F intervals follow Shrout and Fleiss (1979)."
     )
     return (
-        f"Agreement between raters {readings}. Chance-corrected coefficients have 95% t intervals "
+        f"Agreement between raters {readings}. It was measured by the coefficients of Cohen "
+        "(1960), Fleiss (1971), Conger (1980), Brennan and Prediger (1981), Krippendorff (2011) "
+        "and Gwet (2014). These have 95% t intervals "
         "from Gwet's linearised variance, which treats the cases as a sample and the raters as "
         f"fixed.{ordered * results.grades.scale.ordered} "
-        "Verbal labels are those of Landis and Koch."
+        "Verbal labels are those of Landis and Koch (1977)."
     )

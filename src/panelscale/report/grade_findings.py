@@ -61,13 +61,15 @@ def _likeness(results: GradeResults) -> Finding:
         sides = (more, above), (less, below)
         said += [f"{words}: {_name_few(names)}." for words, names in sides if len(names)]
     harshness = raters["harshness"]
+    if not said:
+        gap = f"The raters' averages differ by up to {np.ptp(harshness):.2f} grades."
+        return Finding(question, f"These grades show no clear difference. {gap}")
     gap = (
         f"On average rater {harshness.idxmax()} puts a case {np.ptp(harshness):.2f} grades higher "
         f"than rater {harshness.idxmin()}" + (", the widest gap." if len(raters) > 2 else ".")
     )
-    if not said:
-        return Finding(question, f"These grades show no clear difference. {gap}")
-    verdict = "No." if np.ptp(harshness) >= 1 else "Not quite."
+    wide = np.ptp(harshness) >= (len(results.fit.grades.scale) - 1) / 3
+    verdict = "No." if wide else "Not quite."
     return Finding(question, " ".join([verdict, gap, *said]), "caution")
 
 
@@ -101,10 +103,11 @@ def _doubt(results: GradeResults) -> Finding:
 def _treatment(results: GradeResults) -> Finding:
     assert results.decision is not None
     changed, merging = results.decision.changed, results.decision.merging
+    low, high = percent(changed["low"]), percent(changed["high"])
+    interval = f" (95% interval for these grades: {low} to {high})" * (low != high)
     answer = (
         f"{percent(changed['expected']).capitalize()} of the grades in this study fell on the "
-        f"other side of the line from the panel's view of the case (95% interval for these "
-        f"grades: {percent(changed['low'])} to {percent(changed['high'])})."
+        f"other side of the line from the panel's view of the case{interval}."
     )
     if len(results.fit.grades.scale) > 2:
         size = min(3, len(merging))

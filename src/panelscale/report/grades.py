@@ -15,6 +15,9 @@ CITATIONS = (
     "2009;28:2277–2292.",
     "Samejima F. Estimation of latent ability using a response pattern of graded scores. "
     "Psychometrika Monograph Supplement 17, 1969.",
+    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C. Rank-normalization, folding, and "
+    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis "
+    "2021;16:667–718.",
 )
 _PRIORS = {
     "pooled": "Raters' slopes and thresholds were partly pooled by a hierarchical prior, and "
@@ -208,6 +211,8 @@ def _methods(results: GradeResults) -> str:
         "1969; Baldwin et al. 2009), in which each case has a standard normal severity and each "
         f"rater a slope and ordered thresholds. {_PRIORS[fit.prior]}"
         f"{_REPEATS[fit.repeats] if results.raters['repeats'].any() else ''} The posterior was "
-        "sampled by Hamiltonian Monte Carlo and checked by rank-normalised R-hat, effective sample "
-        "sizes and a posterior predictive check. Intervals are central 95% credible intervals."
+        f"sampled by Hamiltonian Monte Carlo ({fit.diagnostics.chains} chains of "
+        f"{fit.diagnostics.draws:,} draws) and checked by rank-normalised R-hat and effective "
+        "sample sizes (Vehtari et al. 2021) and a posterior predictive check. Intervals are "
+        "central 95% credible intervals."
     )

@@ -17,4 +17,5 @@ def format_findings(chapters: Sequence[Chapter], notices: Sequence[Text] = ()) -
                 answer = fill(finding.answer, _WIDTH, initial_indent="  ", subsequent_indent="  ")
                 lines += [finding.question, answer]
             paragraphs.append("\n".join(lines))
-    return "\n\n".join(paragraphs)
+    # The code pages of Windows, which piped output uses, have no true minus sign.
+    return "\n\n".join(paragraphs).replace("−", "-")

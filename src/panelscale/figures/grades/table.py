@@ -24,7 +24,7 @@ from panelscale.figures.style import BLUE, COLUMN, INK, PAGE, grade_colours, lab
 if TYPE_CHECKING:
     from panelscale.grades.reordered import ReorderedTable
 
-_MOST_COLUMNS = 400
+_MOST_COLUMNS, _BUSIEST = 400, 20
 _CELL = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
@@ -39,7 +39,7 @@ def plot_counts(counts: pd.Series) -> Figure:
 
 @styled
 def plot_predictive_check(check: pd.DataFrame) -> Figure:
-    figure, axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Simulated minus observed count")
+    figure, axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Simulated − observed")
     excess = check.sub(check["observed"], axis=0)
     axes.vlines(range(len(check)), excess["low_50"], excess["high_50"], BLUE, lw=6, alpha=0.45)
     dots_with_intervals(axes, excess["predicted"], excess["low"], excess["high"])
@@ -49,17 +49,19 @@ def plot_predictive_check(check: pd.DataFrame) -> Figure:
 
 @styled
 def plot_table(table: "ReorderedTable") -> Figure:
-    step = -(-len(table.cases) // _MOST_COLUMNS)
-    cases, shown = table.cases[::step], table.case % step == 0
-    centres = np.column_stack([table.case // step, table.rater])[shown]
+    step, rows = -(-len(table.cases) // _MOST_COLUMNS), _raters_shown(table)
+    cases, raters = table.cases[::step], [table.raters[row] for row in rows]
+    shown = (table.case % step == 0) & np.isin(table.rater, rows)
+    centres = np.column_stack([table.case // step, np.searchsorted(rows, table.rater)])[shown]
+    whom = "Raters" if len(raters) == len(table.raters) else f"The {len(raters)} busiest raters"
     grade, unusual = table.grade[shown], table.unusual[shown]
     figure, axes = new_axes(
         PAGE,
-        np.clip(1.0 + 0.17 * len(table.raters), 1.8, 7.0 if len(table.raters) <= MOST_NAMES else 5),
+        np.clip(1.0 + 0.17 * len(raters), 1.8, 7.0 if len(raters) <= MOST_NAMES else 5),
         xlabel="Cases, from mildest to most severe" + (f" (one in {step})" if step > 1 else ""),
-        ylabel="Raters, harshest on top" if len(table.raters) > 4 else "Raters",
+        ylabel=f"{whom}, harshest on top" if len(raters) > 4 else whom,
     )
-    small = max(len(cases), len(table.raters)) <= MOST_NAMES
+    small = max(len(cases), len(raters)) <= MOST_NAMES
     cells = PolyCollection(
         centres[:, None] + _CELL,
         facecolors=grade_colours(len(table.scale))[grade],
@@ -69,19 +71,27 @@ def plot_table(table: "ReorderedTable") -> Figure:
         rasterized=not small,
     )
     axes.add_collection(cells, autolim=False)
-    axes.set(xlim=(-0.5, len(cases) - 0.5), ylim=(-0.5, len(table.raters) - 0.5))
+    axes.set(xlim=(-0.5, len(cases) - 0.5), ylim=(-0.5, len(raters) - 0.5))
     axes.spines[:].set_visible(False)
     name_places(axes.xaxis, cases)
-    name_places(axes.yaxis, table.raters)
+    name_places(axes.yaxis, raters)
 
     written = small and max(map(len, table.scale.labels)) <= 2 and len(cases) <= 30
-    size = 9.5 if written else np.clip(350 / max(len(cases), len(table.raters)), 1.8, 4.5)
+    size = 9.5 if written else np.clip(350 / max(len(cases), len(raters)), 1.8, 4.5)
     axes.plot(*centres[unusual].T, "o", color="white", mec=INK, mew=size / 10, markersize=size)
     if written:
         _write_grades(axes, centres, grade, table.scale.labels, unusual)
     else:
         grade_legend(figure, table.scale.labels)
     return figure
+
+
+def _raters_shown(table: "ReorderedTable") -> Indices:
+    """All, unless a crowd would leave the picture nearly empty."""
+    workload = np.bincount(table.rater, minlength=len(table.raters))
+    if len(workload) <= MOST_NAMES or 4 * workload.mean() > len(table.cases):
+        return np.arange(len(workload))
+    return np.sort(np.argsort(-workload, kind="stable")[:_BUSIEST])
 
 
 def _write_grades(
