@@ -208,3 +208,13 @@ def test_a_folder_that_cannot_be_used_is_found_before_the_work(tmp_path, monkeyp
     (tmp_path / "raters.csv").write_text("name,hospital\n")
     assert main(["analyze", "--example", "hip", "--out", str(tmp_path)]) == 2
     assert "raters.csv" in capsys.readouterr().err
+
+
+def test_the_files_in_memory_are_those_saved_and_the_page_gives_the_size(tmp_path):
+    answers = pd.DataFrame({"case": list("abc"), "A": list("xyz"), "B": list("yzx")})
+    analysis = ps.analyze(answers)
+    analysis.save(tmp_path)
+    saved = {p.relative_to(tmp_path).as_posix(): p.read_bytes() for p in tmp_path.rglob("*.*")}
+    assert analysis.files() == saved
+    assert "2 raters · 3 cases · 6 grades" in report_text(tmp_path)
+    assert b"kappa is -0.50" in " ".join(str(analysis).split()).encode("cp1252")

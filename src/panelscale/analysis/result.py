@@ -58,9 +58,10 @@ class Analysis:
     @property
     def convergence_warning(self) -> str:
         questions = dict.fromkeys(f"'{p.question}'" for p in self.parts if not p.converged)
+        remedy = " The default prior converges more readily: leave out --prior paper."
         return (
-            f"The fit did not converge for {list_some(questions)}. "
-            "Do not rely on results that are marked as not converged."
+            f"The fit did not converge for {list_some(questions)}. Do not rely on results that "
+            f"are marked as not converged.{remedy * (self.options.prior == 'paper')}"
         )
 
     @property

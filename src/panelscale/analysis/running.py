@@ -40,6 +40,10 @@ def run(dataset: Dataset, options: Options) -> Analysis:
     return Analysis(dataset, options, tuple(parts))
 
 
+def _is_joint_fit(part: Part) -> bool:
+    return part.analysis == "joint" and not part.failure
+
+
 def _parts(dataset: Dataset, options: Options) -> Iterator[Part]:
     """In the order of the report: the outcome first, then what explains it, then the others."""
     lines, rules = options.decision_lines(dataset), options.rules(dataset)
@@ -61,9 +65,12 @@ def _parts(dataset: Dataset, options: Options) -> Iterator[Part]:
             brief=not (in_full or name == outcome or name in lines),
         ).analyze()
     ]
-    yield from (part for part in parts if part.question == outcome)
+    joint_first = sorted(
+        parts, key=lambda part: (questions.index(part.question), not _is_joint_fit(part))
+    )
+    yield from (part for part in joint_first if part.question == outcome)
     if outcome is not None:
         yield from steps.explain(dataset, outcome, parts, options, rules)
-    yield from (part for part in parts if part.question != outcome)
+    yield from (part for part in joint_first if part.question != outcome)
     if outcome is None and (reason := why_unexplained(dataset)):
         yield steps.failure("explanation", "", reason)

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -42,16 +41,16 @@ class Question:
         if self.name in self.dataset.comparisons:
             compared = self._attempt("comparisons", self._comparisons)
             yield compared
-            if self.options.method == "bayes" and not (self.brief or compared.failure):
-                # Too few cases for a scale is no fault of the data, and not worth a word.
-                with suppress(InputError):
-                    yield self._scale_design(compared)
+            if self.options.method == "bayes":
+                yield from self._scale_design(compared)
         if self.name in self.dataset.grades:
-            if self.modelled:
-                yield self._attempt("grades", self._grades)
+            graded = [self._attempt("grades", self._grades)] if self.modelled else []
+            yield from graded
             yield self._attempt("agreement", self._agreement)
             if self.name in self.dataset.comparisons:
                 yield self._attempt("joint", self._joint)
+            elif graded and len(self.dataset.grades[self.name].scale) > 2:
+                yield from self._scale_design(*graded)
 
     def _attempt(self, analysis: str, step: Callable[[], Part]) -> Part:
         """An analysis that the data do not allow gives its reason, and the others go on."""
@@ -69,16 +68,19 @@ class Question:
         write = partial(chapter, fit, self.dataset.pictures, brief=self.brief)
         return self._severities("comparisons", fit, fit, write, fit.notes)
 
-    def _scale_design(self, compared: Part) -> Part:
+    def _scale_design(self, fitted: Part) -> Iterator[Part]:
+        if self.brief or fitted.failure:
+            return
         from panelscale.design.scales.designing import design_scale
         from panelscale.report.scales import chapter
 
-        design = design_scale(compared.fit, pictured=self.dataset.pictures)
+        try:
+            design = design_scale(fitted.fit, pictured=self.dataset.pictures)
+        except InputError:  # too few cases for a scale is no fault, and not worth a word
+            return
         summary = {"scale_design": {"distinct_grades": design.distinct, "cuts": design.cuts}}
         write = partial(chapter, design, minor=True)
-        return Part(
-            "scale", self.name, write, design, summary=summary, converged=compared.converged
-        )
+        yield Part("scale", self.name, write, design, summary=summary, converged=fitted.converged)
 
     def _grades(self) -> Part:
         from panelscale.grades.result import analyze_grades
