@@ -1,4 +1,4 @@
-"""Whole commands as users run them: time against the bare imports, first run, and memory.
+"""Whole commands as users run them: time against the bare imports, first run, memory and size.
 
 With --figures, what each figure of the examples costs instead.
 """
@@ -10,57 +10,101 @@ import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import pandas as pd
 
 from benchmarks.measure import best_time, state
+from panelscale.examples.files import write_new
+from panelscale.examples.knee import knee_files
+from panelscale.simulation import simulate_grades
 
 IMPORTS = "import numba, pandas, scipy.special, matplotlib.figure"
-PEAK_MEMORY = """
+ANALYZE = """
 import resource, sys
 from panelscale.cli.app import main
-main(sys.argv[1:])
+status = main(["analyze", *sys.argv[1:], "--out", "results"])
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 print(peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
+sys.exit(status)
 """
+# Cases, raters, grades, and raters to a case.
+SHAPES = {
+    "1,087 cases × 13 raters": (1087, 13, 5, None),
+    "2 raters": (100, 2, 4, None),
+    "500 raters": (40, 500, 4, None),
+    "2 grades": (200, 5, 2, None),
+    "20 grades": (200, 5, 20, None),
+    "sparse crowd, 2,000 cases by 4 of 200 raters": (2000, 200, 4, 4),
+}
 
 
-def python(folder: str, *arguments: str, **environment: str) -> str:
+class Run(NamedTuple):
+    seconds: float
+    peak_gb: float
+    report_mb: float
+    compiled: bool
+
+
+def python(folder: Path, *arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:
     # Without cached bytecode the imports would be slow, and the target too easy.
-    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(Path(folder, "bytecode"))}
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     return subprocess.run(
-        [sys.executable, *arguments],
+        [sys.executable, "-c", *arguments],
         cwd=folder,
         env=os.environ | bytecode | environment,
         capture_output=True,
         text=True,
         check=True,
-    ).stdout
+    )
 
 
-def time_commands(folder: str) -> None:
-    from panelscale.simulation import simulate_grades
-
-    analyze = partial(python, folder, "-m", "panelscale", "analyze")
-    imports = best_time(partial(python, folder, "-c", IMPORTS), repeats=6)
-    empty_cache = str(Path(folder, "cache"))
-    first = best_time(partial(analyze, "--example", "hip", NUMBA_CACHE_DIR=empty_cache), repeats=1)
-    state("hip example, first run, compiling (s)", first, at_most=45)
-
-    hip = best_time(partial(analyze, "--example", "hip"))
-    knee = best_time(partial(analyze, "--example", "knee"), repeats=2)
-    state("imports (s)", imports)
-    state("hip example (s)", hip)
-    state("hip example, times the imports", hip / imports, at_most=6)
-    state("knee example (s)", knee)
-    state("knee example, times the hip example", knee / hip, at_most=6)
-    for name in ("hip", "knee"):
-        size = Path(folder, f"{name}-results", "report.html").stat().st_size
-        state(f"{name} report (MB)", size / 1e6)
-
-    simulate_grades(1087, 13, 5)[0].to_frame().to_csv(Path(folder, "large.csv"), index=False)
+def run(folder: Path, *arguments: str, **environment: str) -> Run:
     start = time.perf_counter()
-    peak = python(folder, "-c", PEAK_MEMORY, "analyze", "large.csv").split()[-1]
-    state("1,087 × 13 grades (s)", time.perf_counter() - start)
-    state("1,087 × 13 grades, peak memory (GB)", float(peak), at_most=1)
+    said = python(folder, ANALYZE, *arguments, **environment)
+    seconds, size = time.perf_counter() - start, (folder / "results/report.html").stat().st_size
+    return Run(seconds, float(said.stdout.split()[-1]), size / 1e6, "Compiling" in said.stderr)
+
+
+def state_run(what: str, measured: Run, most_gb: float | None = None) -> None:
+    state(f"{what} (s)", measured.seconds)
+    state(f"{what}, peak memory (GB)", measured.peak_gb, at_most=most_gb)
+    state(f"{what}, report (MB)", measured.report_mb)
+
+
+def time_examples(folder: Path) -> None:
+    imports = best_time(partial(python, folder, IMPORTS), repeats=4)
+    fresh = partial(run, folder, "--example", "hip", NUMBA_CACHE_DIR=str(folder / "cache"))
+    first, *later = (fresh() for _ in range(3))
+    state("hip example, first run (s)", first.seconds, at_most=45)
+    state("first runs that say they are compiling", first.compiled, at_least=1)
+    state("later runs that compile", sum(hip.compiled for hip in later), at_most=0)
+
+    hip, knee = min(later), min(run(folder, "--example", "knee") for _ in range(2))
+    state("imports (s)", imports)
+    state_run("hip example", hip)
+    state("hip example, times the imports", hip.seconds / imports, at_most=6)
+    state_run("knee example", knee)
+    state("knee example, times the hip example", knee.seconds / hip.seconds, at_most=6)
+
+    write_new(knee_files(times=10), folder)
+    larger = run(folder, "knee")
+    state_run("ten times the knee study", larger)
+    state("ten times the knee study, times the knee example", larger.seconds / knee.seconds)
+
+
+def time_other_shapes(folder: Path) -> None:
+    tables = {
+        what: simulate_grades(*sizes, per_case=per_case)[0].to_frame()
+        for what, (*sizes, per_case) in SHAPES.items()
+    }
+    tables["50 questions"] = pd.concat(
+        simulate_grades(60, 5, 4, seed=seed)[0].to_frame().assign(question=f"Q{seed}")
+        for seed in range(50)
+    )
+    for place, (what, table) in enumerate(tables.items()):
+        table.to_csv(folder / "grades.csv", index=False)
+        state_run(what, run(folder, "grades.csv"), most_gb=None if place else 1)
 
 
 def time_figures() -> None:
@@ -80,7 +124,8 @@ def main() -> None:
         time_figures()
         return
     with TemporaryDirectory() as folder:
-        time_commands(folder)
+        time_examples(Path(folder))
+        time_other_shapes(Path(folder))
 
 
 if __name__ == "__main__":

@@ -50,31 +50,34 @@ SYSTEMS = {
 }
 
 
-def knee_truth() -> pd.DataFrame:
+def knee_truth(cases: int = CASES) -> pd.DataFrame:
     """By case: every feature, and the severity that they add up to."""
     rng = np.random.default_rng([SEED, 0])
     # Most knees on a waiting list are badly worn, and a few are close to normal.
-    wear = (2 - rng.gamma(2, size=CASES)) / np.sqrt(2)
+    wear = (2 - rng.gamma(2, size=cases)) / np.sqrt(2)
 
     def follow_wear(correlation: float) -> Floats:
-        return correlation * wear + np.sqrt(1 - correlation**2) * rng.standard_normal(CASES)
+        return correlation * wear + np.sqrt(1 - correlation**2) * rng.standard_normal(cases)
 
-    truth = pd.DataFrame(index=pd.Index([f"k{n:04}" for n in range(1, CASES + 1)], name="case"))
+    truth = pd.DataFrame(index=pd.Index([f"k{n:04}" for n in range(1, cases + 1)], name="case"))
     for name, (spread, correlation, _) in FEATURES.items():
         truth[name] = spread * follow_wear(correlation)
     for name, (share, correlation, _) in SIGNS.items():
         tendency = follow_wear(correlation)
         truth[name] = tendency > np.quantile(tendency, 1 - share)
     coefficients = [coefficient for *_, coefficient in (FEATURES | SIGNS).values()]
-    truth["severity"] = truth.to_numpy(float) @ coefficients + rng.normal(0, UNEXPLAINED_SD, CASES)
+    truth["severity"] = truth.to_numpy(float) @ coefficients + rng.normal(0, UNEXPLAINED_SD, cases)
     return truth
 
 
-def knee_files() -> dict[str, bytes]:
-    truth = knee_truth()
+def knee_files(times: int = 1) -> dict[str, bytes]:
+    """The study's files, or those of a study so many `times` as large."""
+    truth = knee_truth(times * CASES)
     rng = np.random.default_rng([SEED, 1])
     severity = truth["severity"]
-    overall, _ = simulate_comparisons(severity, SURGEONS, pairs=PAIRS, lapses=0.005, seed=rng)
+    overall, _ = simulate_comparisons(
+        severity, SURGEONS, pairs=times * PAIRS, lapses=0.005, seed=rng
+    )
     features = [_compare_feature(truth[name], rng) for name in FEATURES]
     signs = [_spot_sign(truth[name], rng) for name in SIGNS]
     graded = {name: _grade(name, severity, rng) for name in SYSTEMS}
@@ -95,22 +98,22 @@ def _compare_feature(feature: pd.Series, rng: np.random.Generator) -> Comparison
 
 def _spot_sign(present: pd.Series, rng: np.random.Generator) -> Grades:
     """Each assessor misses a sign one time in five, and hardly ever imagines one."""
-    seen = rng.random((2, CASES)) < np.where(present, 0.8, 0.002)
+    seen = rng.random((2, len(present))) < np.where(present, 0.8, 0.002)
     return _two_raters(present.name, Scale(("no", "yes")), present.index, seen.astype(np.int64))
 
 
 def _grade(system: str, severity: pd.Series, rng: np.random.Generator) -> tuple[Grades, Indices]:
     """Two radiologists' grades, and their consensus, which lies between the two."""
     counts, system_sd, rater_sd = SYSTEMS[system]
-    looks = severity.to_numpy() + rng.normal(0, system_sd, CASES)
-    seen = looks + rng.normal(0, rater_sd, (2, CASES))
+    looks = severity.to_numpy() + rng.normal(0, system_sd, len(severity))
+    seen = looks + rng.normal(0, rater_sd, (2, len(severity)))
     agreed = seen.mean(axis=0)
-    cuts = np.sort(agreed)[np.cumsum(counts)[:-1]]
+    cuts = np.sort(agreed)[np.cumsum(counts)[:-1] * len(severity) // CASES]
     scale = Scale(tuple(str(grade) for grade in range(len(counts))))
     grades = _two_raters(system, scale, severity.index, np.digitize(seen, cuts))
     return grades, np.digitize(agreed, cuts)
 
 
 def _two_raters(question: str, scale: Scale, cases: pd.Index, grades: Indices) -> Grades:
-    raters = np.repeat(["A", "B"], CASES)
+    raters = np.repeat(["A", "B"], len(cases))
     return Grades.build(question, scale, np.tile(cases, 2), raters, grades.ravel())
