@@ -5,6 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import numpy as np
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -18,7 +19,8 @@ TABLET = {"viewport": {"width": 820, "height": 1100}, "has_touch": True, "is_mob
 @contextmanager
 def launch_chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "These tests need Chromium on the PATH."
+    if not program:
+        pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
         yield it
 

@@ -53,6 +53,15 @@ NEGATIVE = {"RescaleSlope": -2, "RescaleIntercept": 5000}
 GROUPS = item(
     FrameVOILUTSequence=[item(**WINDOW)], PixelValueTransformationSequence=[item(**NEGATIVE)]
 )
+ROW, COLUMN = np.indices(RAMP.shape)
+RECTANGLE = {
+    "ShutterShape": "RECTANGULAR",
+    "ShutterLeftVerticalEdge": 5,
+    "ShutterRightVerticalEdge": 30,
+    "ShutterUpperHorizontalEdge": 11,
+    "ShutterLowerHorizontalEdge": 60,
+}
+IN_RECTANGLE = np.isin(COLUMN, range(4, 30)) & np.isin(ROW, range(10, 60))
 TRAPS = {
     "no window": ({}, FULL),
     "window": (WINDOW, linear(RAMP, 1000, 800)),
@@ -116,11 +125,43 @@ TRAPS = {
         np.clip((RAMP - 1000.0) / 3095, 0, 1),
     ),
     "overlay in unused bits": ({"PixelData": (RAMP | (RAMP % 2 << 15)).tobytes()}, FULL),
+    "rectangular shutter": (RECTANGLE, FULL * IN_RECTANGLE),
+    "two shutters": (
+        RECTANGLE
+        | {
+            "ShutterShape": ["RECTANGULAR", "CIRCULAR"],
+            "CenterOfCircularShutter": [21, 11],
+            "RadiusOfCircularShutter": 9,
+        },
+        FULL * IN_RECTANGLE * ((ROW - 20) ** 2 + (COLUMN - 10) ** 2 <= 81),
+    ),
+    "polygonal shutter": (
+        {"ShutterShape": "POLYGONAL", "VerticesOfThePolygonalShutter": [1, 1, 1, 64, 64, 64]},
+        FULL * (ROW <= COLUMN),
+    ),
+    "shutter without edges": ({"ShutterShape": "RECTANGULAR"}, FULL),
     "no preamble": ({"bare": True}, FULL),
     "deflated": ({"syntax": uid.DeflatedExplicitVRLittleEndian}, FULL),
     "spacing 0": ({"PixelSpacing": [0, 0]}, FULL),
     "laterality": ({"Laterality": "L", "PatientOrientation": ["R", "F"]}, FULL),
 }
+
+
+def test_values_in_the_high_bits_are_refused_and_not_scrambled():
+    with pytest.raises(InputError, match="outdated"):
+        decode(dicom(PixelData=(RAMP << 4).tobytes(), HighBit=15))
+
+
+def test_a_window_with_a_decimal_comma_counts_as_none():
+    content = dicom(WindowCenter=1000, WindowWidth="50.5").replace(b"50.5", b"50,5")
+    np.testing.assert_allclose(brightness(content), FULL, atol=0.0006)
+
+
+def test_signed_padding_written_as_unsigned():
+    dataset = pydicom.dcmread(io.BytesIO(dicom(np.array([[-2000, 0, 50, 100]], np.int16), 16)))
+    dataset.add_new("PixelPaddingValue", "US", 63536)
+    dataset.save_as(file := io.BytesIO())
+    np.testing.assert_allclose(brightness(file.getvalue()), [[0, 0, 0.5, 1]], atol=0.0006)
 
 
 @pytest.mark.parametrize("trap", TRAPS)

@@ -106,11 +106,11 @@ def test_a_late_change_asks_why_and_a_stale_one_is_refused(tmp_path, organise):
     stale = first.page.context.new_page()
     stale.on("dialog", lambda dialog: dialog.accept("Also"))
     stale.goto(first.page.url)
-    first.tiles.first.press("f")
+    first.tiles.last.press("f")
     first.sees("Flipped: 1 case.")
-    stale.locator(".tile").first.press("f")
+    stale.locator(".tile").last.press("f")
     expect(stale.locator("#word")).to_contain_text("changed in another window")
-    assert all_records(folder)["AuditEntry"][-1]["detail"] == f"c0. Reason: {first.reason}"
+    assert all_records(folder)["AuditEntry"][-1]["detail"] == f"c5. Reason: {first.reason}"
 
 
 def test_a_preview_goes_forth_and_back_and_stores_nothing(tmp_path, organise):
@@ -160,7 +160,7 @@ resolve = "consensus"
     def stays_text(page, where="main"):
         assert not page.locator("marquee").count(), page.url
         shown = page.locator(where).evaluate(
-            """root => [root.textContent, ...[...root.querySelectorAll("input")].map(i => i.value)]"""
+            "it => [it.textContent, ...[...it.querySelectorAll('input')].map(i => i.value)]"
         )
         assert MARKUP in "".join(shown), page.url
 

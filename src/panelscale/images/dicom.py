@@ -14,6 +14,7 @@ from panelscale.errors import InputError
 from panelscale.images.codecs import decoder_for
 from panelscale.images.greys import element, grey_picture
 from panelscale.images.picture import MOST_BYTES, Picture, check_bytes, check_pixels, from_levels
+from panelscale.images.shutters import close_shutters
 
 # pydicom quotes every irregular tag in a warning, and tags name patients.
 warnings.filterwarnings("ignore", module=r"pydicom\.")
@@ -35,6 +36,7 @@ def is_dicom(content: bytes) -> bool:
 def decode_dicom(content: bytes) -> tuple[Picture, list[str]]:
     dataset = _read(content)
     check_pixels(dataset.Columns, dataset.Rows)
+    _require_low_bits(dataset)
     stored, kind = first_frame(dataset)
     if kind in ("MONOCHROME1", "MONOCHROME2") and stored.ndim == 2:
         picture, notes = grey_picture(stored, dataset)
@@ -49,7 +51,17 @@ def decode_dicom(content: bytes) -> tuple[Picture, list[str]]:
         notes.append(f"only the first of its {frames} frames is used")
     if dataset.get("BurnedInAnnotation") == "YES":
         notes.append("its tags say that it has text burned in")
-    return _square_pixels(picture, _pixel_aspect(dataset)), notes
+    aspect = _pixel_aspect(dataset)
+    picture, about_shutters = close_shutters(picture, dataset, aspect)
+    return _square_pixels(picture, aspect), notes + about_shutters
+
+
+def _require_low_bits(dataset: Dataset) -> None:
+    """pydicom reads each value from the low bits of its word, whatever HighBit says."""
+    syntax = dataset.file_meta.TransferSyntaxUID
+    in_words = syntax == uid.RLELossless or syntax in uid.UncompressedTransferSyntaxes
+    if in_words and (dataset.get("HighBit") or 0) >= (dataset.get("BitsStored") or 64):
+        raise InputError("its bits are laid out in an outdated way; export it as PNG or TIFF")
 
 
 def first_frame(dataset: Dataset) -> tuple[np.ndarray, str]:

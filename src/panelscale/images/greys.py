@@ -65,6 +65,8 @@ def _is_padding(values: np.ndarray, dataset: Dataset) -> np.ndarray:
     """Padding fills the corners around the picture proper and must not stretch its range."""
     start, limit = dataset.get("PixelPaddingValue"), dataset.get("PixelPaddingRangeLimit")
     ends = [end for end in (start, limit) if isinstance(end, int)]
+    if dataset.get("PixelRepresentation") == 1:  # some files write them unsigned all the same
+        ends = [(end + 2**15) % 2**16 - 2**15 for end in ends]
     return (min(ends) <= values) & (values <= max(ends)) if ends else np.zeros(len(values), bool)
 
 
@@ -129,10 +131,13 @@ def _lookup(sequence: Any, dataset: Dataset, signed: bool) -> tuple[Curve, int] 
 
 
 def _window(dataset: Dataset) -> Curve | None:
-    """The first window, unless it is missing or has an impossible width (C.11.2.1.2 and 3)."""
+    """The first window, unless it is missing, unreadable or of impossible width (C.11.2.1.2 and 3)."""
     group = "FrameVOILUTSequence"
-    centre = _first_number(element(dataset, group, "WindowCenter"))
-    width = _first_number(element(dataset, group, "WindowWidth"))
+    try:
+        centre = _first_number(element(dataset, group, "WindowCenter"))
+        width = _first_number(element(dataset, group, "WindowWidth"))
+    except ValueError:
+        return None
     function = element(dataset, group, "VOILUTFunction")
     if centre is None or width is None or not (width > 0 and np.isfinite(centre + width)):
         return None

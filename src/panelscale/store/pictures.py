@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -39,8 +40,9 @@ def picture_path(study: Study, picture: str, form: str) -> Path:
 
 
 def save_picture(study: Study, encoded: Encoded) -> str:
-    """Write every form under a new random stem, and return that."""
-    picture = random_key()
+    """Write every form under a new stem, and return that."""
+    # Sorts after the stems made before it, by which a restore knows the later of two versions.
+    picture = f"{time.time_ns():016x}{random_key()[:8]}"
     for form in SUFFIXES:
         write_private(picture_path(study, picture, form), getattr(encoded, form))
     return picture

@@ -162,7 +162,7 @@ def _question_page(
                     filled = {key: value for key, value in keys.items() if value is not None}
                     document.setdefault("question", tomlkit.aot()).append(filled)
                 else:
-                    fill(document["question"][number], keys)  # type: ignore[index, arg-type]
+                    fill(document["question"][number], keys)
             return go_to(link, "questions", "Saved.")
         except InputError as error:
             form.add_error(None, str(error))
@@ -191,5 +191,6 @@ def _show_form(
         "reason": request.POST.get("reason", ""),
     }
     if form.errors:
-        context["problem"] = "\n".join(form.non_field_errors()) or "Not saved: see the marks below."
+        faults = "\n".join(map(str, form.non_field_errors()))
+        context["problem"] = faults or "Not saved: see the marks below."
     return render_page(request, study, link, template, context, 400 if form.errors else 200)

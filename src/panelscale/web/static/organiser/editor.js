@@ -58,6 +58,7 @@ function show(to) {
     }
   }
   mirrored = each.mirrored;
+  $("big").removeAttribute("src"); // or the last picture would stay until this one has loaded
   Object.assign($("big"), { src: pictureUrl(each, "screen"), alt: `The picture of ${each.code}` });
   $("editor-heading").textContent = each.code;
   $("which").textContent = `${(place + 1).toLocaleString()} of ${pictures.length.toLocaleString()}${bulk ? " selected" : ""}`;

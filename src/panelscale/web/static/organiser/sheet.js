@@ -158,6 +158,11 @@ function act(action, some = selected.size ? shown.filter((each) => selected.has(
 
 const placeOf = (target) => drawnFrom + [...sheet.children].indexOf(target.closest(".tile"));
 
+// A screen reader moves the focus without any of our keys.
+sheet.addEventListener("focusin", ({ target }) => {
+  at = placeOf(target);
+  mark(false);
+});
 sheet.onclick = ({ target, shiftKey }) => {
   if (target === sheet) return;
   goTo(placeOf(target), shiftKey);
