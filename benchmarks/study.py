@@ -8,10 +8,11 @@ import numpy as np
 
 from benchmarks.crowd import crowd, crowded_study, radiographs
 from benchmarks.measure import state
+from panelscale.store.backups import automatic_backups
 from panelscale.store.models import Answer, Item
 from panelscale.store.study import open_study
 from tests.browsers import DESKTOP, RaterPage, launch_chromium
-from tests.studies import PAIR, Server, make_study
+from tests.studies import PAIR, Server, make_study, wait_until
 
 RATERS, SECONDS, KEYS = 50, 15, 80
 
@@ -52,8 +53,10 @@ def saving(scratch: Path, cases: int) -> list[float]:
             for pk, key in behind.values_list("pk", "key")
         )
         behind.update(stage=Item.Stage.ANSWERED)
-    with Server(folder), crowd(links) as record:
-        time.sleep(SECONDS)
+    with Server(folder):
+        wait_until(lambda: automatic_backups(folder))  # the last step of starting
+        with crowd(links) as record:
+            time.sleep(SECONDS)
     assert not record.errors
     assert not any(record.faults(folder).values())
     return record.milliseconds

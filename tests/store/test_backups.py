@@ -111,6 +111,22 @@ def test_no_backup_brings_back_what_was_masked_or_revoked(folder, backup):
             assert [link.rater.name for link in Link.objects.filter(revoked=False)] == ["B"]
 
 
+def test_a_later_backup_over_an_earlier_study_shows_nothing_unmasked(folder, backup, capsys):
+    with open_study(folder) as study:
+        case = Case.objects.get(code="c2")
+        edit_pictures(study, {case: Edit(masks=(Box(0, 0, 0.5, 0.5),))})
+        automatic = shutil.copy(keep_records(folder, study.database, "automatic"), folder.parent)
+    full = folder.parent / "later.zip"
+    assert run("backup", folder, full) == 0
+    for later in (full, automatic):
+        into = folder.parent / f"over {later == full}"
+        assert run("restore", into, backup) == run("restore", into, later) == 0
+        with open_study(into):
+            shown = Case.objects.filter(code="c2", excluded=False).values_list("picture", flat=True)
+            assert list(shown) == ([case.picture] if later == full else [])
+    assert "last edits to c2 are lost" in capsys.readouterr().err
+
+
 def test_lost_records_come_back_from_an_automatic_backup(folder, database, capsys):
     with open_study(folder) as study:
         link = invite(study, ["C"])[0].link
@@ -163,6 +179,7 @@ def test_a_bad_backup_is_named_and_changes_nothing(folder, backup, capsys):
         (lambda: backup.write_bytes(sound[: len(sound) // 2]), "damaged or incomplete"),
         (lambda: overwrite(backup, 0.01), "damaged or incomplete"),
         (lambda: overwrite(backup, 0.7), "damaged or incomplete"),
+        (lambda: backup.write_bytes(sound[:-3] + b"\x40" + sound[-2:]), "damaged or incomplete"),
         (lambda: backup.write_bytes(b""), "not a zip"),
         (lambda: with_records(backup, lambda path: path.unlink()), "lacks study.sqlite3"),
         (lambda: with_records(backup, lambda path: path.write_bytes(b"")), "no records"),

@@ -1,5 +1,6 @@
 """The hosting page's own nginx configuration, run as it is printed, and a server in trouble."""
 
+import os
 import re
 import shutil
 import socket
@@ -16,6 +17,7 @@ from panelscale.store.backups import automatic_backups
 from panelscale.store.models import random_key
 from panelscale.store.people import invite
 from panelscale.store.phases import open_to_raters
+from panelscale.store.restoring import restore
 from panelscale.store.study import open_study
 from panelscale.web.failures import NOT_SAVED
 from tests.browsers import SMALL
@@ -130,6 +132,18 @@ def test_a_new_folder_is_served_and_backed_up(tmp_path, serve):
     assert not main(
         ["study", "restore", str(server.folder), str(*automatic_backups(server.folder))]
     )
+
+
+@only_on("sqlite")
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no way to ask a process to stop")
+def test_a_server_asked_to_stop_backs_up_the_last_answers(tmp_path, serve):
+    folder, links = make_study(tmp_path)
+    server, client = serve(folder), Client(links["A"])
+    wait_until(lambda: automatic_backups(folder))
+    client.answer(client.items()[0])
+    server.process.terminate()
+    assert server.process.wait() == 0
+    assert restore(tmp_path / "again", automatic_backups(folder)[0]).answers == 1
 
 
 @only_on("postgresql")

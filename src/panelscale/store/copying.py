@@ -8,7 +8,8 @@ from django.db.models import Model
 
 from panelscale.store.database import Database
 
-ROWS_AT_ONCE = 2000
+# Few, as a server's other threads wait while one batch is converted.
+ROWS_AT_ONCE = 200
 
 
 def copy_records(source: Database, target: Database) -> None:

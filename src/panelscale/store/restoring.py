@@ -1,5 +1,6 @@
 """Putting a backup in place. What it replaces is kept, and no mask or revocation is undone."""
 
+import errno
 import os
 import shutil
 import zlib
@@ -30,6 +31,8 @@ from panelscale.store.study import audit, explaining_failures, find_database
 
 _SQLITE_FILES = [layout.SQLITE + suffix for suffix in ("", "-wal", "-shm")]
 _ESSENTIAL = {FILE_NAME, layout.SECRET_KEY, layout.SQLITE}
+# RuntimeError is zipfile's word for a password or a method that it lacks.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, DatabaseError)
 # What an edit changes in a case.
 _EDITED = ("picture", "side", "mirrored", "checked")
 
@@ -52,12 +55,12 @@ def restore(folder: Path, backup: Path) -> Restored:
             raise InputError(f"{folder} is in use. Stop its server, or restore into a new folder.")
         present = find_database(folder)
         with _unpacked(backup, folder) as (unpacked, records):
-            kept = present and _keep(folder, present)
+            kept = _keep(folder, present) if present else None
             # An automatic backup leaves its pictures in the study that it was taken from.
             origins = [each for each in (folder, backup.parent.parent) if _holds(each, key)]
             with records.transaction():
                 if origins:
-                    _carry_over(origins[0], folder, restored)
+                    _carry_over(origins[0], folder, unpacked, restored)
                 _gather_pictures(folder, [*origins, unpacked], restored)
                 audit("restored from a backup")
                 restored.cases, restored.answers = Case.objects.count(), Answer.objects.count()
@@ -83,9 +86,10 @@ def _reading(backup: Path) -> Iterator[None]:
         yield
     except NewerFormat as error:
         raise InputError(f"{backup} cannot be restored. {error}") from None
-    # RuntimeError is zipfile's word for a password or a method that it lacks.
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, DatabaseError) as error:
-        if isinstance(error, InputError):
+    except InputError:
+        raise
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:  # a seek to nowhere
             raise
         raise InputError(
             f"{backup} is damaged or incomplete ({error}). Nothing was changed. Try another backup."
@@ -133,34 +137,52 @@ def _keep(folder: Path, present: Database) -> Path | None:
     return None
 
 
-def _carry_over(origin: Path, folder: Path, restored: Restored) -> None:
-    """Apply the edits to pictures, and the revocations, in the latest that is known of a study."""
+def _carry_over(origin: Path, folder: Path, unpacked: Path, restored: Restored) -> None:
+    """Keep hidden what has been hidden since, going by the study's latest sound backup."""
     for latest in automatic_backups(origin):
         with suppress(InputError), _unpacked(latest, folder) as (_, later), later.connected():
-            edits = {
-                row["fingerprint"]: row for row in Case.objects.values("fingerprint", *_EDITED)
-            }
-            excluded = set(Case.objects.filter(excluded=True).values_list("fingerprint", flat=True))
+            cases = Case.objects.in_bulk(field_name="fingerprint")
             revoked = set(Link.objects.filter(revoked=True).values_list("key", flat=True))
             break
     else:
         return
-    pictures = dict(Case.objects.values_list("fingerprint", "picture"))
-    added = [edit for known, edit in edits.items() if known not in pictures and edit["picture"]]
+    known = set(Case.objects.values_list("fingerprint", flat=True))
+    added = sum(bool(case.picture) for case in cases.values() if case.fingerprint not in known)
     if added and origin == folder:
         raise InputError(
-            f"{folder} has {len(added):,} pictures that were imported after this backup and would "
+            f"{folder} has {added:,} pictures that were imported after this backup and would "
             "be lost. Restore into a new folder."
         )
-    for fingerprint, picture in pictures.items():
-        edit = edits.get(fingerprint)
-        if edit and edit["picture"] != picture and _has_picture(origin, edit["picture"]):
-            Case.objects.filter(fingerprint=fingerprint).update(**edit)
-    # A case is often excluded for what it shows of the patient.
-    if withheld := [c for c in Case.objects.filter(excluded=False) if c.fingerprint in excluded]:
-        Case.objects.filter(pk__in=[case.pk for case in withheld]).update(excluded=True)
-        codes = list_some(case.code for case in withheld)
-        restored.notes.append(f"Cases excluded after this backup stay excluded: {codes}.")
+    _keep_edits(cases, origin, unpacked, restored)
+    _keep_revocations(revoked, restored)
+
+
+def _keep_edits(present: dict[str, Case], origin: Path, unpacked: Path, restored: Restored) -> None:
+    """The `present` cases, in `origin`, may be later than the backup's or earlier."""
+    withheld, unedited = [], []
+    for case in Case.objects.order_by("pk"):
+        other = present.get(case.fingerprint, case)
+        row = Case.objects.filter(pk=case.pk)
+        if other.picture != case.picture and _has_picture(origin, other.picture):
+            edited = {name: getattr(other, name) for name in _EDITED}
+            if other.picture > case.picture:  # stems sort by time
+                row.update(**edited)
+            elif not _has_picture(unpacked, case.picture):
+                row.update(**edited | {"checked": False, "excluded": True})
+                unedited.append(case.code)
+        if other.excluded and not case.excluded:  # often for what it shows of the patient
+            row.update(excluded=True)
+            withheld.append(case.code)
+    if withheld:
+        restored.notes.append(f"These cases stay excluded: {list_some(withheld)}.")
+    if unedited:
+        restored.notes.append(
+            f"The last edits to {list_some(unedited)} are lost, so these cases are excluded. "
+            "Mask or crop them again, and include them."
+        )
+
+
+def _keep_revocations(revoked: set[str], restored: Restored) -> None:
     ended = [link for link in Link.objects.filter(revoked=False) if link.key in revoked]
     Link.objects.filter(pk__in=[link.pk for link in ended]).update(revoked=True)
     if names := [link.rater.name for link in ended if link.rater]:

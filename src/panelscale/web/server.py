@@ -1,6 +1,8 @@
 """Serving one study with waitress. Django's settings are the process's, so it serves only one."""
 
 import logging
+import os
+import signal
 import socket
 import threading
 from collections.abc import Callable, Iterable
@@ -52,6 +54,8 @@ def listen(study: Study, host: str, port: int) -> Server:
         remove_leftovers(study)
 
     def run() -> None:
+        # A service manager's request to stop is as orderly as Ctrl-C.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with backing_up(study):
             server.run()
 
@@ -86,14 +90,17 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
 
 
 def application(study: Study) -> WSGIApplication:
+    os.environ.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # only notebooks need it
     for name, value in page_settings(study.secret_key, study.written_protocol().public_url).items():
         setattr(settings, name, value)
-    handler, one_rater = WSGIHandler(), threading.Lock()
+    handler, reading, writing = WSGIHandler(), threading.Lock(), threading.Lock()
 
     def serve_study(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         # Only for speed: raters' requests are brief, and side by side they fight over the GIL.
-        turn = one_rater if environ["PATH_INFO"].startswith("/rate/") else nullcontext()
-        with turn, study.connected():
+        # Pictures have a queue of their own, and go out while an answer waits for the disk.
+        turn = writing if environ["REQUEST_METHOD"] == "POST" else reading
+        is_raters = environ["PATH_INFO"].startswith("/rate/")
+        with turn if is_raters else nullcontext(), study.connected():
             return handler(environ | {STUDY: study}, start_response)
 
     return WhiteNoise(serve_study, root=HERE / "static", prefix="static/", max_age=0)
@@ -128,4 +135,7 @@ def page_settings(secret_key: str, public_url: str) -> dict[str, object]:
         "SECURE_SSL_REDIRECT": https,
         "SECURE_SSL_HOST": public.netloc,
         "SECURE_HSTS_SECONDS": 31_536_000 if https else 0,
+        # Under a path, the study must not speak for the other sites on the name.
+        "SECURE_HSTS_INCLUDE_SUBDOMAINS": https and not public.path,
+        "SECURE_HSTS_PRELOAD": https and not public.path,
     }
