@@ -51,13 +51,24 @@ def test_a_large_panel_keeps_its_load_in_the_smaller_simulation():
 def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters():
     typical_cases = ndtri((np.arange(200) + 0.5) / 200)
     pilot, truth = simulate_grades(typical_cases, 4, slope=1.2, seed=1)
-    plan = plan_study(fit_grades(replace(pilot, seconds=np.full(len(pilot), 30.0))), per_case=4)
+    plan = plan_study(
+        fit_grades(replace(pilot, seconds=np.full(len(pilot), 30.0))), per_case=4, shape="normal"
+    )
     assert plan.forecast["hours"] == pytest.approx(100 * 4 * 30 / 3600)
     raters = {"slope": truth.raters["slope"].to_numpy(), "thresholds": truth.threshold}
     grades, truth = simulate_grades(800, 4, seed=2, **raters)
     assert reached(fit_grades(grades), truth) == pytest.approx(
         plan.forecast["reliability"], abs=0.03
     )
+
+
+def test_a_pilot_of_grades_leaves_the_shape_open():
+    pilot = fit_grades(simulate_grades(40, 4)[0])
+    options = {"cases": 20, "per_case": 2, "simulations": 2}
+    for shape, words in ((None, ": normal or skewed"), ("bimodal", ": bimodal")):
+        assert words in plan_study(pilot, shape=shape, **options).answers["What does it rest on?"]
+    with pytest.raises(InputError, match="Leave out --slope"):
+        plan_study(pilot, slope=1)
 
 
 def test_a_pilot_that_says_too_little_is_refused():

@@ -14,7 +14,10 @@ from panelscale.comparisons.fit import fit_comparisons
 from panelscale.reference.building import build_reference
 from panelscale.simulation import simulate_comparisons
 from tests.browsers import RaterPage
+from tests.databases import only_on
 from tests.studies import COMMAND, Client
+
+pytestmark = only_on("sqlite")
 
 NEW_SEVERITY = 1.5
 

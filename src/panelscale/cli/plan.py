@@ -72,7 +72,7 @@ def plan(
     slope
         Grades: how sharply a typical rater's grades follow severity. Default: 2.
     shape
-        How the true severities are distributed. Default: normal.
+        How the true severities are distributed. Default: normal. Also for a pilot of grades.
     simulations
         How many times each design is simulated. Default: 20, and up to 100 for few cases.
     dask

@@ -120,6 +120,8 @@ def _simulate(
 def _study(pilot: Any, kind: str | None, assumed: dict[str, Any]) -> Study:
     if pilot is not None:
         study = _from_pilot(pilot)
+        if isinstance(study, GradeStudy) and "shape" in assumed:
+            study = replace(study, shape=assumed.pop("shape"))
         if assumed or kind not in (None, "pairs" if isinstance(study, PairStudy) else "grades"):
             given = list_some(f"--{name}" for name in assumed) or "--kind"
             raise InputError(f"Leave out {given}: the pilot takes the place of assumptions.")
@@ -139,7 +141,7 @@ def _from_pilot(pilot: Any) -> Study:
         study = PairStudy(pilot.spread, pilot.lapse, slant=pilot.slant, doubt=_doubt(pilot))
         times = pilot.comparisons.seconds
     elif hasattr(pilot, "panel"):
-        study = GradeStudy(len(pilot.panel.scale), panel=pilot.panel.thinned(100))
+        study = GradeStudy(len(pilot.panel.scale), shape=None, panel=pilot.panel.thinned(100))
         times = pilot.grades.seconds
     else:
         raise InputError("A pilot is the result of fit_grades, or of fit_comparisons by 'bayes'.")

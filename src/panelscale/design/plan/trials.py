@@ -118,7 +118,8 @@ class GradeStudy:
 
     grades: int = 4
     slope: float = 2.0
-    shape: Shape = "normal"
+    # None for normal or skewed at random: grades cannot show how far the outermost cases reach.
+    shape: Shape | None = "normal"
     seconds: float = SECONDS_A_GRADE
     raters: int | None = None
     # A pilot's raters, from whom the study's are then drawn.
@@ -141,12 +142,14 @@ class GradeStudy:
 
     def describe(self) -> str:
         raters = "like the pilot's" if self.panel else f"with slopes around {self.slope:.2g}"
-        return f"{self.shape} severities, a scale of {self.grades} grades, and raters {raters}"
+        shape = self.shape or "normal or skewed"
+        return f"{shape} severities, a scale of {self.grades} grades, and raters {raters}"
 
     def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
         from panelscale.grades.posterior import sample_posterior
 
-        raters, severity = self.raters or per_case, draw_severity(cases, self.shape, rng)
+        shape: Shape = self.shape or ("normal" if rng.random() < 0.5 else "skewed")
+        raters, severity = self.raters or per_case, draw_severity(cases, shape, rng)
         slope: Floats | float = self.slope
         thresholds = None
         if self.panel:
