@@ -10,8 +10,8 @@ from scipy.special import expit, logsumexp
 
 from panelscale.comparisons.likelihood import choice_probability
 from panelscale.data import Floats, Indices
+from panelscale.numerics.surprise import surprise_tail
 from panelscale.reference.population import Population
-from panelscale.reference.surprise import too_surprising
 
 _CANDIDATES = 40
 _NODES = np.linspace(-5.0, 5.0, 101)
@@ -64,12 +64,14 @@ class Anchors:
         mass = np.exp(log_mass - log_mass.max())
         return Belief(self._grid, mass / mass.sum())
 
-    def contradict(self, answers: Sequence[Answer], severity: float) -> bool:
-        """Whether the answers hold too many upsets for a case of this severity."""
+    def fit_chance(self, answers: Sequence[Answer], severity: float) -> float:
+        """The chance of so many upsets, or more, for a case of this severity."""
+        if not answers:
+            return 1.0
         anchor, score, times = np.reshape(answers, (-1, 3)).T
         wins = self._win_chance(anchor.astype(np.int64), np.array([severity]))
         counts = times[:, None] * np.column_stack([score, 1 - score])
-        return too_surprising(np.hstack([wins, 1 - wins]), counts)
+        return surprise_tail(np.hstack([wins, 1 - wins]), counts, np.zeros(len(wins), np.int64))[0]
 
     def choose_opponent(self, belief: Belief, among: Indices) -> int:
         """The anchor whose answer is expected to shrink the new case's variance the most."""

@@ -14,14 +14,15 @@ from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 from panelscale.grades import rescoring
 from panelscale.grades.calibrated import Panel
+from panelscale.grades.checks import FALSE_ALARMS
 from panelscale.grades.curves import tracelines
 from panelscale.grades.design import first_readings
 from panelscale.grades.flags import SURE
+from panelscale.numerics.surprise import surprise_tail
 from panelscale.reference.anchors import Answer
 from panelscale.reference.population import Population
 from panelscale.reference.record import Reference
 from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, CONFLICT, Placements
-from panelscale.reference.surprise import too_surprising
 
 # Comparisons suffice once they leave at most this share of the variance between cases.
 _ENOUGH = 0.2
@@ -79,7 +80,7 @@ def describe_answers(
         doubt = _in_doubt(belief.mass[belief.grid > link.threshold[line - 1]].sum())
     count = round(sum(answer.times for answer in answers))
     position = _position(anchors.population, belief.mean, belief.sd, *belief.interval)
-    flags = _flags(anchors.population, position, doubt, anchors.contradict(answers, belief.mean))
+    flags = _flags(anchors.population, position, doubt, anchors.fit_chance(answers, belief.mean))
     return position | {"n": count, "flags": flags} | grading
 
 
@@ -152,16 +153,16 @@ def _from_grades(
             grading["p_over_line"] = chances[line:].sum()
             doubt = _in_doubt(grading["p_over_line"])
         position = _position(population, placed.severity, placed.sd, placed.low, placed.high)
-        flags = _flags(population, position, doubt, _contradict(panel, given, placed.severity))
+        flags = _flags(population, position, doubt, _fit_chance(panel, given, placed.severity))
         yield str(case), position | {"n": len(given), "flags": flags} | grading
 
 
-def _contradict(panel: Panel, given: dict[str, str], severity: float) -> bool:
-    """Whether the grades lie too far apart for these raters."""
+def _fit_chance(panel: Panel, given: dict[str, str], severity: float) -> float:
+    """The chance that these raters' grades lie so far apart."""
     raters = [panel.index(rater) for rater in given]
     chances = tracelines(panel.slope[:, raters], panel.threshold[:, raters], np.array([severity]))
     counts = np.eye(len(panel.scale))[[panel.scale.index(grade) for grade in given.values()]]
-    return too_surprising(chances.mean(axis=0)[:, 0], counts)
+    return surprise_tail(chances.mean(axis=0)[:, 0], counts, np.zeros(len(raters), np.int64))[0]
 
 
 def _line(scale: Scale, grade: object) -> int:
@@ -193,7 +194,8 @@ def _grading(scale: Scale, chances: np.ndarray) -> Row:
     return {"grade": scale.labels[chances.argmax()], **by_grade}
 
 
-def _flags(population: Population, position: Row, doubt: bool, conflict: bool) -> str:
+def _flags(population: Population, position: Row, doubt: bool, fit_chance: float) -> str:
+    conflict = fit_chance < FALSE_ALARMS
     raised = {
         ANOTHER_OPINION: doubt or conflict,
         CONFLICT: conflict,
