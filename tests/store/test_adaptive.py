@@ -1,5 +1,5 @@
 import threading
-from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -62,33 +62,27 @@ def test_a_rater_who_outruns_the_fit_gets_random_pairs(tmp_path):
 def test_an_issued_item_never_changes_while_two_choosers_race(tmp_path):
     truth, issued, finished = Truth(30), set(), threading.Event()
     with open_study(make_text_study(tmp_path, f"{ADAPTIVE}per_case = 4", 30, "A")[0]) as study:
-        refreshed = threading.Semaphore(0)
 
-        def choose():
-            chooser = Chooser(study)
+        def race():
+            rival = Chooser(study)
             while not finished.wait(0.01):
-                if chooser.refresh():
-                    refreshed.release()
+                rival.refresh()
             study.disconnect()
 
-        threads = [threading.Thread(target=choose) for _ in range(2)]
-        for thread in threads:
-            thread.start()
-        try:
-            while answer_some(study, "A", 1, truth.compare):
-                with sit(study, Link.objects.get()) as sitting:
-                    items = sitting.next_items()
-                issued |= {(i["key"], i["left__text"], i["right__text"]) for i in items}
-                assert not items or items[0]["position"] % 4 or refreshed.acquire(timeout=600)
-        finally:
-            finished.set()
-            for thread in threads:
-                thread.join()
+        with ThreadPoolExecutor(1) as pool:
+            racing, chooser = pool.submit(race), Chooser(study)
+            try:
+                while answer_some(study, "A", 1, truth.compare):
+                    with sit(study, Link.objects.get()) as sitting:
+                        items = sitting.next_items()
+                    issued |= {(i["key"], i["left__text"], i["right__text"]) for i in items}
+                    chooser.refresh()
+            finally:
+                finished.set()
+            racing.result()
         assert issued < set(Item.objects.values_list("key", "left__text", "right__text"))
         assert Item.objects.filter(pairing="adaptive").exists()
-        assert set(Counter(map(frozenset, Item.objects.values_list("left", "right"))).values()) == {
-            1
-        }
+        assert len(set(map(frozenset, Item.objects.values_list("left", "right")))) == 60
 
 
 def test_a_question_stops_at_its_target_and_resumes_if_an_exclusion_undoes_that(tmp_path):
