@@ -7,7 +7,7 @@ from panelscale.comparisons.recycling import Recycler
 from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
 
-DEPTH = 5
+DEPTH = 3
 # The mixing weights are fitted to about this many entries of the residual, evenly spaced.
 SAMPLE = 2000
 _BLOCK = 1024
