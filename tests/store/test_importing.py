@@ -178,3 +178,12 @@ def test_a_folder_of_texts(study, tmp_path):
     assert {case.text for case in Case.objects.all()} == {"Møller's knæ\nhurts", "Two"}
     assert set(dict(report.skipped)) == {"c.txt", "empty.txt", ".DS_Store"}
     open_to_raters(study)
+
+
+@pytest.mark.parametrize(("name", "cell"), [("u\u0308", "\u00fc"), ("\u00fc", "u\u0308")])
+def test_an_accent_matches_however_it_is_spelt(study, drawn, name, cell):
+    pictures, table = drawn
+    (pictures / f"{PATIENT}_0.png").rename(pictures / f"{name}.png")
+    table.write_text(f"file,case\n{cell}.png,K1\n", encoding="utf-8")
+    import_cases(study, pictures, table)
+    assert Case.objects.filter(code="K1").exists()

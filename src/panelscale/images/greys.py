@@ -131,7 +131,7 @@ def _lookup(sequence: Any, dataset: Dataset, signed: bool) -> tuple[Curve, int] 
 
 
 def _window(dataset: Dataset) -> Curve | None:
-    """The first window, unless it is missing, unreadable or of impossible width (C.11.2.1.2 and 3)."""
+    """The first window, unless it is missing, unreadable or impossible (C.11.2.1.2 and 3)."""
     group = "FrameVOILUTSequence"
     try:
         centre = _first_number(element(dataset, group, "WindowCenter"))

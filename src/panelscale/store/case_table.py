@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 from panelscale.errors import InputError, list_some
 from panelscale.tables import read_cells
@@ -60,21 +61,26 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
     return rows
 
 
+def _fold(name: str) -> str:
+    """A Mac may spell ü in a file's name as u and a mark, and a spreadsheet as one letter."""
+    return normalize("NFC", name).casefold()
+
+
 def match_files(
     rows: Sequence[CaseRow], names: Sequence[str], table: Path, source: Path | str
 ) -> dict[str, CaseRow]:
     """Each file's row. A row may give the file's path, or as much of its end as is unique."""
     whole, endings = defaultdict(list), defaultdict(list)
     for name in names:
-        path = PurePosixPath(name.casefold())
+        path = PurePosixPath(_fold(name))
         whole[str(path)].append(name)
         tails = {"/".join(path.parts[start:]) for start in range(len(path.parts))}
         for ending in tails | {tail.removesuffix(path.suffix) for tail in tails}:
             endings[ending].append(name)
-    folder = Path(source).resolve().name.casefold()
+    folder = _fold(Path(source).resolve().name)
     matched: dict[str, CaseRow] = {}
     for row in rows:
-        cell = str(PurePosixPath(row.file.replace("\\", "/").casefold()))
+        cell = str(PurePosixPath(_fold(row.file.replace("\\", "/"))))
         inside_source = f"/{cell}".rpartition(f"/{folder}/")[2]
         found = whole.get(cell) or endings.get(cell) or whole.get(inside_source, [])
         if len(found) > 1:
