@@ -7,6 +7,7 @@ counts only if it finishes within the limits and its estimates follow the truth.
 import contextlib
 import io
 import multiprocessing
+import os
 import resource
 import sys
 import time
@@ -80,6 +81,7 @@ def arena_rank(record, winner, loser):
 
 def _work(tool, size, pipe):
     warnings.simplefilter("ignore")
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"  # JAX, under arena-rank, reports its slow steps.
     with contextlib.redirect_stdout(io.StringIO()):
         record, truth, winner, loser = study(*size)
         fit = tool(record, winner, loser)

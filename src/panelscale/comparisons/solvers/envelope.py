@@ -38,8 +38,8 @@ class Envelope:
         place = np.argsort(order[np.argsort(hub[order], kind="stable")])
         rows = np.arange(graph.cases)
         row_start = rows.copy()
-        first, second = place[first], place[second]
-        np.minimum.at(row_start, np.maximum(first, second), np.minimum(first, second))
+        placed = place[first], place[second]
+        np.minimum.at(row_start, np.maximum(*placed), np.minimum(*placed))
         return cls(
             place, row_start, np.bincount(row_start, minlength=len(rows)).cumsum() - rows - 1
         )
