@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 from panelscale.examples import load_example
 from panelscale.figures.files import render_figure
@@ -90,3 +91,16 @@ def test_a_crowd_is_shown_by_both_its_ends_and_its_busiest():
     assert (shown.iloc[0], shown.iloc[-1]) == (harshness.idxmax(), harshness.idxmin())
     named = [name.get_text() for name in results.fit.plot_table().axes[0].get_yticklabels()]
     assert sorted(results.raters.loc[named, "n"]) == sorted(results.raters["n"].nlargest(20))
+
+
+def test_pictured_cases_are_shown_along_the_scale_and_names_need_no_second_title(tmp_path):
+    grades, _ = simulate_grades(20, 3)
+    grades = replace(grades, raters=("Rater A", "Rater B", "Rater C"))
+    Image.linear_gradient("L").save(tmp_path / "picture.png")
+    results = analyze_grades(grades)
+    written = chapter(results, pictures=dict.fromkeys(grades.cases, tmp_path / "picture.png"))
+    (plot,) = (plot for plot in written.plots if plot.name == "grade-examples")
+    shown = [axes.get_title().split()[0] for axes in plot.draw().axes if axes.images]
+    assert len(shown) == 5
+    assert results.severity.loc[shown, "severity"].is_monotonic_increasing
+    assert "% (Rater " in written.findings[0].answer

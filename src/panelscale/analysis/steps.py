@@ -90,7 +90,7 @@ class Question:
         results = analyze_grades(
             grades, options.prior, options.repeats, self.decision_at, options.seed
         )
-        write = partial(chapter, results, brief=self.brief)
+        write = partial(chapter, results, brief=self.brief, pictures=self.dataset.pictures)
         return self._severities("grades", results, results.fit, write, results.warnings)
 
     def _agreement(self) -> Part:

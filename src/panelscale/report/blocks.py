@@ -1,5 +1,6 @@
 """What a report is made of. Every string is plain text: the page escapes it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
 
 Tone = Literal["plain", "good", "caution", "bad"]
 
+# The first word of "rater Rater 1" and of "cases case-3b and case-7a".
+_SAID_BY_THE_NAME = re.compile(r"\b(case|rater)s? (?=\1[ _-]?(\d|[a-z]\b|\w*\d))", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -19,6 +23,9 @@ class Finding:
     question: str
     answer: str
     tone: Tone = "plain"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "answer", _SAID_BY_THE_NAME.sub("", self.answer))
 
 
 @dataclass(frozen=True)

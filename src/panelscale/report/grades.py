@@ -1,6 +1,8 @@
 """The report's chapter on one graded question."""
 
+from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 from panelscale.figures.grades.curves import MOST_PANELS
 from panelscale.grades.checks import UNUSUAL
@@ -35,13 +37,16 @@ _REPEATS = {
 _MOST_ROWS, _MOST_COLUMNS = 45, 15
 
 
-def chapter(results: GradeResults, brief: bool = False) -> Chapter:
+def chapter(
+    results: GradeResults, brief: bool = False, pictures: Mapping[str, Path] | None = None
+) -> Chapter:
     """`brief` keeps to the findings, one figure and two short tables."""
     if brief:
         tops = tables.cases_table(results, 8), tables.raters_table(results, 8)
         sections = [Section("Cases and raters", [_severity_plot(results), *tops])]
     else:
-        parts = _cases, _decision, _consistency, _likeness, _as_given, _checks
+        examples = partial(_examples, pictures or {})
+        parts = _cases, examples, _decision, _consistency, _likeness, _as_given, _checks
         sections = [section for part in parts if (section := part(results))]
     return Chapter("Grades", findings(results), sections, _methods(results), CITATIONS)
 
@@ -64,6 +69,20 @@ def _cases(results: GradeResults) -> Section:
     if results.smaller_panels:
         blocks.append(tables.panels_table(*results.smaller_panels))
     return Section("How severe is each case?", blocks)
+
+
+def _examples(pictures: Mapping[str, Path], results: GradeResults) -> Section | None:
+    cases = results.severity
+    cases = cases[cases.index.isin(list(pictures)) & (cases["n"] > 0)]
+    if cases.empty:
+        return None
+    # Loaded late, as few tables come with pictures.
+    from panelscale.comparisons.describe import span
+    from panelscale.figures.grades.examples import plot_examples
+
+    draw = partial(plot_examples, cases.loc[span(cases["severity"], ()).index], pictures)
+    caption = "Cases from mildest to most severe, each with its severity and the panel's grade."
+    return Section("Examples along the scale", [Plot("grade-examples", draw, caption)])
 
 
 def _severity_plot(results: GradeResults) -> Plot:
