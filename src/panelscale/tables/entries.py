@@ -73,8 +73,8 @@ class Entries:
         return replace(self, columns={**self.columns, **columns})
 
     def select(self, keep: Flags | Indices) -> Self:
-        if keep.dtype == np.bool_ and keep.all():
-            return self
+        if keep.dtype == np.bool_:
+            return self if keep.all() else self.select(np.flatnonzero(keep))
         return replace(
             self,
             columns={role: column.select(keep) for role, column in self.columns.items()},

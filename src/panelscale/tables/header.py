@@ -23,7 +23,7 @@ def read_header(rows: list[Row], named: set[str]) -> tuple[range, Row]:
 
 def _join_rows(upper: Row, lower: Row) -> Row | None:
     """Headings from two rows, if one names the raters and the other their readings."""
-    groups: Row = [*accumulate(upper, lambda before, cell: cell or before)]
+    groups = list(accumulate(upper, _fill_in))
     for names, readings in ((groups, lower), (lower, groups)):
         read = [bool(name) and _is_reading(r) for name, r in zip(names, readings, strict=True)]
         cells = [(name, r) for name, r, both in zip(names, readings, read, strict=True) if both]
@@ -35,6 +35,10 @@ def _join_rows(upper: Row, lower: Row) -> Row | None:
                 )
             ]
     return None
+
+
+def _fill_in(before: str, cell: str) -> str:
+    return cell or before
 
 
 def _is_reading(cell: str) -> bool:
