@@ -1,7 +1,10 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
@@ -12,17 +15,35 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-OPTIONS = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS: Any = {
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
-    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+    return _compile(function, OPTIONS)
 
 
 def inlined(function: Function) -> Function:
     """A kernel that is copied into its callers, so that their loops can vectorise."""
-    return cast(Function, numba.njit(cache=True, forceinline=True, **OPTIONS)(function))
+    return _compile(function, {**OPTIONS, "forceinline": True})
+
+
+def _compile(function: Function, options: Any) -> Function:
+    # numba names its files after this. By itself it would miss a change to a callee in another
+    # file, and after an upgrade would go on running the old arithmetic.
+    function.__qualname__ += f"_{_digest_of_kernels()}"
+    return cast(Function, numba.njit(cache=True, **options)(function))
+
+
+@cache
+def _digest_of_kernels() -> str:
+    sources = (file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return sha256(b"".join(text for text in sources if b"numerics.jit" in text)).hexdigest()[:8]
 
 
 class _FirstCompilation(event.Listener):
