@@ -13,13 +13,14 @@ from panelscale.report.cells import show_interval, show_number
 FEWEST_SCORED = 30
 
 _BRADLEY_TERRY = (
-    "Bradley RA, Terry ME (1952). Rank analysis of incomplete block designs: I. The method of "
-    "paired comparisons. Biometrika 39:324–345."
+    "Bradley RA, Terry ME. Rank analysis of incomplete block designs: I. The method of paired "
+    "comparisons. Biometrika 1952;39:324–345."
 )
 PEDERSEN = (
-    "Pedersen MM, Geoffroy Mongelard KB, Mørup-Petersen A, Christensen KB, Odgaard A (2021). "
-    "Clinicians' heuristic assessments of radiographs compared with Kellgren-Lawrence and Ahlbäck "
-    "ordinal grading. BMJ Open 11:e041793."
+    "Pedersen MM, Geoffroy Mongelard KB, Mørup-Petersen A, Christensen KB, Odgaard A. Clinicians' "
+    "heuristic assessments of radiographs compared with Kellgren-Lawrence and Ahlbäck ordinal "
+    "grading: an exploratory study of knee radiographs using paired comparisons. BMJ Open "
+    "2021;11:e041793."
 )
 CITATIONS = _BRADLEY_TERRY, PEDERSEN
 _FITTED = {

@@ -38,7 +38,7 @@ def chapter(fit: JointFit, brief: bool = False) -> Chapter:
             Section("The grades on the fine scale", [plot, _grade_table(fit)]),
             Section("What each kind of judgement gives", [_time_table(fit), _timing(fit)]),
         ]
-    citations = (*GRADE_CITATIONS, *COMPARISON_CITATIONS["bayes"])
+    citations = (*GRADE_CITATIONS, *COMPARISON_CITATIONS)
     return Chapter("One scale", findings, [] if brief else sections, _METHODS, citations)
 
 
