@@ -42,8 +42,8 @@ class RaterPage:
         """Wait for one of `states`, on another item than `past`. Returns the item."""
         return self.page.wait_for_function(
             """([states, past]) => {
-                const { state, item } = document.querySelector("main").dataset;
-                return states.includes(state) && item !== past && { item };
+                const { offsetHeight, dataset: { state, item } } = document.querySelector("main");
+                return offsetHeight > 0 && states.includes(state) && item !== past && { item };
             }""",
             arg=[states, past],
         ).json_value()["item"]
