@@ -1,5 +1,7 @@
 """The contact sheet's changes, and the protocol's."""
 
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 from panelscale.errors import InputError
 from panelscale.images.encoding import decode_full
 from panelscale.store.curating import Change, change_cases
+from panelscale.store.export import export_tables
 from panelscale.store.importing import import_cases
 from panelscale.store.models import AuditEntry, Case
 from panelscale.store.people import invite
@@ -15,7 +18,7 @@ from panelscale.store.phases import open_to_raters
 from panelscale.store.pictures import picture_path
 from panelscale.store.revising import fill, revising, revision
 from panelscale.store.study import open_study
-from tests.studies import PAIR, make_study
+from tests.studies import GRADE, PAIR, PATIENT, make_study
 
 LEFT_HALF = {"left": 0, "top": 0, "right": 0.5, "bottom": 1}
 
@@ -105,6 +108,34 @@ def test_an_excluded_example_must_be_checked_too(study):
     change(study, "check", "c1", "c2", "c3", "c4", "c5")
     with pytest.raises(InputError, match="not been checked"):
         open_to_raters(study)
+
+
+def test_an_amendment_keeps_hand_edits_and_exports_no_file_name(tmp_path):
+    folder, _ = make_study(tmp_path, GRADE)
+    shutil.copy(tmp_path / f"pictures/{PATIENT}_0.png", folder)
+    typed = (folder / "study.toml").read_text() + PAIR
+    (folder / "study.toml").write_text(typed)
+    with open_study(folder) as study:
+        for description in ("None", "Normal"):
+            with revising(study, revision(study), "Clearer") as document:
+                lowest = {"grade": 0, "description": description, "example": f"{PATIENT}_0.png"}
+                document["question"][0]["scale"][0] = lowest
+        record = export_tables(study)["audit.csv"].to_csv()
+    (kept,) = folder.glob("study-edited-*.toml")
+    assert kept.read_text() == typed
+    assert kept.name in record
+    assert "example of KL 0" in record
+    assert PATIENT not in record
+
+
+def test_the_organisers_own_folders_are_never_deleted(study):
+    theirs = [study.folder / name / "mine.png" for name in ("reports", "uploads", "backups")]
+    for path in theirs:
+        path.parent.mkdir()
+        path.touch()
+    change(study, "hide", "c0", masks=[LEFT_HALF])
+    open_to_raters(study, images_checked=True)
+    assert all(path.exists() for path in theirs)
 
 
 def test_any_text_is_saved_as_typed(study):

@@ -5,8 +5,10 @@ import pytest
 
 from panelscale import InputError
 from panelscale.store.protocol import parse_protocol, read_protocol_text, start_study
+from tests.databases import only_on
 from tests.studies import GRADE, PAIR, YESNO
 
+pytestmark = only_on("sqlite")
 TOP = 'title = "t"\n'
 
 
@@ -59,13 +61,11 @@ def test_a_mistake_is_named(text, message):
         parse_protocol(text)
 
 
-def test_notepad_files(tmp_path):
-    path = tmp_path / "study.toml"
-    path.write_bytes('title = "Knæ"\r\n'.encode("utf-8-sig"))
-    assert parse_protocol(read_protocol_text(tmp_path)).title == "Knæ"
-    path.write_bytes('title = "Knæ"'.encode("cp1252"))
-    with pytest.raises(InputError, match="UTF-8"):
-        read_protocol_text(tmp_path)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_notepad_files(tmp_path, encoding):
+    text = 'title = "Knæ"\ninstructions = """Ahlbäck\n“mild”"""\n'
+    (tmp_path / "study.toml").write_text(text, encoding, newline="\r\n")
+    assert read_protocol_text(tmp_path) == text
 
 
 def test_the_manual_shows_a_valid_protocol():

@@ -14,6 +14,7 @@ from panelscale.images.encoding import decode_full
 from panelscale.store.models import Case
 from panelscale.store.people import invite
 from panelscale.store.study import open_study
+from panelscale.store.pictures import REPORTS, UPLOADS
 from tests.organising import Organiser
 from tests.studies import PAIR, Client, answer_all, write_protocol
 
@@ -100,7 +101,7 @@ def test_nothing_of_an_upload_outlasts_an_edit(tmp_path, serve, edit):
     folder = write_protocol(tmp_path / "study", f"mirror_left = true\n{PAIR}")
     organiser = Organiser(serve(folder).organiser_link)
     upload_cases(organiser)
-    assert not list((folder / "uploads").rglob("*.png"))
+    assert not list((folder / UPLOADS).rglob("*.png"))
     abandoned = organiser.post("cases/uploads")[1]["upload"]
     organiser.send(f"cases/uploads/{abandoned}/file", "0.png", labelled(0))
     assert sum(map(shows_the_label, stored(folder).values())) == 3 * CASES + 1
@@ -124,7 +125,7 @@ def test_a_name_seen_after_the_report_leaves_everything(tmp_path, serve):
         answer_all(study, "B", lambda _, a, b: "left" if b and a > b else "right" if b else None)
     before = served(organiser, rater, list(cases))
     assert not [path for path, content in before.items() if not shows_the_label(content)]
-    assert shows_the_label(stored(folder / "reports")["report.zip"])
+    assert shows_the_label(stored(folder / REPORTS)["report.zip"])
 
     change = {"action": "hide", "reason": "A name", **EDITS["mask"]}
     assert organiser.post("pictures/change", cases=cases, **change)[0] == 200

@@ -8,6 +8,7 @@ import pytest
 from panelscale.store.models import AuditEntry, Case
 from panelscale.store.protocol import parse_protocol, template_text
 from panelscale.store.study import open_study
+from panelscale.store.pictures import UPLOADS
 from tests.organising import Organiser
 from tests.studies import (
     GRADE,
@@ -162,7 +163,7 @@ def test_an_upload_lists_what_it_leaves_out(organiser, folder, files, tmp_path):
     for name, reason in reasons.items():
         assert reason in page.partition(f"<td>{name}</td>")[2].partition("</tr>")[0]
     assert not list(tmp_path.rglob("outside.png"))
-    assert not list((folder / "uploads").iterdir())
+    assert not list((folder / UPLOADS).iterdir())
 
 
 def test_a_table_can_follow_its_pictures(organiser, folder, files):

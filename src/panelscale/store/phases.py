@@ -79,7 +79,8 @@ def warnings_about(study: Study) -> list[str]:
     warnings = []
     if study.written_protocol().model_copy(update={"public_url": protocol.public_url}) != protocol:
         warnings.append(
-            f"{FILE_NAME} was edited after the study opened. The frozen protocol still applies."
+            f"{FILE_NAME} was edited after the study opened. The frozen protocol still applies. "
+            "To amend it, use Questions on the organiser's pages."
         )
     sideless = Case.objects.filter(excluded=False, side="").exclude(picture="").count()
     if protocol.mirror_left and sideless:
@@ -91,12 +92,15 @@ def warnings_about(study: Study) -> list[str]:
 
 
 def warnings_about_raters(protocol: Protocol) -> list[str]:
-    warnings, groups = [], protocol.groups
-    for rater in Rater.objects.order_by("pk"):
+    warnings, groups, raters = [], protocol.groups, list(Rater.objects.order_by("pk"))
+    for rater in raters:
         if protocol.questions and not protocol.questions_for(rater.group):
             warnings.append(
                 f"{rater.name} is asked nothing. Invite them to the group {' or '.join(groups)}."
             )
         elif rater.group and groups and rater.group.casefold() not in map(str.casefold, groups):
             warnings.append(f"No question is meant for '{rater.group}', the group of {rater.name}.")
+    joined = {rater.group.casefold() for rater in raters}
+    if raters and (empty := [group for group in groups if group.casefold() not in joined]):
+        warnings.append(f"Nobody is in the group {' or '.join(empty)} yet, to get its questions.")
     return warnings

@@ -23,8 +23,8 @@ from panelscale.store.study import Study, audit
 
 SUFFIXES = {"screen": ".jpg", "thumbnail": ".small.jpg", "full": ".levels.gz"}
 _OURS = re.compile(r"[0-9a-f]{24}\..*|.*\.part")
-# The only other folders of a study in which there are pixels.
-REPORTS, UPLOADS = "reports", "uploads"
+# The only other folders with pixels. They get deleted, so their names are none that people choose.
+REPORTS, UPLOADS = "stored-reports", "unread-uploads"
 EDITS_PER_COMMIT = 16
 
 # Hears what is being done, how much of it is done, and of how much.

@@ -198,16 +198,15 @@ def _describe_fault(error: ErrorDetails, key: str | None) -> str:
 
 
 def read_protocol_text(folder: Path) -> str:
+    from panelscale.tables import decode_text  # slow to load, and `study init` needs none of it
+
     path = folder / FILE_NAME
     if not path.is_file():
         raise InputError(
             f"{folder} is not a study: it holds no {FILE_NAME}. "
             f"Start one with: panelscale study init {folder}"
         )
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not saved as UTF-8. Save it again as UTF-8.") from None
+    return decode_text(path.read_bytes(), str(path)).replace("\r\n", "\n")
 
 
 def start_study(folder: Path, template: str) -> Path:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import tomlkit
+from django.utils import timezone
 from tomlkit import TOMLDocument
 
 from panelscale.errors import InputError
@@ -51,6 +52,7 @@ def revising(study: Study, seen: str, reason: str = "") -> Iterator[TOMLDocument
         before, written = study.protocol(), study.written_protocol()
         if written.public_url != before.public_url:
             document["public_url"] = written.public_url
+        in_force = tomlkit.dumps(document)
         yield document
         text = tomlkit.dumps(document)
         after = parse_protocol(text, "Not saved")
@@ -58,7 +60,17 @@ def revising(study: Study, seen: str, reason: str = "") -> Iterator[TOMLDocument
             _amend(state, before, text, reason)
         shown = {example for question in before.questions for example in question.examples}
         save_examples(study, (each for each in after.questions if set(each.examples) - shown))
+        if state.version:
+            _keep_hand_edits(study, in_force)
         write_private(study.folder / FILE_NAME, text.encode())
+
+
+def _keep_hand_edits(study: Study, in_force: str) -> None:
+    """What was typed into the file after opening is not in force, but it is somebody's work."""
+    if (written := read_protocol_text(study.folder)) != in_force:
+        name = f"study-edited-{timezone.now():%Y-%m-%d-%H%M%S.%f}.toml"
+        write_private(study.folder / name, written.encode())
+        audit("edits to the file set aside", name)
 
 
 def fill(table: MutableMapping[str, Any], values: Mapping[str, Any]) -> None:
@@ -106,7 +118,12 @@ def _require_same_design(before: Protocol, after: Protocol) -> None:
 
 def _describe_changes(before: Protocol, after: Protocol) -> list[str]:
     was, now = _flatten(before), _flatten(after)
-    changed = [f"{key} from {was[key]!r} to {now[key]!r}" for key in was if was[key] != now[key]]
+    # The record is exported, and an example may be a file that is named after its patient.
+    changed = [
+        key if key.startswith("example") else f"{key} from {was[key]!r} to {now[key]!r}"
+        for key in was
+        if was[key] != now[key]
+    ]
     return changed + [f"added {each.name}" for each in after.questions[len(before.questions) :]]
 
 
