@@ -14,6 +14,7 @@ import numpy as np
 from django.apps import apps
 from PIL import Image
 
+from panelscale.store.answer_table import answer_table
 from panelscale.store.answers import Submission, sit
 from panelscale.store.importing import import_cases
 from panelscale.store.models import Item, Link, random_key
@@ -165,8 +166,6 @@ class Client:
 
 
 def stored_answers(folder):
-    from panelscale.store.export import answer_table
-
     with open_study(folder) as study:
         return answer_table(study)
 

@@ -12,6 +12,7 @@ from panelscale.cli.app import main
 from panelscale.images.edits import Box, Edit
 from panelscale.store import backups
 from panelscale.store.backups import automatic_backups, back_up_changes, keep_records
+from panelscale.store.curating import Change, change_cases
 from panelscale.store.database import sqlite
 from panelscale.store.models import Case, Link
 from panelscale.store.people import find_link, invite, revoke
@@ -125,6 +126,27 @@ def test_a_later_backup_over_an_earlier_study_shows_nothing_unmasked(folder, bac
             shown = Case.objects.filter(code="c2", excluded=False).values_list("picture", flat=True)
             assert list(shown) == ([case.picture] if later == full else [])
     assert "last edits to c2 are lost" in capsys.readouterr().err
+
+
+def test_a_removed_case_stays_removed_and_a_later_one_is_not_taken_for_that(tmp_path, capsys):
+    folder, _ = make_study(tmp_path, opened=False)
+    assert run("backup", folder, tmp_path / "earlier.zip") == 0
+    with open_study(folder) as study:
+        automatic = keep_records(folder, study.database, "automatic")
+        seen = dict(Case.objects.filter(code="c2").values_list("pk", "picture"))
+        change_cases(study, Change(action="remove", cases=seen))
+    pixels = stored_pixels(folder)
+    assert run("backup", folder, tmp_path / "removed.zip") == 0
+    for earlier in (tmp_path / "earlier.zip", automatic):
+        assert run("restore", folder, earlier) == 0
+        assert "stay removed: c2." in capsys.readouterr().err
+        assert (len(all_records(folder)["Case"]), stored_pixels(folder)) == (5, pixels)
+        assert "c2" not in (folder / "case-key.csv").read_text().replace(str(tmp_path), "")
+    assert run("import", folder, draw_cases(tmp_path / "more", 7)[0]) == 0
+    assert run("backup", folder, tmp_path / "later.zip") == 0
+    for each in ("removed.zip", "later.zip"):
+        assert run("restore", tmp_path / "other", tmp_path / each) == 0
+    assert all_records(tmp_path / "other")["Case"] == all_records(folder)["Case"]
 
 
 def test_lost_records_come_back_from_an_automatic_backup(folder, database, capsys):

@@ -119,7 +119,9 @@ def test_a_mistyped_group_can_be_put_right(tmp_path):
     with open_study(make_study(tmp_path, f"{PAIR}{GRADE}group = 'readers'", raters="")[0]) as study:
         invite(study, ["A"], "reader")
         assert "No question is meant for 'reader'" in warnings_about(study)[0]
+        assert "Nobody is in the group readers" in warnings_about(study)[1]
         invite(study, ["A"], "Readers")
+        assert not warnings_about(study)
         assert [each.question for each in Rater.objects.get().assignments.order_by("pk")] == [
             "severity",
             "KL",

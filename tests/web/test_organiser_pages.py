@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from panelscale.store.importing import import_cases
+from panelscale.store.layout import UPLOADS
 from panelscale.store.models import Case
 from panelscale.store.people import invite
 from panelscale.store.phases import open_to_raters
@@ -16,7 +17,15 @@ from panelscale.store.pictures import picture_path
 from panelscale.store.study import open_study
 from tests.browsers import LAPTOP, TABLET, OrganiserPage, RaterPage
 from tests.databases import only_on
-from tests.studies import GRADE, PAIR, all_records, answer_all, make_study, write_protocol
+from tests.studies import (
+    GRADE,
+    PAIR,
+    all_records,
+    answer_all,
+    draw_cases,
+    make_study,
+    write_protocol,
+)
 
 pytestmark = only_on("sqlite")
 MARKUP = "</script></textarea>\"'><marquee>&lt;{{7}}"
@@ -97,6 +106,22 @@ def test_a_zip_is_uploaded_and_checked_page_by_page_on_a_tablet(tmp_path, organi
     organiser.press("Sign out")
     organiser.sees("You have signed out")
     assert organiser.page.goto(organiser.home).status == 403
+
+
+def test_a_stopped_upload_leaves_nothing_and_can_be_sent_again(tmp_path, organise):
+    folder = write_protocol(tmp_path / "study")
+    organiser = organise(folder)
+    organiser.go("Add cases")
+    organiser.choose("Choose files", list(draw_cases(tmp_path / "pictures", 2)[0].iterdir()))
+    organiser.page.route("**/file", lambda route: None, times=1)  # one file never arrives
+    with organiser.page.expect_response("**/file"):
+        organiser.press("Add to the study")
+    assert list((folder / UPLOADS).rglob("*.png"))
+    organiser.press("Stop")
+    organiser.sees("Stopped. Nothing was added.")
+    assert list((folder / UPLOADS).iterdir()) == cases_in(folder) == []
+    organiser.press("Add to the study")
+    organiser.sees("Added 2 cases")
 
 
 def test_a_late_change_asks_why_and_a_stale_one_is_refused(tmp_path, organise):

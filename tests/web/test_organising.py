@@ -5,10 +5,10 @@ import zipfile
 
 import pytest
 
+from panelscale.store.layout import PICTURE_JOB, UPLOADS
 from panelscale.store.models import AuditEntry, Case
 from panelscale.store.protocol import parse_protocol, template_text
 from panelscale.store.study import open_study
-from panelscale.store.pictures import UPLOADS
 from tests.organising import Organiser
 from tests.studies import (
     GRADE,
@@ -204,5 +204,5 @@ def test_an_upload_that_lost_files_is_never_half_imported(organiser, folder, fil
 
 
 def test_an_import_that_died_with_its_server_says_so(organiser, folder):
-    (folder / "job.json").write_text('{"running": true}')
+    (folder / PICTURE_JOB).write_text('{"running": true}')
     assert "cut short" in organiser.read("cases")

@@ -15,6 +15,7 @@ from panelscale.data import Comparisons
 from panelscale.design.adaptive import next_pairs
 from panelscale.design.schedule import rest_between
 from panelscale.store.answer_table import answer_table, counted_only, to_comparisons
+from panelscale.store.answers import hold_raters
 from panelscale.store.items import SHOWABLE
 from panelscale.store.models import Assignment, Case, Item, Link, Phase, Stop
 from panelscale.store.monitoring import pair_reliability
@@ -168,7 +169,7 @@ def _reliability(pairs: Comparisons) -> float:
 
 def _restage(question: Question, before: str, after: str) -> None:
     """Move the items not yet issued. A rater finishes the few that are already on their way."""
-    list(Link.objects.select_for_update().filter(revoked=False).order_by("pk"))
+    hold_raters()
     assignments = Assignment.objects.filter(question=question.name)
     Item.objects.filter(assignment__in=assignments, stage=before, issued_at=None).update(
         stage=after

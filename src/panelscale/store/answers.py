@@ -125,6 +125,11 @@ class Sitting:
             raise Refused("The study has closed, so your last answer was not saved.")
 
 
+def hold_raters() -> None:
+    """Wait for the sittings under way, and hold up new ones until this transaction ends."""
+    list(Link.objects.select_for_update().filter(revoked=False).order_by("pk"))
+
+
 @contextmanager
 def sit(study: Study, link: Link) -> Iterator[Sitting]:
     """A rater's transaction. Their other tabs, a revocation and closing the study wait for it."""

@@ -22,7 +22,6 @@ from panelscale.store.copying import copy_records
 from panelscale.store.database import Database, sqlite
 from panelscale.store.files import make_private_folder, writing_private
 from panelscale.store.models import Answer, AuditEntry, Case
-from panelscale.store.protocol import FILE_NAME
 
 if TYPE_CHECKING:
     from panelscale.store.study import Study
@@ -83,7 +82,7 @@ def _add_records(archive: ZipFile, folder: Path, database: Database) -> None:
             # Or backups of a damaged database would, in time, push out the sound ones.
             require_intact(copy)
         archive.write(scratch / layout.SQLITE, layout.SQLITE)
-    for name in (FILE_NAME, layout.SECRET_KEY, layout.CASE_KEY):
+    for name in (layout.PROTOCOL, layout.SECRET_KEY, layout.CASE_KEY):
         if (folder / name).exists():
             archive.write(folder / name, name)
 
@@ -128,7 +127,7 @@ def back_up_changes(study: "Study", patience: float = 0) -> None:
         # After an edit, only a new backup knows the names of the pictures' files.
         pictures = f"{study.pictures.stat().st_mtime_ns} ".encode()
         counts = (Answer.objects.count(), AuditEntry.objects.count())
-        mark = pictures + f"{counts} {(study.folder / FILE_NAME).stat().st_mtime_ns}".encode()
+        mark = pictures + f"{counts} {(study.folder / layout.PROTOCOL).stat().st_mtime_ns}".encode()
         last_mark, age = _last_backup(study.folder)
         if mark != last_mark and (age >= patience or not last_mark.startswith(pictures)):
             keep_records(study.folder, study.database, _ROUTINE, mark)

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from panelscale.errors import InputError
 from panelscale.images.edits import Box, Edit
-from panelscale.store.importing import write_key
+from panelscale.store import layout
+from panelscale.store.case_key import write_key
+from panelscale.store.files import remove_folder
 from panelscale.store.models import Case, Item, Phase
 from panelscale.store.pictures import (
-    REPORTS,
     edit_pictures,
-    remove_folder,
     remove_leftovers,
     remove_strays,
     turn_for_its_side,
@@ -87,7 +87,7 @@ def change_cases(study: Study, change: Change) -> list[Case]:
         if change.action == "hide":
             remove_leftovers(study)
         if change.action == "exclude":
-            remove_folder(study.folder / REPORTS)
+            remove_folder(study.folder / layout.REPORTS)
     return cases
 
 
@@ -97,7 +97,7 @@ def _remove(study: Study, change: Change, entry: tuple[str, str]) -> None:
         Case.objects.filter(pk__in=change.cases).delete()
         audit(*entry)
     remove_strays(study)
-    write_key(study)
+    write_key(study.folder)
 
 
 def _require_fit_after_opening(change: Change, cases: Sequence[Case]) -> None:

@@ -11,7 +11,7 @@ from panelscale.data.wording import count_of
 from panelscale.errors import InputError
 from panelscale.store.answer_table import answer_table, counted_only, to_comparisons, to_grades
 from panelscale.store.consensus import consensus_table, read_verdicts
-from panelscale.store.export import case_table
+from panelscale.store.export import list_cases
 from panelscale.store.methods import describe_collection, describe_counting
 from panelscale.store.models import Case, Phase
 from panelscale.store.pictures import picture_path
@@ -32,7 +32,7 @@ def _gather(study: Study) -> Dataset:
     if used.empty:
         raise InputError("The study has no counted answers yet, so there is nothing to analyse.")
     consensus = consensus_table(study, protocol, answers)
-    known = case_table(study, protocol, consensus)
+    known = list_cases(study, protocol, consensus)
     cases = list(Case.objects.filter(excluded=False))
     given = dict(iter(used.groupby("question")))
     answered = [question for question in protocol.questions if question.name in given]

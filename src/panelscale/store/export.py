@@ -18,7 +18,7 @@ from panelscale.tables import format_csv
 _ABOUT_AN_ANSWER = ["reading", "status", "position", "seconds", "answered_at", "reason"]
 
 
-def case_table(study: Study, protocol: Protocol, consensus: pd.DataFrame) -> pd.DataFrame:
+def list_cases(study: Study, protocol: Protocol, consensus: pd.DataFrame) -> pd.DataFrame:
     """Every case, with the organiser's columns and the consensus, all as text."""
     with study.connected():
         cases = sorted(Case.objects.all(), key=lambda case: natural_key(case.code))
@@ -56,7 +56,7 @@ def export_tables(study: Study) -> dict[str, pd.DataFrame]:
             ["question", "rater", "left", "right", "choice", "pairing", *_ABOUT_AN_ANSWER]
         ],
         "grades.csv": grades[["question", "rater", "case", "grade", *_ABOUT_AN_ANSWER]],
-        "cases.csv": case_table(study, protocol, consensus_table(study, protocol, answers)),
+        "cases.csv": list_cases(study, protocol, consensus_table(study, protocol, answers)),
     }
     if study.state().simulated:
         tables = {name: table.assign(simulated="yes") for name, table in tables.items()}

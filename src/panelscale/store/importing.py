@@ -6,17 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-import pandas as pd
-
 from panelscale.errors import InputError, list_some
 from panelscale.images.importing import Skipped, import_pictures
-from panelscale.images.sources import case_ids, list_files, walk
+from panelscale.images.sources import list_files, walk
+from panelscale.store import layout
+from panelscale.store.case_key import write_key
 from panelscale.store.case_table import CaseRow, match_files, read_case_table
-from panelscale.store.files import write_private
-from panelscale.store.layout import CASE_KEY
 from panelscale.store.models import Case, Phase
 from panelscale.store.pictures import (
-    UPLOADS,
     Tell,
     mirror_left_sides,
     remove_strays,
@@ -25,7 +22,7 @@ from panelscale.store.pictures import (
 )
 from panelscale.store.protocol import Protocol
 from panelscale.store.study import Study, audit
-from panelscale.tables import decode_text, format_csv
+from panelscale.tables import decode_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 LONGEST_TEXT = 20_000
@@ -79,14 +76,14 @@ def _taking_in(study: Study, source: Path, tell: Tell) -> Iterator["_Intake"]:
         finally:
             intake.commit()
             remove_strays(study)
-            write_key(study)
+            write_key(study.folder)
         mirror_left_sides(study, tell)
 
 
 class _Intake:
     def __init__(self, study: Study, source: Path, protocol: Protocol, tell: Tell) -> None:
         self.study, self.source, self.protocol, self.tell = study, source, protocol, tell
-        uploaded = source.is_relative_to(study.folder / UPLOADS)
+        uploaded = source.is_relative_to(study.folder / layout.UPLOADS)
         self.origin = f"uploaded/{source.name}" if uploaded else str(source.absolute())
         # What the study has stored must never come back as new cases.
         self.leave_out = study.pictures if source.resolve() == study.folder else study.folder
@@ -239,13 +236,3 @@ class _Intake:
 def _neutral_codes(fingerprint: str) -> Iterator[str]:
     """From the content, so that a code tells neither the file's name nor the import's order."""
     return (f"case-{fingerprint[:length]}" for length in range(6, len(fingerprint)))
-
-
-def write_key(study: Study) -> None:
-    """The one file that ties each case's code to the file that it came from."""
-    columns = {"code": "case", "file": "file", "source": "source"}
-    key = pd.DataFrame(
-        Case.objects.order_by("pk").values_list(*columns), columns=[*columns.values()]
-    )
-    key.insert(1, "id", key["file"].map(case_ids(key["file"])))
-    write_private(study.folder / CASE_KEY, format_csv(key))

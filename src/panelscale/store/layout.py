@@ -1,10 +1,15 @@
-"""What a study's folder holds besides its protocol. A backup uses the same names."""
+"""What a study's folder holds. A backup uses the same names."""
 
+PROTOCOL = "study.toml"
 SECRET_KEY = "secret.key"
 SQLITE = "study.sqlite3"
 # In place of SQLITE: the name of the study's schema on a PostgreSQL server.
 SCHEMA = "postgresql-schema.txt"
-PICTURES = "stored-pixels"
 CASE_KEY = "case-key.csv"
 BACKUPS = "backups"
+PICTURE_JOB = "last-upload.json"
 LOCKS = ".locks"
+# The only folders with pixels. They get cleared, so their names are none that people choose.
+PICTURES = "stored-pixels"
+REPORTS = "stored-reports"
+UPLOADS = "unread-uploads"

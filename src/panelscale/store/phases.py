@@ -3,10 +3,12 @@
 from django.db.models import Q
 
 from panelscale.errors import InputError
+from panelscale.store import layout
+from panelscale.store.answers import hold_raters
 from panelscale.store.items import assign_questions, plan_items
-from panelscale.store.models import Case, Link, Phase, ProtocolVersion, Rater
+from panelscale.store.models import Case, Phase, ProtocolVersion, Rater
 from panelscale.store.pictures import mirror_left_sides, remove_leftovers, save_examples
-from panelscale.store.protocol import FILE_NAME, Protocol, parse_protocol, read_protocol_text
+from panelscale.store.protocol import Protocol, parse_protocol, read_protocol_text
 from panelscale.store.study import Study, audit
 
 
@@ -14,7 +16,7 @@ def open_to_raters(study: Study, images_checked: bool = False) -> None:
     """Freeze the protocol and the cases, and schedule everyone invited so far."""
     with study.lock("pictures"), study.connected():
         text = read_protocol_text(study.folder)
-        protocol = parse_protocol(text, str(study.folder / FILE_NAME))
+        protocol = parse_protocol(text, str(study.folder / layout.PROTOCOL))
         _require_ready(study, protocol, images_checked)
         remove_leftovers(study)
         save_examples(study, protocol.questions)
@@ -34,7 +36,7 @@ def _require_ready(study: Study, protocol: Protocol, images_checked: bool) -> No
     if (phase := study.state().phase) != Phase.DRAFT:
         raise InputError(f"The study is {phase} already.")
     if not protocol.questions:
-        raise InputError(f"{study.folder / FILE_NAME} has no [[question]]. Add one.")
+        raise InputError(f"{study.folder / layout.PROTOCOL} has no [[question]]. Add one.")
     cases = Case.objects.filter(excluded=False)
     if not cases.exists():
         raise InputError("The study has no cases. Add them with: panelscale study import")
@@ -57,8 +59,7 @@ def close(study: Study) -> None:
     with study.change() as state:
         if state.phase != Phase.OPEN:
             raise InputError(f"The study is not open: it is {state.phase}.")
-        # Wait for answers under way, so that none arrives after the close.
-        list(Link.objects.select_for_update().filter(revoked=False))
+        hold_raters()  # so that no answer arrives after the close
         state.phase = Phase.CLOSED
         state.save()
         audit("closed")
@@ -79,8 +80,8 @@ def warnings_about(study: Study) -> list[str]:
     warnings = []
     if study.written_protocol().model_copy(update={"public_url": protocol.public_url}) != protocol:
         warnings.append(
-            f"{FILE_NAME} was edited after the study opened. The frozen protocol still applies. "
-            "To amend it, use Questions on the organiser's pages."
+            f"{layout.PROTOCOL} was edited after the study opened. The frozen protocol still "
+            "applies. To amend it, use Questions on the organiser's pages."
         )
     sideless = Case.objects.filter(excluded=False, side="").exclude(picture="").count()
     if protocol.mirror_left and sideless:

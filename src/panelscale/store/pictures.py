@@ -3,11 +3,9 @@
 import hashlib
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -16,15 +14,14 @@ from panelscale.images.edits import Edit
 from panelscale.images.encoding import Encoded, decode_full, encode
 from panelscale.images.picture import WORKERS
 from panelscale.progress import track
-from panelscale.store.files import write_private
+from panelscale.store import layout
+from panelscale.store.files import remove_folder, write_private
 from panelscale.store.models import Case, random_key
-from panelscale.store.protocol import FILE_NAME, Protocol, Question
+from panelscale.store.protocol import Protocol, Question
 from panelscale.store.study import Study, audit
 
 SUFFIXES = {"screen": ".jpg", "thumbnail": ".small.jpg", "full": ".levels.gz"}
 _OURS = re.compile(r"[0-9a-f]{24}\..*|.*\.part")
-# The only other folders with pixels. They get deleted, so their names are none that people choose.
-REPORTS, UPLOADS = "stored-reports", "unread-uploads"
 EDITS_PER_COMMIT = 16
 
 # Hears what is being done, how much of it is done, and of how much.
@@ -37,6 +34,15 @@ def tell_nobody(doing: str, done: int, total: int) -> None:
 
 def picture_path(study: Study, picture: str, form: str) -> Path:
     return study.pictures / (picture + SUFFIXES[form])
+
+
+def picture_names(picture: str) -> list[str]:
+    """Its files, within a study's folder or a backup."""
+    return [f"{layout.PICTURES}/{picture}{suffix}" for suffix in SUFFIXES.values()]
+
+
+def has_picture(folder: Path, picture: str) -> bool:
+    return all((folder / name).is_file() for name in picture_names(picture))
 
 
 def save_picture(study: Study, encoded: Encoded) -> str:
@@ -76,7 +82,7 @@ def edit_pictures(
         for picture, form in product(replaced, SUFFIXES):
             picture_path(study, picture, form).unlink(missing_ok=True)
         if replaced:
-            remove_folder(study.folder / REPORTS)
+            remove_folder(study.folder / layout.REPORTS)
 
 
 def wrongly_turned(protocol: Protocol) -> list[Case]:
@@ -109,15 +115,10 @@ def _turn(study: Study, wrong: list[Case], protocol: Protocol, tell: Tell) -> No
             advance(len(some))
 
 
-def remove_folder(folder: Path) -> None:
-    with suppress(FileNotFoundError):
-        shutil.rmtree(folder)
-
-
 def remove_leftovers(study: Study) -> None:
     """Delete the pixels that an interrupted upload, import or edit left behind."""
     with study.lock("pictures"), study.connected():
-        remove_folder(study.folder / UPLOADS)
+        remove_folder(study.folder / layout.UPLOADS)
         remove_strays(study)
 
 
@@ -128,7 +129,7 @@ def remove_strays(study: Study) -> None:
     strays = [n for n in names if n.partition(".")[0] not in in_use and _OURS.fullmatch(n)]
     if strays:
         # An edit that was cut short may not have come to the reports either.
-        remove_folder(study.folder / REPORTS)
+        remove_folder(study.folder / layout.REPORTS)
     for name in strays:
         (study.pictures / name).unlink()
 
@@ -155,7 +156,7 @@ def save_examples(study: Study, questions: Iterable[Question]) -> None:
             source = (study.folder / example).resolve()
             if not (source.is_relative_to(study.folder) and source.is_file()):
                 raise InputError(
-                    f"{FILE_NAME}, question {question.name}: the 'example' {example} "
+                    f"{layout.PROTOCOL}, question {question.name}: the 'example' {example} "
                     f"is not a file in {study.folder}, nor the id of a picture in the study."
                 )
             write_private(example_path(study, example), encode(read_picture(source)).screen)

@@ -21,9 +21,9 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from panelscale.errors import InputError
+from panelscale.store import layout
 from panelscale.store.files import make_private_folder, write_private
 
-FILE_NAME = "study.toml"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # A question's consensus is exported beside these, as a column named after the question.
 CASE_COLUMNS = ("case", "side", "status")
@@ -154,7 +154,7 @@ def _refuse_doubles(names: Iterable[str], what: str) -> None:
 
 
 @lru_cache(maxsize=32)
-def parse_protocol(text: str, source: str = FILE_NAME) -> Protocol:
+def parse_protocol(text: str, source: str = layout.PROTOCOL) -> Protocol:
     try:
         return Protocol.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -200,10 +200,10 @@ def _describe_fault(error: ErrorDetails, key: str | None) -> str:
 def read_protocol_text(folder: Path) -> str:
     from panelscale.tables import decode_text  # slow to load, and `study init` needs none of it
 
-    path = folder / FILE_NAME
+    path = folder / layout.PROTOCOL
     if not path.is_file():
         raise InputError(
-            f"{folder} is not a study: it holds no {FILE_NAME}. "
+            f"{folder} is not a study: it holds no {layout.PROTOCOL}. "
             f"Start one with: panelscale study init {folder}"
         )
     return decode_text(path.read_bytes(), str(path)).replace("\r\n", "\n")
@@ -211,7 +211,7 @@ def read_protocol_text(folder: Path) -> str:
 
 def start_study(folder: Path, template: str) -> Path:
     """Write a new study's protocol from one of the templates."""
-    path = folder / FILE_NAME
+    path = folder / layout.PROTOCOL
     if path.exists():
         raise InputError(f"{path} exists already. Edit it, or choose another folder.")
     make_private_folder(folder)

@@ -23,18 +23,16 @@ from panelscale.store.backups import (
 )
 from panelscale.store.copying import copy_records
 from panelscale.store.database import Database, NewerFormat, sqlite
-from panelscale.store.files import make_private_folder, writing_private
-from panelscale.store.models import Answer, Case, Link
-from panelscale.store.pictures import REPORTS, SUFFIXES, remove_folder
-from panelscale.store.protocol import FILE_NAME
+from panelscale.store.files import make_private_folder, remove_folder, writing_private
+from panelscale.store.hidden import Hidden
+from panelscale.store.models import Answer, Case
+from panelscale.store.pictures import has_picture, picture_names
 from panelscale.store.study import audit, explaining_failures, find_database
 
 _SQLITE_FILES = [layout.SQLITE + suffix for suffix in ("", "-wal", "-shm")]
-_ESSENTIAL = {FILE_NAME, layout.SECRET_KEY, layout.SQLITE}
+_ESSENTIAL = {layout.PROTOCOL, layout.SECRET_KEY, layout.SQLITE}
 # RuntimeError is zipfile's word for a password or a method that it lacks.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, DatabaseError)
-# What an edit changes in a case.
-_EDITED = ("picture", "side", "mirrored", "checked")
 
 
 @dataclass
@@ -103,7 +101,7 @@ def _holds(folder: Path, key: bytes) -> bool:
 
 def _require_room(folder: Path, key: bytes) -> None:
     # All that `study init`, or an attempt that failed, leaves behind.
-    ours = {FILE_NAME, layout.BACKUPS, layout.PICTURES}
+    ours = {layout.PROTOCOL, layout.BACKUPS, layout.PICTURES}
     others = {path.name for path in folder.glob("[!.]*")} - ours
     if others and not _holds(folder, key):
         raise InputError(
@@ -141,63 +139,18 @@ def _carry_over(origin: Path, folder: Path, unpacked: Path, restored: Restored) 
     """Keep hidden what has been hidden since, going by the study's latest sound backup."""
     for latest in automatic_backups(origin):
         with suppress(InputError), _unpacked(latest, folder) as (_, later), later.connected():
-            cases = Case.objects.in_bulk(field_name="fingerprint")
-            revoked = set(Link.objects.filter(revoked=True).values_list("key", flat=True))
+            hidden = Hidden.read(origin)
             break
     else:
         return
     known = set(Case.objects.values_list("fingerprint", flat=True))
-    added = sum(bool(case.picture) for case in cases.values() if case.fingerprint not in known)
+    added = sum(bool(case.picture) for key, case in hidden.cases.items() if key not in known)
     if added and origin == folder:
         raise InputError(
             f"{folder} has {added:,} pictures that were imported after this backup and would "
             "be lost. Restore into a new folder."
         )
-    _keep_edits(cases, origin, unpacked, restored)
-    _keep_revocations(revoked, restored)
-
-
-def _keep_edits(present: dict[str, Case], origin: Path, unpacked: Path, restored: Restored) -> None:
-    """The `present` cases, in `origin`, may be later than the backup's or earlier."""
-    withheld, unedited = [], []
-    for case in Case.objects.order_by("pk"):
-        other = present.get(case.fingerprint, case)
-        row = Case.objects.filter(pk=case.pk)
-        if other.picture != case.picture and _has_picture(origin, other.picture):
-            edited = {name: getattr(other, name) for name in _EDITED}
-            if other.picture > case.picture:  # stems sort by time
-                row.update(**edited)
-            elif not _has_picture(unpacked, case.picture):
-                row.update(**edited | {"checked": False, "excluded": True})
-                unedited.append(case.code)
-        if other.excluded and not case.excluded:  # often for what it shows of the patient
-            row.update(excluded=True)
-            withheld.append(case.code)
-    if withheld:
-        restored.notes.append(f"These cases stay excluded: {list_some(withheld)}.")
-    if unedited:
-        restored.notes.append(
-            f"The last edits to {list_some(unedited)} are lost, so these cases are excluded. "
-            "Mask or crop them again, and include them."
-        )
-
-
-def _keep_revocations(revoked: set[str], restored: Restored) -> None:
-    ended = [link for link in Link.objects.filter(revoked=False) if link.key in revoked]
-    Link.objects.filter(pk__in=[link.pk for link in ended]).update(revoked=True)
-    if names := [link.rater.name for link in ended if link.rater]:
-        restored.notes.append(
-            f"The links of {list_some(names)} were ended after this backup, and stay ended. "
-            "Invite again those who should go on."
-        )
-
-
-def _picture_names(picture: str) -> list[str]:
-    return [f"{layout.PICTURES}/{picture}{suffix}" for suffix in SUFFIXES.values()]
-
-
-def _has_picture(folder: Path, picture: str) -> bool:
-    return all((folder / name).is_file() for name in _picture_names(picture))
+    restored.notes += hidden.apply(unpacked)
 
 
 def _gather_pictures(folder: Path, sources: list[Path], restored: Restored) -> None:
@@ -205,8 +158,8 @@ def _gather_pictures(folder: Path, sources: list[Path], restored: Restored) -> N
     lost = []
     for code, picture in Case.objects.exclude(picture="").values_list("code", "picture"):
         # One stem always has the same pixels, and the backup's copy has passed its checksum.
-        if source := next((each for each in sources[::-1] if _has_picture(each, picture)), None):
-            _copy(source, folder, _picture_names(picture))
+        if source := next((each for each in sources[::-1] if has_picture(each, picture)), None):
+            _copy(source, folder, picture_names(picture))
         else:
             lost.append(code)
     for source in sources:
@@ -251,14 +204,16 @@ def _install(
     for journal in _SQLITE_FILES[1:]:
         (folder / journal).unlink(missing_ok=True)  # SQLite would replay it into the new file
     _copy(unpacked, folder, [home])
-    remove_folder(folder / REPORTS)
+    remove_folder(folder / layout.REPORTS)
     if kept and old_schema:
         postgresql.drop_schema(old_schema)
 
 
 def _set_aside(folder: Path) -> Path | None:
     names = [
-        name for name in (*_SQLITE_FILES, layout.SCHEMA, FILE_NAME) if (folder / name).exists()
+        name
+        for name in (*_SQLITE_FILES, layout.SCHEMA, layout.PROTOCOL)
+        if (folder / name).exists()
     ]
     aside = folder / layout.BACKUPS / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S.%f}-replaced"
     _copy(folder, aside, names)

@@ -14,8 +14,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.utils import timezone
 
 from panelscale.errors import InputError
+from panelscale.store import layout
 from panelscale.store.files import make_private_folder, write_private
-from panelscale.store.pictures import REPORTS
 from panelscale.store.stamps import Stamp, read_stamp
 from panelscale.store.study import Study
 
@@ -36,7 +36,7 @@ class Result:
 
 
 def _path(study: Study, name: str) -> Path:
-    return study.folder / REPORTS / f"{name}.zip"
+    return study.folder / layout.REPORTS / f"{name}.zip"
 
 
 def read_result(study: Study, name: str) -> Result | None:

@@ -10,13 +10,13 @@ from django.utils import timezone
 from tomlkit import TOMLDocument
 
 from panelscale.errors import InputError
+from panelscale.store import layout
 from panelscale.store.files import write_private
 from panelscale.store.items import assign_questions, plan_items
 from panelscale.store.models import Case, Phase, ProtocolVersion, Rater, State
 from panelscale.store.phases import count_unchecked
 from panelscale.store.pictures import save_examples
 from panelscale.store.protocol import (
-    FILE_NAME,
     Protocol,
     Question,
     parse_protocol,
@@ -62,7 +62,7 @@ def revising(study: Study, seen: str, reason: str = "") -> Iterator[TOMLDocument
         save_examples(study, (each for each in after.questions if set(each.examples) - shown))
         if state.version:
             _keep_hand_edits(study, in_force)
-        write_private(study.folder / FILE_NAME, text.encode())
+        write_private(study.folder / layout.PROTOCOL, text.encode())
 
 
 def _keep_hand_edits(study: Study, in_force: str) -> None:

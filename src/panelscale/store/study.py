@@ -17,7 +17,7 @@ from panelscale.store.database import Database, sqlite
 from panelscale.store.files import make_private_folder, write_private
 from panelscale.store.models import AuditEntry, ProtocolVersion, State
 from panelscale.store.prepared import prepared
-from panelscale.store.protocol import FILE_NAME, Protocol, parse_protocol, read_protocol_text
+from panelscale.store.protocol import Protocol, parse_protocol, read_protocol_text
 
 _state = prepared(lambda: State.objects.values_list())
 _version = prepared(lambda pk: ProtocolVersion.objects.filter(pk=pk).values_list())
@@ -53,7 +53,7 @@ class Study:
 
     def written_protocol(self) -> Protocol:
         """What `study.toml` says now. Once the study is open, only its `public_url` counts."""
-        return parse_protocol(read_protocol_text(self.folder), str(self.folder / FILE_NAME))
+        return parse_protocol(read_protocol_text(self.folder), str(self.folder / layout.PROTOCOL))
 
     def protocol(self) -> Protocol:
         """The protocol in force."""
@@ -158,7 +158,7 @@ def _prepare(folder: Path, database: Database, others: set[str]) -> None:
     if schema:
         postgresql.claim(database, folder, schema)
     if not key_file.exists():
-        (folder / FILE_NAME).chmod(0o600)
+        (folder / layout.PROTOCOL).chmod(0o600)
         # Written last, so that its presence means that the database is complete.
         write_private(key_file, secrets.token_urlsafe(48).encode())
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from panelscale.errors import InputError
 from panelscale.images.picture import check_bytes
+from panelscale.store import layout
 from panelscale.store.case_table import read_case_table
 from panelscale.store.curating import holding_pictures
-from panelscale.store.files import make_private_folder
+from panelscale.store.files import make_private_folder, remove_folder
 from panelscale.store.importing import (
     TABLE_SUFFIXES,
     ImportReport,
@@ -19,7 +20,7 @@ from panelscale.store.importing import (
     require_draft,
 )
 from panelscale.store.models import Case, random_key
-from panelscale.store.pictures import UPLOADS, Tell, remove_folder, remove_leftovers
+from panelscale.store.pictures import Tell, remove_leftovers
 from panelscale.store.study import Study
 
 if TYPE_CHECKING:
@@ -43,13 +44,13 @@ class Upload:
         with holding_pictures(study):
             require_draft(study)
             remove_leftovers(study)
-            for folder in (study.folder / UPLOADS, upload.files, upload.tables):
+            for folder in (study.folder / layout.UPLOADS, upload.files, upload.tables):
                 make_private_folder(folder)
         return upload
 
     @property
     def folder(self) -> Path:
-        return self.study.folder / UPLOADS / self.key
+        return self.study.folder / layout.UPLOADS / self.key
 
     @property
     def files(self) -> Path:

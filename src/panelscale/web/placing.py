@@ -10,16 +10,14 @@ from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any
+from wsgiref.types import WSGIApplication
 
 import numpy as np
-from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import path
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST
-from whitenoise import WhiteNoise
 
 from panelscale.data import Comparisons
 from panelscale.errors import InputError
@@ -31,8 +29,8 @@ from panelscale.reference.placing import describe_answers
 from panelscale.reference.record import Reference
 from panelscale.reference.sitting import Sitting, Turn
 from panelscale.report.reference import describe_case
-from panelscale.web.rater import FORMS
-from panelscale.web.server import HERE, page_settings, start_waitress
+from panelscale.web.pictures import FORMS
+from panelscale.web.server import page_settings, start_django, start_waitress, with_static_files
 
 _DESK, _COOKIE = "panelscale.desk", "panelscale_placing"
 _MORE = 5
@@ -133,16 +131,10 @@ def judge_picture(
         return desk.sitting.to_comparisons(reference.question, name)
 
 
-def _application(desk: Desk) -> WhiteNoise:
+def _application(desk: Desk) -> WSGIApplication:
     own = {"ROOT_URLCONF": __name__, "CSRF_COOKIE_NAME": f"{_COOKIE}_csrf"}
-    for name, value in (page_settings(secrets.token_urlsafe(), "http://127.0.0.1") | own).items():
-        setattr(settings, name, value)
-    handler = WSGIHandler()
-    return WhiteNoise(
-        lambda environ, start_response: handler(environ | {_DESK: desk}, start_response),
-        root=HERE / "static",
-        prefix="static/",
-    )
+    handler = start_django(page_settings(secrets.token_urlsafe(), "http://127.0.0.1") | own)
+    return with_static_files(lambda environ, respond: handler(environ | {_DESK: desk}, respond))
 
 
 def _join(request: HttpRequest) -> HttpResponse:

@@ -1,7 +1,6 @@
 """The rater's page and what its script asks for. They reveal only pixels, texts and random keys."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -16,11 +15,9 @@ from panelscale.store.protocol import Protocol, Question
 from panelscale.store.study import Study
 from panelscale.web.access import for_rater
 from panelscale.web.oversight.jobs import keep_choosing_pairs
+from panelscale.web.pictures import send_picture
 
-FORMS = {
-    "screen": {"Content-Type": "image/jpeg"},
-    "full": {"Content-Type": "application/octet-stream", "Content-Encoding": "gzip"},
-}
+_PLACES, _FORMS = ("left", "right"), ("screen", "full")
 
 
 @for_rater
@@ -82,7 +79,7 @@ def _queue(study: Study, sitting: Sitting) -> dict:
 
 def describe_item(item: dict, protocol: Protocol) -> dict:
     question = protocol.question(item["assignment__question"])
-    places = ("left", "right") if question.kind == "pair" else ("left",)
+    places = _PLACES if question.kind == "pair" else _PLACES[:1]
     return {
         "key": item["key"],
         "position": item["position"],
@@ -120,7 +117,7 @@ def _describe_question(question: Question, number: int) -> dict:
 def picture(
     request: HttpRequest, study: Study, link: Link, item: str, place: str, form: str
 ) -> HttpResponse:
-    if place not in ("left", "right") or form not in FORMS or study.state().phase != Phase.OPEN:
+    if place not in _PLACES or form not in _FORMS or study.state().phase != Phase.OPEN:
         raise Http404
     if not (stem := issued_picture(link, item, place)):
         raise Http404
@@ -141,11 +138,3 @@ def example(
     if not name or not Rater.objects.filter(links=link, assignments__question=asked.name).exists():
         raise Http404
     return send_picture(example_path(study, name), "screen")
-
-
-def send_picture(path: Path, form: str) -> HttpResponse:
-    # Not a FileResponse, whose headers would name the file and so give away a hidden repeat.
-    try:
-        return HttpResponse(path.read_bytes(), headers=FORMS[form])
-    except FileNotFoundError:  # replaced by an edit this moment; the page asks again
-        raise Http404 from None

@@ -90,10 +90,8 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
 
 
 def application(study: Study) -> WSGIApplication:
-    os.environ.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # only notebooks need it
-    for name, value in page_settings(study.secret_key, study.written_protocol().public_url).items():
-        setattr(settings, name, value)
-    handler, reading, writing = WSGIHandler(), threading.Lock(), threading.Lock()
+    handler = start_django(page_settings(study.secret_key, study.written_protocol().public_url))
+    reading, writing = threading.Lock(), threading.Lock()
 
     def serve_study(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         # Only for speed: raters' requests are brief, and side by side they fight over the GIL.
@@ -103,7 +101,18 @@ def application(study: Study) -> WSGIApplication:
         with turn if is_raters else nullcontext(), study.connected():
             return handler(environ | {STUDY: study}, start_response)
 
-    return WhiteNoise(serve_study, root=HERE / "static", prefix="static/", max_age=0)
+    return with_static_files(serve_study)
+
+
+def start_django(values: dict[str, object]) -> WSGIHandler:
+    os.environ.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)  # only notebooks need it
+    for name, value in values.items():
+        setattr(settings, name, value)
+    return WSGIHandler()
+
+
+def with_static_files(app: WSGIApplication) -> WSGIApplication:
+    return WhiteNoise(app, root=HERE / "static", prefix="static/", max_age=0)
 
 
 def page_settings(secret_key: str, public_url: str) -> dict[str, object]:

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from panelscale.errors import InputError
 from panelscale.images.picture import MOST_BYTES, MOST_PIXELS
 from panelscale.store.importing import LONGEST_TEXT, TABLE_SUFFIXES
-from panelscale.store.jobs import last_job, start_job
 from panelscale.store.models import Case, Link
+from panelscale.store.picture_job import last_job, start_job
 from panelscale.store.study import Study
 from panelscale.store.uploads import MOST_ZIP_BYTES, Gone, Upload
 from panelscale.web.access import for_organiser

@@ -13,7 +13,8 @@ from panelscale.web.access import for_organiser
 from panelscale.web.organiser.pages import go_to, home_of
 from panelscale.web.organiser.questions import find_question
 from panelscale.web.organiser.sheet import send_case
-from panelscale.web.rater import describe_item, send_picture
+from panelscale.web.pictures import send_picture
+from panelscale.web.rater import describe_item
 
 _PLACE = "panelscale_preview"
 

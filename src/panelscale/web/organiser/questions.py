@@ -9,8 +9,8 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_safe
 
 from panelscale.errors import InputError
-from panelscale.store.jobs import start_job
 from panelscale.store.models import Case, Link, Phase, ProtocolVersion
+from panelscale.store.picture_job import start_job
 from panelscale.store.pictures import mirror_left_sides, wrongly_turned
 from panelscale.store.protocol import Question, parse_protocol, template_text
 from panelscale.store.revising import FIXED_IN_QUESTION, FIXED_IN_STUDY, fill, revising, revision

@@ -7,16 +7,15 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from panelscale.store.curating import Change, change_cases
-from panelscale.store.jobs import last_job
 from panelscale.store.models import Case, Link
+from panelscale.store.picture_job import last_job
 from panelscale.store.pictures import picture_path
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
 from panelscale.web.organiser.pages import for_script, go_to, render_page
-from panelscale.web.rater import FORMS
+from panelscale.web.pictures import FORMS, send_picture
 
 _SHOWN = ("id", "code", "file", "picture", "text", "side", "mirrored", "checked", "excluded")
-_FORMS = FORMS | {"thumbnail": FORMS["screen"]}
 
 
 @for_organiser
@@ -41,10 +40,7 @@ def picture(request: HttpRequest, study: Study, link: Link, case: int, form: str
 
 
 def send_case(study: Study, case: int, form: str) -> HttpResponse:
-    if form not in _FORMS:
+    if form not in FORMS:
         raise Http404
     stem = get_object_or_404(Case.objects.exclude(picture=""), pk=case).picture
-    try:
-        return HttpResponse(picture_path(study, stem, form).read_bytes(), headers=_FORMS[form])
-    except FileNotFoundError:  # replaced by an edit this moment
-        raise Http404 from None
+    return send_picture(picture_path(study, stem, form), form)

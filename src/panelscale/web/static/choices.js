@@ -1,5 +1,7 @@
 // The answers that a question offers, each with its key and its button.
 
+import { make } from "./dom.js";
+
 // Letters that the page uses for nothing else.
 const SPARE_KEYS = "befgijklmnopqtvxyz!@#";
 const KEY_SIGNS = { arrowleft: "←", arrowright: "→" };
@@ -21,12 +23,6 @@ export function choicesOf({ kind, scale }) {
   const numbered = scale.some(({ value }) => /^-?\d/.test(value));
   const free = [...(numbered ? "" : "123456789"), ...SPARE_KEYS];
   return scale.map((grade) => ({ ...grade, label: grade.value, key: /^\d$/.test(grade.value) ? grade.value : free.shift() }));
-}
-
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.filter(Boolean));
-  return element;
 }
 
 export function choiceButton({ value, label, key, description, example }) {

@@ -1,8 +1,9 @@
 // Exchanges the secret after the link's # for a cookie, and moves on to its owner's page.
 
+import { $ } from "./dom.js";
 import { beforeRetry, post } from "./http.js";
 
-const say = (id, text) => (document.getElementById(id).textContent = text);
+const say = (id, text) => ($(id).textContent = text);
 
 async function join(secret) {
   for (;;) {

@@ -1,11 +1,11 @@
 // Compares one new picture with a reference's anchors. The server keeps the answers and chooses each pair.
 
+import { $ } from "./dom.js";
 import { followPointers, VIEWER_KEYS } from "./gestures.js";
 import { beforeRetry, post } from "./http.js";
 import { Viewer } from "./viewer.js";
 
 const ACTION_KEYS = { arrowleft: "left", arrowright: "right", u: "undo", backspace: "undo", c: "skip" };
-const $ = (id) => document.getElementById(id);
 const main = document.querySelector("main");
 let item = null;
 let viewer = null;

@@ -1,6 +1,7 @@
 // The rater's page. `render` draws all of it from the session; events only change the session.
 
 import { choiceButton, choicesOf, exampleFigure } from "./choices.js";
+import { $ } from "./dom.js";
 import { followPointers, VIEWER_KEYS } from "./gestures.js";
 import { timeLeft } from "./pace.js";
 import { Preloads } from "./preloads.js";
@@ -14,7 +15,6 @@ const ENDINGS = {
   shut: ["Please open your link again", "If it no longer works, ask the organiser for a new one."],
 };
 
-const $ = (id) => document.getElementById(id);
 const main = document.querySelector("main");
 
 const session = new Session({ onChange: render, onRefusal: showRefusal });

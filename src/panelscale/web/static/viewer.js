@@ -1,6 +1,7 @@
 // One or two cases side by side, with zoom, pan, window and level. Needs viewer.css.
 // A case is {text}, or {url} where url/screen is a JPEG and url/full is the picture at full depth.
 
+import { make } from "./dom.js";
 import { download } from "./http.js";
 import { Levels } from "./levels.js";
 
@@ -9,8 +10,8 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 class TextPane {
   constructor(text) {
-    this.element = Object.assign(document.createElement("div"), { className: "pane text", tabIndex: 0 });
-    this.element.append(Object.assign(document.createElement("p"), { textContent: text }));
+    this.element = make("div", { className: "pane text", tabIndex: 0 });
+    this.element.append(make("p", { textContent: text }));
   }
 }
 
@@ -24,7 +25,7 @@ class PicturePane {
 
   constructor(url, image) {
     Object.assign(this, { url, image });
-    this.element = Object.assign(document.createElement("div"), { className: "pane picture" });
+    this.element = make("div", { className: "pane picture" });
     this.element.append(image);
     this.reset();
   }
@@ -90,7 +91,7 @@ export class Viewer {
   constructor(panes) {
     this.panes = panes;
     this.pictures = panes.filter((pane) => pane instanceof PicturePane);
-    this.element = Object.assign(document.createElement("div"), { className: "viewer" });
+    this.element = make("div", { className: "viewer" });
     this.element.append(...panes.map((pane) => pane.element));
     const shapes = this.pictures.map(({ image }) => image.naturalWidth / image.naturalHeight);
     this.element.style.setProperty("--widest", Math.max(0, ...shapes));

@@ -2,7 +2,6 @@
 
 import { token } from "../http.js";
 
-export const $ = (id) => document.getElementById(id);
 export const counted = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
 const TROUBLES = {

@@ -1,6 +1,7 @@
 // Drawing masks and a crop. A box's edges are kept in its fields, as percentages of the picture.
 
-import { $, counted } from "./ask.js";
+import { $, make } from "../dom.js";
+import { counted } from "./ask.js";
 import { pictureUrl } from "./tiles.js";
 
 const EDGES = ["left", "top", "right", "bottom"];
@@ -37,7 +38,7 @@ function addBox(box) {
 function paint() {
   const outlines = rows().map((row) => {
     const { left, top, right, bottom } = boxOf(row);
-    const outline = Object.assign(document.createElement("div"), { className: row.className });
+    const outline = make("div", { className: row.className });
     outline.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
     return outline;
   });

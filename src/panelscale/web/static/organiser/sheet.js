@@ -1,6 +1,7 @@
 // The contact sheet. Only one page of tiles exists at a time, however many cases there are.
 
-import { $, ask, counted, warnOnLeaving } from "./ask.js";
+import { $ } from "../dom.js";
+import { ask, counted, warnOnLeaving } from "./ask.js";
 import { openEditor } from "./editor.js";
 import { tile } from "./tiles.js";
 

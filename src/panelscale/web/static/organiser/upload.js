@@ -1,7 +1,8 @@
 // Choosing files, sending them one by one, and following their import.
 
+import { $ } from "../dom.js";
 import { beforeRetry } from "../http.js";
-import { $, ask, counted, warnOnLeaving } from "./ask.js";
+import { ask, counted, warnOnLeaving } from "./ask.js";
 
 const POLL_MS = 300;
 const AT_A_TIME = 3;

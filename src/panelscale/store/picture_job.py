@@ -12,12 +12,12 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from panelscale.errors import InputError
+from panelscale.store import layout
 from panelscale.store.files import write_private
 from panelscale.store.importing import ImportReport
 from panelscale.store.pictures import Tell
 from panelscale.store.study import Study
 
-FILE_NAME = "job.json"
 TELL_EVERY_SECONDS = 0.3
 
 
@@ -36,7 +36,7 @@ def _running(study: Study) -> FileLock:
 
 
 def _write(study: Study, job: Job) -> None:
-    write_private(study.folder / FILE_NAME, job.model_dump_json().encode())
+    write_private(study.folder / layout.PICTURE_JOB, job.model_dump_json().encode())
 
 
 def start_job(study: Study, work: Callable[[Tell], ImportReport | None]) -> None:
@@ -77,7 +77,7 @@ def _run(study: Study, work: Callable[[Tell], ImportReport | None], running: Fil
 
 
 def last_job(study: Study) -> Job | None:
-    path = study.folder / FILE_NAME
+    path = study.folder / layout.PICTURE_JOB
     with study.lock("job-file"):
         if not path.exists():
             return None
