@@ -286,8 +286,11 @@ def test_long_names_and_long_rows_far_down_the_file(save):
     assert read_grades(save(f"case,rater,grade|{rows},a remark")).cases == tuple(names)
 
 
-def test_text_that_would_also_pass_as_cp1252(save):
-    assert read_grades(save("case,A,Иван|1,1,2|2,1,2")).raters == ("A", "Иван")
+@pytest.mark.parametrize("name", ["Иван", "≥3", "Ñuño", "§1", "# coding: latin1 ø"])
+def test_text_that_would_also_pass_in_another_encoding(save, name):
+    for encoding in ["utf-8", "utf-8-sig", "cp1252"][: 3 if max(name) < "Ā" else 2]:
+        path = save(f"{name},case,A|1,1,2|2,2,2", encoding=encoding)
+        assert set(read_grades(path).raters) == {"A", name}
 
 
 def test_a_harsh_rater_is_still_a_rater(save):

@@ -75,7 +75,7 @@ class Column:
 
     def map(self, value: Callable[[str], object], dtype: DTypeLike = object) -> NDArray[Any]:
         """The `value` of each cell's text."""
-        return np.array(list(map(value, self.texts)), dtype)[self.codes]
+        return np.array(list(map(value, self.texts)), dtype).take(self.codes)
 
     def respell(self, spell: Callable[[str], str]) -> Self:
         return self.merged(self.codes, [spell(text) for text in self.texts])
@@ -92,7 +92,7 @@ class Column:
         if len(self.texts) == 1:
             length = np.count_nonzero(keep) if keep.dtype == np.bool_ else len(keep)
             return self.repeat(self.texts[0], int(length))
-        codes = self.codes[keep]
+        codes = self.codes[keep] if keep.dtype == np.bool_ else self.codes.take(keep)
         used = np.zeros(len(self.texts), np.bool_)
         used[codes] = True
         if used.all():
@@ -100,4 +100,4 @@ class Column:
         kept = np.flatnonzero(used)
         place = np.empty(len(used), np.int64)
         place[kept] = np.arange(len(kept))
-        return type(self)(place[codes], self._text_array[kept].tolist())
+        return type(self)(place.take(codes), self._text_array[kept].tolist())

@@ -12,12 +12,13 @@ from panelscale.data.column import Column
 Names = ArrayLike | Column
 
 _DIGITS = re.compile(r"([0-9]+)")
+_PADDED_TO = 20
 _LONGEST_NUMBER = 18  # digits that fit in 64 bits
 
 
 def natural_key(name: str) -> tuple[str, str]:
     """Sort "2" before "10", and "k2" before "k10"."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name), name
+    return _DIGITS.sub(lambda digits: digits[0].zfill(_PADDED_TO), name), name
 
 
 def as_column(names: Names) -> Column:
@@ -33,7 +34,7 @@ def encode(names: Names, also: Iterable[str] = ()) -> tuple[tuple[str, ...], Ind
     order = _natural_order(texts)
     place = np.empty_like(order)
     place[order] = np.arange(len(order))
-    return tuple(np.fromiter(texts, object, len(texts))[order].tolist()), place[column.codes]
+    return tuple(np.fromiter(texts, object, len(texts))[order].tolist()), place.take(column.codes)
 
 
 def _natural_order(names: list[str]) -> Indices:
@@ -42,11 +43,22 @@ def _natural_order(names: list[str]) -> Indices:
         order = np.argsort(numbers)
         if np.diff(numbers[order]).all():
             return order
-    # The order of `natural_key`, with the digits of all names padded in one pass.
-    parts = _DIGITS.split("\0".join(name.replace("\0", "") for name in names))
-    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
-    keys = list(map("\0".join, zip("".join(parts).split("\0"), names, strict=False)))
+    keys = _padded(names)
+    if len(set(keys)) < len(keys) or len(keys) != len(names):  # as for "1" and "01"
+        return np.array(sorted(range(len(names)), key=lambda n: natural_key(names[n])), np.int64)
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+
+
+def _padded(names: list[str]) -> list[bytes]:
+    """Keys that sort as those of `natural_key` do, made for all names at once."""
+    text = np.frombuffer("\0".join(names).encode(errors="surrogatepass"), np.uint8)
+    digit = (text >= ord("0")) & (text <= ord("9"))
+    start, end = np.flatnonzero(np.diff(digit, prepend=False, append=False)).reshape(-1, 2).T
+    room = np.ones(len(text), np.int64)
+    room[start] += (min(_PADDED_TO, np.max(end - start, initial=0)) - (end - start)).clip(0)
+    padded = np.full(room.sum(), ord("0"), np.uint8)
+    padded[room.cumsum() - 1] = text
+    return padded.tobytes().split(b"\0")
 
 
 def _serial_numbers(names: list[str]) -> Indices | None:

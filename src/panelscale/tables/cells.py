@@ -20,6 +20,7 @@ _QUOTED_FORMULA = re.compile(r'^="([^"]*)"$')
 # An odd multiplier, which can be undone, spreads like texts evenly over pandas' hash table.
 _SCRAMBLE = 0x9E3779B97F4A7C15
 _UNSCRAMBLE = pow(_SCRAMBLE, -1, 2**64)
+_SHORT = 2**16
 
 
 def spell(value: object) -> str:
@@ -43,6 +44,8 @@ def to_column(cells: Cells, from_file: bool = True) -> Column:
         joined = b"\0".join(distinct.tolist()).decode(errors="replace")
         texts = joined.split("\0") if len(cells) else []
     else:
+        if cells.dtype in (np.float16, np.float32):  # widened, 0.1 would be 0.100000001
+            cells = cells.astype(str).astype(np.float64)
         try:
             codes, distinct = pd.factorize(cells, use_na_sentinel=False)
         except TypeError:  # a spreadsheet's errors, or lists in a frame, cannot be hashed
@@ -75,6 +78,10 @@ def _factorize_bytes(cells: Cells) -> tuple[NDArray[np.int64], Cells]:
 
 
 def _factorize(words: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+    if words.max(initial=0) < _SHORT:  # one or two characters, as most grades are
+        short = words.view(np.int64)
+        seen = np.bincount(short) > 0
+        return (np.cumsum(seen) - 1).take(short), np.flatnonzero(seen).view(np.uint64)
     # Left to itself, pandas makes a table for every cell to differ, which outgrows the cache.
     codes, distinct = pd.factorize(words * np.uint64(_SCRAMBLE), size_hint=1024)
     return codes, distinct * np.uint64(_UNSCRAMBLE)

@@ -17,7 +17,18 @@ from panelscale.tables.options import Options
 from panelscale.tables.scales import find_missing
 from panelscale.tables.table import name_rows
 
-_TIES = {"tie", "tied", "draw", "equal", "same", "=", "even", "no difference", "no preference"}
+_TIES = {
+    "tie",
+    "tied",
+    "draw",
+    "equal",
+    "same",
+    "similar",
+    "=",
+    "even",
+    "no difference",
+    "no preference",
+}
 _SIDES = {
     **dict.fromkeys(["left", "l", "a", "1", "first"], 1.0),
     **dict.fromkeys(["right", "r", "b", "2", "second"], 0.0),

@@ -20,15 +20,21 @@ from panelscale.tables.headings import is_role
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 _WIDEST_FIXED_CELL = 40
-_ROWS_AT_A_TIME = 2**15  # few enough to stay in the processor's cache
+_CELLS_AT_A_TIME = 2**20  # bounds the parser's own memory
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 
 
 def decode_text(content: bytes, name: str = "The file") -> str:
-    # Tables are not prose, so no amount of odd punctuation rules an encoding out. Nearly any
-    # bytes pass as cp1252, so it comes last.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    # A table is not prose, so how much it looks like a language must count for nothing: the
+    # least is sampled for that, and the first encoding that fits every byte is taken.
+    match = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=np.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     if match is None or "\0" in str(match):
         raise InputError(
             f"{name} is not text that can be read. Save it as UTF-8 text, CSV or xlsx."
@@ -115,7 +121,7 @@ def _parse(
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            chunksize=_ROWS_AT_A_TIME,
+            chunksize=_CELLS_AT_A_TIME // width,
         ) as reader:
             chunks = [
                 [np.asarray(chunk[place], types[place]) for place in types] for chunk in reader

@@ -17,11 +17,20 @@ from panelscale.tables.kinds import ABOUT_CASES, PAIRED, Kind, Sorted, find_kind
 from panelscale.tables.options import Options
 from panelscale.tables.repeats import BY_ROW
 from panelscale.tables.roles import prepare
-from panelscale.tables.sources import FRAME, SUFFIXES, Source, open_file, open_frame, read_bytes
+from panelscale.tables.sources import (
+    FRAME,
+    SUFFIXES,
+    Source,
+    as_path,
+    open_file,
+    open_frame,
+    read_bytes,
+)
 from panelscale.tables.table import Table
 
 # What exports and simulations keep beside their tables of judgements.
 _NOT_INPUT = re.compile(r"(audit|truth|readme|key)([\W_].*)?", re.IGNORECASE)
+_AUDIT_LOG = ["at", "actor", "action", "detail"]
 
 
 @dataclass
@@ -39,7 +48,7 @@ class Gathering:
             raise InputError("Give at least one table of grades or comparisons.")
         found = cls(options)
         frames = [source for source in sources if isinstance(source, pd.DataFrame)]
-        given = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
+        given = [as_path(source) for source in sources if not isinstance(source, pd.DataFrame)]
         paths = [file for path in given for file in found._paths(path)]
         names = Counter(path.name for path in paths)
         for path in paths:
@@ -76,6 +85,9 @@ class Gathering:
         yield from (file for file in files if file not in others)
 
     def _add(self, sheets: list[Table]) -> None:
+        if sheets[0].headings[:4] == _AUDIT_LOG:
+            self.notes.append(f"Not read: {sheets[0].name}, which is a study's log.")
+            return
         for table in sheets:
             self._headings.update(map(fold, table.headings))
             self.simulated |= prepare(table, self.options)

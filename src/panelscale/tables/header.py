@@ -23,6 +23,8 @@ def read_header(rows: list[Row], named: set[str]) -> tuple[range, Row]:
 
 def _join_rows(upper: Row, lower: Row) -> Row | None:
     """Headings from two rows, if one names the raters and the other their readings."""
+    if upper[0] and lower[0] not in ("", upper[0]) and not is_role(lower[0]):
+        return None  # the lower row is the first case
     groups = list(accumulate(upper, _fill_in))
     for names, readings in ((groups, lower), (lower, groups)):
         read = [bool(name) and _is_reading(r) for name, r in zip(names, readings, strict=True)]

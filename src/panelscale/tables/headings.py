@@ -1,6 +1,7 @@
 """What people call their columns."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from panelscale.data.spelling import fold
@@ -14,13 +15,15 @@ _NAMES = {
         "stimulus scan photo picture film lesion knee hip task unit object document accession pt "
         "img mrn casus fall paciente",
         "id record study participant file filename no nr number",
+        "sno serial lfd subj video eye tooth biopsy student billede sujet caso",
     ),
     "rater": (
         "rater",
         "reader observer judge grader reviewer annotator assessor examiner evaluator coder scorer "
         "marker worker doctor dr surgeon radiologist pathologist physician clinician expert "
-        "ratedby gradedby bedømmer bewerter beurteiler observateur observador evaluador",
-        "user respondent participant listener labeler labeller",
+        "ratedby gradedby bedømmer bewerter beurteiler observateur observador evaluador "
+        "untersucher juge avaliador ophthalmologist endoscopist dermatologist dentist",
+        "user respondent participant listener labeler labeller teacher",
     ),
     "grade": (
         "grade",
@@ -57,12 +60,13 @@ ROLES = {role: [names.split() for names in ranks] for role, ranks in _NAMES.item
 _THING = "|".join([*ROLES["case"][0], *ROLES["case"][1], "player|option|condition|candidate|model"])
 _PERSON = "|".join([*ROLES["rater"][0], *ROLES["rater"][1], "obs|resident|consultant|nurse|prof"])
 _SIDE = re.compile(rf"(?:{_THING}|id)(left|right|[ab12])|(left|right|first|second)(?:{_THING})")
-_NAMES_A_CASE = re.compile(rf"({_THING})[\W_]*[0-9]+\**|[0-9]+\*+")
+# A form's grid puts the case in brackets after the question.
+_NAMES_A_CASE = re.compile(rf"(.*\[)?({_THING})[\W_]*[0-9]+[]*]*|[0-9]+\*+")
 _NAMES_A_RATER = re.compile(rf"({_PERSON})([\W_].*|[0-9]+|[a-z])|r[\W_]?[0-9]+\**")
 
 _SUMMARIES = """mean means average averages avg median mode modal total totals sum overall variance
     stdev stddev std deviation range iqr minimum maximum count consensus majority agree agreement
-    kappa difference diff gennemsnit mittelwert moyenne"""
+    kappa icc difference diff adjudicated adjudication gennemsnit mittelwert moyenne"""
 SUMMARY_WORDS = frozenset(_SUMMARIES.split())
 _BESIDE_SUMMARY = re.compile(
     rf"({_THING}|{_PERSON}|grade|score|rating|value|vote|row|column)s?"
@@ -72,8 +76,11 @@ _ABOUT_A_CASE = re.compile(
     r"(patient)?(age(years)?|sex|gender|side|laterality|bmi|weight|height|dob|birthdate|initials"
     r"|name|group|cohort|site|centre|center|hospital|year|experience|specialty|speciality|notes?"
     r"|comments?|remarks?|.*date|time|timestamp|url|truth|gold(standard)?|reference(standard)?"
-    r"|groundtruth|final(grade)?|alder|køn|index|row(number)?)"
+    r"|groundtruth|final(grade)?|alder|køn|index|row(number)?"
+    # What forms, REDCap and SPSS add to their exports.
+    r"|yourname|email(address)?|(start|end|completion|lastmodified)time|.*complete|redcap.+|filter)"
 )
+_RESPONDENT = re.compile(r"(your)?name|email(address)?")
 _UNNAMED = re.compile(r"|unnamed: ?[0-9]+(\.[0-9])?|\.\.\.[0-9]+")
 _NUMBERS_ROWS = re.compile(r"index|level_0|row(names| ?number)?|#|x")
 _ORDINALS = {
@@ -114,6 +121,12 @@ def rank_as(role: str, heading: str) -> tuple[int, int] | None:
     return None
 
 
+def role_in_corner(corner: str, roles: Iterable[str]) -> str | None:
+    r"""Which of `roles` the rows have. In "Rater\Case", the rows come first."""
+    first = re.split(r"[\\/]", corner)[0]
+    return next((role for role in roles if rank_as(role, first)), None)
+
+
 def is_role(heading: str) -> bool:
     """Whether this is a word that only a header would hold."""
     word = simplify(heading)
@@ -131,7 +144,7 @@ def heads_row_numbers(heading: str) -> bool:
 
 def is_summary(name: str) -> bool:
     """As "Mean", "PanelMedian" and "Total (n)" are, and "Total knee 3" is not."""
-    spaced = re.sub(r"\(.*\)|(?<=[a-z])(?=[A-Z])", " ", name[: limits.PHRASE])
+    spaced = re.sub(r"\(.*\)|(?<=[a-z])(?=[A-Z])|(?<= of )[0-9]+", " ", name[: limits.PHRASE])
     words = set(re.findall(r"[^\W_]+", fold(spaced)))
     others = words - SUMMARY_WORDS
     return others < words and all(map(_BESIDE_SUMMARY.fullmatch, others))
@@ -148,6 +161,10 @@ def split_reading(heading: str) -> tuple[str, int] | None:
 def describes_case(heading: str) -> bool:
     """Whether this heads a fact such as age or a comment, and so is no rater or question."""
     return heading == "#" or bool(_ABOUT_A_CASE.fullmatch(_letters(heading)))
+
+
+def heads_respondents(heading: str) -> bool:
+    return bool(_RESPONDENT.fullmatch(_letters(heading)))
 
 
 def names_a_case(name: str) -> bool:

@@ -13,7 +13,7 @@ from panelscale.tables.headings import describes_case, is_summary, names_a_case,
 from panelscale.tables.options import Options
 from panelscale.tables.orientation import CASES_IN_ROWS, RATERS_IN_ROWS
 from panelscale.tables.pairs import has_pairs, matrix_side
-from panelscale.tables.roles import Roles
+from panelscale.tables.roles import EXACT, Roles
 from panelscale.tables.scales import find_missing
 from panelscale.tables.summaries import Lines, find_wordy
 from panelscale.tables.table import Table
@@ -42,9 +42,10 @@ def find_kind(table: Table, options: Options) -> Kind:
         return Kind.UNKNOWN
     wide = options.layout in (CASES_IN_ROWS, RATERS_IN_ROWS)
     sure_grades = roles.has("case", "rater") and roles.surely_has("grade")
+    outranked = sure_grades and not (roles.has("choice") and roles.rank("choice") == EXACT)
     if (
         has_pairs(roles)
-        and not sure_grades
+        and not outranked
         and (not wide or roles.has("choice") or roles.has("loser"))
     ):
         return Kind.PAIRS
@@ -113,7 +114,7 @@ def holds_grades(
 
 def _share_a_scale(table: Table, places: list[int], options: Options) -> bool:
     """Whether most columns hold mostly what other columns hold."""
-    lines = Lines.of([table.headings[p] for p in places], [table.columns[p] for p in places])
+    lines = Lines.of(table, places)
     if len(lines.texts) > 500:
         return False
     tallies = lines.tallies(find_missing(lines.texts, options.missing, None))

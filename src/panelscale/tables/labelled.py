@@ -7,9 +7,13 @@ import pandas as pd
 
 from panelscale.errors import InputError
 from panelscale.tables import limits
+from panelscale.tables.cells import spell
+from panelscale.tables.headings import rank_as
+from panelscale.tables.options import Options
+from panelscale.tables.scales import find_missing
 
 
-def read_labelled(path: Path) -> pd.DataFrame:
+def read_labelled(path: Path, options: Options) -> pd.DataFrame:
     try:
         import pyreadstat
     except ImportError as error:
@@ -25,9 +29,30 @@ def read_labelled(path: Path) -> pd.DataFrame:
         raise InputError(
             f"{path.name} cannot be read ({error}). Save it again, or as CSV."
         ) from error
-    for name, labels in about.variable_value_labels.items():
+    labelled = about.variable_value_labels
+    unlabelled = [set(frame[name].dropna()) for name in frame if name not in labelled]
+    for name, labels in labelled.items():
+        if not any(rank_as(role, name) for role in ("case", "rater", "question", "choice")):
+            labels = _without_missing(labels, options)
+            frame[name] = frame[name].mask(frame[name].isin(labelled[name].keys() - labels.keys()))
+            # Codes compare with other raters' unlabelled codes, and with a scale of numbers.
+            if any(len(seen) > 2 and seen <= set(labels) for seen in unlabelled) or any(
+                all(scale.find(spell(code)) is not None for code in labels)
+                and all(scale.find(label) is None for label in labels.values())
+                for scale in options.scales.values()
+            ):
+                continue
         frame[name] = _labelled(frame[name], labels, about.variable_measure.get(name) == "nominal")
     return frame
+
+
+def _without_missing(labels: dict[float, str], options: Options) -> dict[float, str]:
+    """--missing may give the code or its label."""
+    return {
+        code: label
+        for code, label in labels.items()
+        if not find_missing([spell(code), label], options.missing, None)
+    }
 
 
 def _labelled(codes: pd.Series, labels: dict[float, str], nominal: bool) -> pd.Series:

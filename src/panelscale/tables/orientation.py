@@ -1,14 +1,15 @@
 """Whether the rows of a wide table are its cases or its raters."""
 
-import re
 from collections.abc import Callable
 
 from panelscale.errors import InputError
 from panelscale.tables.headings import (
+    describes_case,
+    heads_respondents,
     heads_row_numbers,
     names_a_case,
     names_a_rater,
-    rank_as,
+    role_in_corner,
 )
 from panelscale.tables.roles import VAGUE, Roles
 
@@ -23,15 +24,15 @@ def orient(roles: Roles, layout: str | None) -> tuple[str, int | None]:
     role = _role_of_rows(roles, layout)
     vague = role is not None and roles.rank(role) == VAGUE  # such as "ID"
     place = roles.claim(role) if role else None
-    if place is None and _first_names_rows(roles):
-        place = roles.free.pop(0)
+    if place is None and (place := _naming_column(roles)) is not None:
+        roles.free.remove(place)
     if layout in (CASES_IN_ROWS, RATERS_IN_ROWS):
         return layout, place
     corner = "" if place is None else table.headings[place]
     down = [] if place is None else table.columns[place].texts
-    across = [table.headings[other] for other in roles.free]
+    across = [h for other in roles.free if not describes_case(h := table.headings[other])]
     by_names = _layouts_by_names(down, across)
-    by_corner = _LAYOUT_OF.get(role or _role_in_corner(corner) or "")
+    by_corner = _LAYOUT_OF.get(role or role_in_corner(corner, _LAYOUT_OF) or "")
     if len(by_names) == 1 and (vague or not by_corner):
         return by_names.pop(), place
     # "Case" in the corner may head the row of case numbers, and not the column below it.
@@ -57,11 +58,21 @@ def _role_of_rows(roles: Roles, layout: str | None) -> str | None:
     return min(found, key=doubt, default=None)
 
 
+def _naming_column(roles: Roles) -> int | None:
+    """The first, unless it holds grades, or is a form's timestamp before the respondent's name."""
+    table, first = roles.table, roles.free[0]
+    if describes_case(table.headings[first]):
+        for place in roles.free:
+            if heads_respondents(table.headings[place]) and table.columns[place].distinct:
+                return place
+    return first if _first_names_rows(roles) else None
+
+
 def _first_names_rows(roles: Roles) -> bool:
     """Whether the first column holds names, or is the first rater of a table without them."""
     table, (first, *others) = roles.table, roles.free
     heading, column = table.headings[first], table.columns[first]
-    if heads_row_numbers(heading) or _role_in_corner(heading):
+    if heads_row_numbers(heading) or role_in_corner(heading, _LAYOUT_OF):
         return True
     if names_a_rater(heading) or names_a_case(heading):
         return False
@@ -69,12 +80,6 @@ def _first_names_rows(roles: Roles) -> bool:
     shared = 2 * column.among(elsewhere).sum() > len(column)
     lettered = all(len(table.headings[place]) == 1 for place in roles.free)
     return not shared or (column.distinct and not lettered)
-
-
-def _role_in_corner(corner: str) -> str | None:
-    r"""In "Rater\Case", the rows come first."""
-    parts = re.split(r"[\\/]", corner)
-    return next((role for role in _LAYOUT_OF if rank_as(role, parts[0])), None)
 
 
 def _most(test: Callable[[str], bool], names: list[str]) -> bool:

@@ -6,7 +6,7 @@ from panelscale.data.column import Column
 from panelscale.data.spelling import fold, grade_key, parse_number
 from panelscale.errors import InputError
 from panelscale.tables.entries import Entries
-from panelscale.tables.headings import describes_case, is_summary
+from panelscale.tables.headings import describes_case, is_summary, role_in_corner
 from panelscale.tables.roles import EXACT, Roles
 from panelscale.tables.scales import find_missing
 from panelscale.tables.summaries import drop_summary_rows
@@ -25,7 +25,8 @@ def has_pairs(roles: Roles) -> bool:
     if roles.has("left_wins", "right_wins"):
         return True
     if roles.surely_has("case"):
-        return roles.surely_has("choice")
+        sided = roles.has("choice") and {"left", "right"} & {*map(fold, roles.peek("choice").texts)}
+        return roles.surely_has("choice") or bool(sided)
     return roles.has("choice") or (roles.rank("left") == EXACT and not roles.has("case"))
 
 
@@ -79,7 +80,10 @@ def read_matrix(roles: Roles) -> list[Entries]:
         "outcome": Column.repeat("left", len(row)),
         "count": counts.respell(lambda text: "0" if _is_void(text) else text),
     }
-    table.note("read as a matrix of how often the row's case was chosen over the column's.")
+    winner, loser = "row", "column"
+    if role_in_corner(table.headings[side], ["loser"]):
+        columns["outcome"], winner, loser = Column.repeat("right", len(row)), loser, winner
+    table.note(f"read as a matrix of how often the {winner}'s case was chosen over the {loser}'s.")
     return [Entries.of(table, columns, table.rows[row])]
 
 
@@ -116,7 +120,10 @@ def read_pairs(roles: Roles) -> list[Entries]:
 
 
 def _counts_rows(column: Column) -> bool:
-    return len(column) > 3 and set(column.texts) == set(map(str, range(1, len(column) + 1)))
+    """Whether the numbers run on, through the whole table or through each rater's rows."""
+    numbers = column.map(parse_number, np.float64)
+    shuffled = len(column) > 3 and (np.diff(np.sort(numbers)) == 1).all()
+    return bool(shuffled or (len(column) > 5 and np.mean(np.diff(numbers) == 1) > 2 / 3))
 
 
 def _drop_totals(roles: Roles, left: str, right: str) -> None:
@@ -145,6 +152,11 @@ def _winners(roles: Roles) -> dict[str, Column]:
 def _choices(roles: Roles) -> dict[str, Column]:
     table = roles.table
     columns = roles.take("choice", "count")
+    # Digits under an unknown heading could stand for anything.
+    words = [p for p in roles.free if not any(map(str.isdigit, table.columns[p].texts))]
+    if "choice" not in columns and len(words) == len(roles.free) == 1:
+        columns["choice"] = table.columns[roles.free.pop()]
+        table.note(f"took {table.quote_headings(words)}, the only column left, as the choice.")
     if "choice" not in columns:
         raise InputError(
             f"{table.name}: which column holds the choice? The headings are "

@@ -53,7 +53,7 @@ class Roles:
 
     def rank(self, role: str) -> int:
         rank = rank_as(role, self.table.headings[self.candidates(role)[0]])
-        return EXACT if rank is None or self.was_named(role) else rank[0]
+        return EXACT if rank is None or self.was_named(role) else min(rank[0], VAGUE)
 
     def peek(self, role: str) -> Column:
         return self.table.columns[self.candidates(role)[0]]

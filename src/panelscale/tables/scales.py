@@ -26,7 +26,8 @@ _DATE = re.compile(
     r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}.*|"
     r"([0-9]{1,2}[-. ]+)(jan|feb|mar|apr|ma[yj]|jun|jul|aug|sep|o[ck]t|nov|dec)\.?"
 )
-_DESCRIBED = re.compile(r"(.+?) ?(?:[-–=:.)]|(?= )) ?\(?([^\W\d]{3}[^\d]*?)\)?")
+_DESCRIBED = re.compile(r"(.+?) ?(?:[-–.)]|(?= )) ?([^\W\d]{3}[^\d]*)")
+_DEFINED = re.compile(r"(.+?)(?: ?[=:(]| [-–] ).*(?:[^\W\d]{3}|%|mm).*")
 _DESCRIBED_FIRST = re.compile(r"[^\W\d]{3}[^\d(]*\((\w{1,4})\)")
 _ORDINAL = re.compile(r"([0-9]{1,2})(?:st|nd|rd|th|°)(?: degree| grade)?")
 _LETTERED = re.compile(r"((?:[^\W\d]+[ -])?[^\W\d]+[ _-]?)([0-9]{1,3}[a-e]?|(?<= )[ivx]+[a-e]?)")
@@ -117,6 +118,8 @@ def _parse_described(text: str) -> Grade | None:
         return None
     if parts := _DESCRIBED_FIRST.fullmatch(fold(text)) or _ORDINAL.fullmatch(fold(text)):
         return parse_grade(parts[1])
+    if (parts := _DEFINED.fullmatch(fold(text))) and (grade := parse_grade(parts[1])):
+        return grade
     parts = _DESCRIBED.fullmatch(fold(text))
     if parts and not any(parse_grade(word) for word in re.split(r"[\s/-]+", parts[2])):
         return parse_grade(parts[1])
@@ -168,11 +171,18 @@ def _number_scale(
 
 
 def _refuse_mixed_descriptions(grades: Mapping[str, Grade]) -> None:
-    """Beside a plain "2", "2 (unsure)" is a remark; "2 left" and "2 right" are two grades."""
+    """Beside a plain "2", "2 (unsure)" is a remark; "2 left" and "2 right" are two grades.
+
+    Forms often describe just the two ends of a scale.
+    """
     described = {
         text: re.sub(r"[\W\d]", "", fold(text)) for text in grades if not parse_grade(text)
     }
-    if 0 < len(described) < len(grades) or len(set(described.values())) > len(set(grades.values())):
+    ends = {min(grades.values()), max(grades.values())}
+    anchored = len(ends) > 1 and set(described) == {t for t in grades if grades[t] in ends}
+    if (0 < len(described) < len(grades) and not anchored) or len(set(described.values())) > len(
+        {grades[text] for text in described}
+    ):
         raise OddGrades(described, "is not a grade like the others")
 
 

@@ -26,6 +26,14 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", *_
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
+def as_path(source: object) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"A table is a file's path or a pandas DataFrame, but this is {type(source).__name__}."
+        )
+    return Path(source)
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
@@ -46,7 +54,7 @@ def open_file(path: Path, name: str, content: bytes, options: Options) -> list[T
     """The table in a file, or one for each sheet of a workbook that holds anything."""
     named = [*options.columns.values(), *options.ignored]
     if path.suffix.lower() in _LABELLED:
-        tables = [open_frame(read_labelled(path), name, path.stem)]
+        tables = [open_frame(read_labelled(path, options), name, path.stem)]
     elif content.startswith(_WORKBOOK_SIGNATURES):
         sheets = read_workbook(name, content, options.sheets)
         filled = {sheet: grid for sheet, grid in sheets.items() if grid}
@@ -70,6 +78,8 @@ def open_frame(frame: pd.DataFrame, name: str, stem: str) -> Table:
     headings = [_heading(label) for label in _without_constant_levels(frame.columns)]
     series = [column for _, column in frame.items()]
     index = frame.index
+    if index.nlevels > 1 and any(index.names):  # `concat` keeps the old row numbers, unnamed
+        index = index.droplevel([level for level, name in enumerate(index.names) if name is None])
     if not (isinstance(index, pd.RangeIndex) and index.start == 0 and index.name is None):
         headings[:0] = [spell(level) for level in index.names]
         series[:0] = [index.get_level_values(level) for level in range(index.nlevels)]

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Self
 
 import numpy as np
@@ -31,7 +32,8 @@ def drop_summary_rows(table: Table, place: int) -> None:
     """Leave out the rows that are called Mean, Total or the like in this column."""
     names = table.columns[place]
     lower = names.joined.lower()
-    if lower.islower() and any(word in lower for word in SUMMARY_WORDS):
+    letters = {letter for letter in ascii_lowercase if letter in lower}  # codes use few
+    if any(word in lower for word in SUMMARY_WORDS if letters.issuperset(word)):
         found = [name for name in names.texts if is_summary(name)]
         table.drop_rows(names.among(found), f"a summary ({', '.join(sorted(found))})")
 
@@ -45,9 +47,10 @@ class Lines:
     texts: list[str]
 
     @classmethod
-    def of(cls, names: list[str], columns: list[Column]) -> Self:
-        cells = Column.stack(columns)
-        return cls(names, cells.codes.reshape(len(columns), -1), cells.texts)
+    def of(cls, table: Table, places: list[int]) -> Self:
+        cells = Column.stack([table.columns[place] for place in places])
+        names = [table.headings[place] for place in places]
+        return cls(names, cells.codes.reshape(len(places), -1), cells.texts)
 
     def across(self, names: list[str]) -> Self:
         return type(self)(names, self.codes.T, self.texts)
