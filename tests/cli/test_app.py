@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from panelscale import __version__
-from panelscale.cli.app import app, main
+from panelscale.cli.app import build_app, main
 
 TABLE = "case,Møller,王\n1,oak,oak\n2,elm,ash\n3,ash,ash\n4,elm,elm\n"
 
@@ -30,7 +30,7 @@ def table(tmp_path, monkeypatch):
 
 
 def test_no_help_page_loads_a_heavy_library():
-    commands = [name for name in app if not name.startswith("-")]
+    commands = [name for name in build_app() if not name.startswith("-")]
     script = f"""
 import sys
 from panelscale.cli.app import main
@@ -78,6 +78,20 @@ def test_ctrl_c_stops_quietly(table, tmp_path, monkeypatch, capsys):
     assert main(["analyze", table]) == 130
     assert capsys.readouterr().err == "Stopped.\n"
     assert not (tmp_path / "trees-results").exists()
+
+
+def test_ctrl_c_while_the_libraries_load_is_as_quiet():
+    script = """
+import sys
+def interrupt(event, details):
+    if event == "import" and details[0] == "cyclopts":
+        raise KeyboardInterrupt
+sys.addaudithook(interrupt)
+from panelscale.cli.app import main
+sys.exit(main(["--version"]))
+"""
+    done = python("-c", script)
+    assert (done.returncode, done.stderr) == (130, "Stopped.\n")
 
 
 def test_a_console_that_cannot_show_the_names(table, tmp_path):

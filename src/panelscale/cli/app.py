@@ -3,12 +3,14 @@
 import io
 import sys
 from collections.abc import Sequence
-
-from cyclopts import App, CycloptsError, Parameter
+from typing import TYPE_CHECKING
 
 from panelscale import __version__
 from panelscale.errors import InputError
 from panelscale.progress import say
+
+if TYPE_CHECKING:
+    from cyclopts import App
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -26,25 +28,42 @@ _COMMANDS = {
     "study:study": "Collect judgements in the browser.",
 }
 
-app = App(
-    name="panelscale",
-    help="Turn experts' grades and paired comparisons into measurements.",
-    help_format="plaintext",
-    version=__version__,
-    suppress_keyboard_interrupt=False,
-    default_parameter=Parameter(negative_iterable=(), negative_none=()),
-)
-for order, (target, summary) in enumerate(_COMMANDS.items()):
-    app.command(f"panelscale.cli.{target}", name=target.split(":")[0], help=summary, sort_key=order)
+
+def build_app() -> "App":
+    from cyclopts import App, Parameter
+
+    app = App(
+        name="panelscale",
+        help="Turn experts' grades and paired comparisons into measurements.",
+        help_format="plaintext",
+        version=__version__,
+        suppress_keyboard_interrupt=False,
+        default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    )
+    for order, (target, summary) in enumerate(_COMMANDS.items()):
+        name = target.split(":")[0]
+        app.command(f"panelscale.cli.{target}", name=name, help=summary, sort_key=order)
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return INTERRUPTED
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    # Libraries load only from here on, so that Ctrl-C is as quiet at the start as later.
+    from cyclopts import CycloptsError
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console cannot show must not cost the user their results.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return app(
+        return build_app()(
             arguments,
             print_error=False,
             exit_on_error=False,
@@ -57,7 +76,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"Error: {place}{error.strerror or error}.")
     except MemoryError:
         say("Error: This computer ran out of memory. Try fewer questions or cases at a time.")
-    except KeyboardInterrupt:
-        say("Stopped.")
-        return INTERRUPTED
     return BAD_INPUT
