@@ -1,5 +1,6 @@
 import html
 import json
+import os
 import re
 from xml.etree import ElementTree
 
@@ -218,3 +219,12 @@ def test_the_files_in_memory_are_those_saved_and_the_page_gives_the_size(tmp_pat
     assert analysis.files() == saved
     assert "2 raters · 3 cases · 6 grades" in report_text(tmp_path)
     assert b"kappa is -0.50" in " ".join(str(analysis).split()).encode("cp1252")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
+def test_the_results_of_a_study_are_for_its_owner_only(tmp_path):
+    table = pd.DataFrame(
+        {"case": [1, 2, 3], "A": ["oak", "elm", "ash"], "B": ["oak", "ash", "ash"]}
+    )
+    study = Dataset("study", {"tree": ps.read_grades(table)}, protocol=("Raters were blinded.",))
+    assert ps.analyze(study).save(tmp_path / "results").parent.stat().st_mode & 0o777 == 0o700
