@@ -250,3 +250,8 @@ def test_hip_surgeons_repeat_35_of_60_grades(reference_data):
 )
 def test_the_coefficient_to_quote_suits_the_design(wide, ordered, expected):
     assert assess_agreement(grades_of(wide, ordered=ordered)).recommended == expected
+
+
+def test_a_table_must_be_read_first():
+    with pytest.raises(InputError, match="read_grades"):
+        measure_agreement("hip.csv")

@@ -129,6 +129,12 @@ def test_a_matrix_whose_corner_says_that_the_rows_lost(save):
     assert b_wins == 3
 
 
+def test_matrices_made_by_pandas():
+    winner, loser = pd.Series(list("abca"), name="winner"), pd.Series(list("bcac"), name="loser")
+    assert read_comparisons(pd.crosstab(winner, loser)).count.sum() == 4
+    assert read_comparisons(pd.DataFrame([[0, 2], [1, 0]])).cases == ("0", "1")
+
+
 def test_the_log_among_a_studys_files(save):
     log = save("at,actor,action,detail|2024-01-04,organiser,imported,8 cases", "audit.csv")
     assert "Not read: audit.csv" in " ".join(read_tables(log, GRADES).notes)

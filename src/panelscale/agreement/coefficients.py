@@ -48,6 +48,8 @@ def measure_agreement(grades: Grades, repeats: Repeats = "shared") -> pd.DataFra
 
 def between_raters(grades: Grades, repeats: Repeats) -> Grades:
     """The grades that count towards agreement between raters."""
+    if not isinstance(grades, Grades):
+        raise InputError("Agreement is measured on what read_grades returns: read the table first.")
     if repeats not in ("shared", "separate"):
         raise InputError(f"repeats is {repeats!r}, but must be 'shared' or 'separate'.")
     if repeats == "separate":

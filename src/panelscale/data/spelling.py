@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 _UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 ROMAN = tuple("X" * tens + units for tens in range(3) for units in _UNITS)
@@ -42,6 +43,16 @@ def parse_grade(text: str) -> tuple[float, str] | None:
 
 def spell_number(number: float) -> str:
     return f"{number + 0.0:.15g}"
+
+
+def is_answer(text: str) -> bool:
+    """Whether this is yes or no, in a word or as 1 or 0."""
+    return grade_key(text) in ("no", "yes", "0", "1")
+
+
+def are_yes_no(texts: Collection[str]) -> bool:
+    """Whether these are all answers, and not just the numbers 0 and 1."""
+    return all(map(is_answer, texts)) and any(parse_grade(text) is None for text in texts)
 
 
 def grade_key(text: str) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from panelscale.data import Grades, Scale
 from panelscale.data.column import Column
 from panelscale.data.names import natural_key
-from panelscale.data.spelling import fold, grade_key, parse_number
+from panelscale.data.spelling import are_yes_no, fold, parse_number
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
 from panelscale.tables.entries import Entries
@@ -20,7 +20,7 @@ from panelscale.tables.headings import rank_as
 from panelscale.tables.identifiers import check_names
 from panelscale.tables.options import Options
 from panelscale.tables.roles import Roles
-from panelscale.tables.scales import OddGrades, find_missing, place_grades
+from panelscale.tables.scales import YES_NO, OddGrades, find_missing, place_grades
 from panelscale.tables.summaries import drop_summary_rows
 
 _PICTURE = re.compile(r".+\.(png|jpe?g|tiff?|bmp|gif|webp|dcm|dicom)", re.IGNORECASE)
@@ -156,11 +156,9 @@ def _measure(cells: Entries, options: Options) -> Any:
     words = [code for code in options.missing if parse_number(code) is None]
     missing = find_missing(values.texts, words, None)
     filled = [text for text in values.texts if text not in missing]
-    keys = {text: grade_key(text) for text in filled}
-    if {"no", "yes"} & set(keys.values()) and set(keys.values()) <= {"no", "yes", "0", "1"}:
-        return pd.array(
-            values.map(lambda t: keys[t] in ("yes", "1") if t in keys else None), "boolean"
-        )
+    if are_yes_no(filled):
+        answers = {text: bool(YES_NO.index(text)) for text in filled}
+        return pd.array(values.map(answers.get), "boolean")
     numbers = {text: parse_number(text.removesuffix("%").rstrip()) for text in filled}
     worded = values.among(text for text in filled if numbers[text] is None)
     if 4 * worded.sum() > (~values.among(missing)).sum():

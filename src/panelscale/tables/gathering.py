@@ -15,8 +15,8 @@ from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 from panelscale.tables.kinds import ABOUT_CASES, PAIRED, Kind, Sorted, find_kind, raters_own
 from panelscale.tables.options import Options
+from panelscale.tables.preparing import prepare
 from panelscale.tables.repeats import BY_ROW
-from panelscale.tables.roles import prepare
 from panelscale.tables.sources import (
     FRAME,
     SUFFIXES,

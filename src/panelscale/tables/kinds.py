@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from enum import Enum
 
-from panelscale.data.column import Column
-from panelscale.data.spelling import fold, grade_key
+from panelscale.data.spelling import fold, is_answer
 from panelscale.errors import InputError
 from panelscale.tables.cases import picture_place
 from panelscale.tables.headings import describes_case, is_summary, names_a_case, names_a_rater
@@ -41,6 +40,8 @@ def find_kind(table: Table, options: Options) -> Kind:
     if len(table.headings) < 2 or not len(table.rows):
         return Kind.UNKNOWN
     wide = options.layout in (CASES_IN_ROWS, RATERS_IN_ROWS)
+    if not wide and matrix_side(table) is not None:
+        return Kind.MATRIX
     sure_grades = roles.has("case", "rater") and roles.surely_has("grade")
     outranked = sure_grades and not (roles.has("choice") and roles.rank("choice") == EXACT)
     if (
@@ -49,8 +50,6 @@ def find_kind(table: Table, options: Options) -> Kind:
         and (not wide or roles.has("choice") or roles.has("loser"))
     ):
         return Kind.PAIRS
-    if not wide and matrix_side(table) is not None:
-        return Kind.MATRIX
     if is_tidy(roles) and (sure_grades or not wide or roles.has("case", "rater")):
         return Kind.TIDY
     if roles.has("case") and options.layout != RATERS_IN_ROWS:
@@ -104,7 +103,8 @@ def holds_grades(
             return bool(_ABOUT_GRADES.search(name))
     if not shared or options.layout == CASES_IN_ROWS or not questions:
         return shared
-    if all(_is_yes_no(table.columns[place], options) for place in headings):
+    answers = {text for place in headings for text in table.columns[place].texts}
+    if all(map(is_answer, answers - find_missing(answers, options.missing, None))):
         return False
     raise InputError(
         f"{table.name}: are {table.quote_headings(headings)} raters, or facts about the cases? "
@@ -122,8 +122,3 @@ def _share_a_scale(table: Table, places: list[int], options: Options) -> bool:
     users = Counter(key for tally in tallies for key in tally)
     sharing = [2 * sum(n for key, n in t.items() if users[key] > 1) > t.total() for t in tallies]
     return 3 * sum(sharing) >= 2 * len(sharing) > 0
-
-
-def _is_yes_no(column: Column, options: Options) -> bool:
-    answers = set(column.texts) - find_missing(column.texts, options.missing, None)
-    return {grade_key(text) for text in answers} <= {"no", "yes", "0", "1"}

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from panelscale.data import Scale
 from panelscale.data.names import natural_key
-from panelscale.data.spelling import ROMAN, fold, grade_key, parse_grade, spell_number
+from panelscale.data.spelling import ROMAN, are_yes_no, fold, grade_key, parse_grade, spell_number
 from panelscale.errors import list_some
 from panelscale.tables import limits
 from panelscale.tables.words import (
@@ -79,8 +79,7 @@ def _find_described(scale: Scale, text: str) -> int | None:
 
 
 def _infer(counts: Counts) -> tuple[Scale, dict[str, int]]:
-    keys = {text: grade_key(text) for text in counts}
-    if {"no", "yes"} & set(keys.values()) and set(keys.values()) <= {"no", "yes", "0", "1"}:
+    if are_yes_no(counts):
         return YES_NO, {text: YES_NO.index(text) for text in counts}
     words = plain_words(counts)
     if labels := order_words(set(words.values())):
@@ -97,7 +96,7 @@ def _infer(counts: Counts) -> tuple[Scale, dict[str, int]]:
         return lettered
     # I, V and X are also letters, among other letters.
     if any(any(map(str.isdigit, text)) for text in numbered) or _share(numbered, counts) > 0.5:
-        others = list_some(sorted({keys[text] for text in numbered}, key=natural_key))
+        others = list_some(sorted(set(map(grade_key, numbered)), key=natural_key))
         raise OddGrades(set(counts) - set(numbered), f"is not a grade like the others ({others})")
     _refuse_slips(counts)
     return _categories(counts)

@@ -80,7 +80,8 @@ def open_frame(frame: pd.DataFrame, name: str, stem: str) -> Table:
     index = frame.index
     if index.nlevels > 1 and any(index.names):  # `concat` keeps the old row numbers, unnamed
         index = index.droplevel([level for level, name in enumerate(index.names) if name is None])
-    if not (isinstance(index, pd.RangeIndex) and index.start == 0 and index.name is None):
+    by_default = isinstance(index, pd.RangeIndex) and index.start == 0 and index.name is None
+    if not by_default or index.equals(frame.columns):  # as in a matrix of wins
         headings[:0] = [spell(level) for level in index.names]
         series[:0] = [index.get_level_values(level) for level in range(index.nlevels)]
         # A pivoted frame may name only its columns.
