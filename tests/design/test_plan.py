@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from distributed import LocalCluster
-from scipy.special import ndtri
 
 from panelscale.comparisons.fit import fit_comparisons
 from panelscale.design.plan import workers
@@ -12,7 +11,7 @@ from panelscale.design.plan.search import Target, least_effort
 from panelscale.design.plan.trials import Outcome, PairStudy
 from panelscale.errors import InputError
 from panelscale.grades.fit import fit_grades
-from panelscale.simulation import simulate_comparisons, simulate_grades
+from panelscale.simulation import draw_severity, simulate_comparisons, simulate_grades
 
 
 def reached(fit, truth):
@@ -48,16 +47,18 @@ def test_a_large_panel_keeps_its_load_in_the_smaller_simulation():
     assert large.forecast["reliability"] == small.forecast["reliability"]
 
 
-def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters():
-    typical_cases = ndtri((np.arange(200) + 0.5) / 200)
+@pytest.mark.parametrize("shape", ["normal", "skewed"])
+def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters(shape):
+    # The pilot is large and typical, so that the gap is the planner's and not its own luck.
+    population = draw_severity(100_000, shape, np.random.default_rng(0))
+    typical_cases = np.quantile(population, (np.arange(2000) + 0.5) / 2000)
     pilot, truth = simulate_grades(typical_cases, 4, slope=1.2, seed=1)
-    plan = plan_study(
-        fit_grades(replace(pilot, seconds=np.full(len(pilot), 30.0))), per_case=4, shape="normal"
-    )
+    timed = replace(pilot, seconds=np.full(len(pilot), 30.0))
+    plan = plan_study(fit_grades(timed, draws=500), per_case=4)
     assert plan.forecast["hours"] == pytest.approx(100 * 4 * 30 / 3600)
     raters = {"slope": truth.raters["slope"].to_numpy(), "thresholds": truth.threshold}
-    grades, truth = simulate_grades(800, 4, seed=2, **raters)
-    assert reached(fit_grades(grades), truth) == pytest.approx(
+    grades, truth = simulate_grades(typical_cases, 4, seed=2, **raters)
+    assert reached(fit_grades(grades, draws=500), truth) == pytest.approx(
         plan.forecast["reliability"], abs=0.03
     )
 

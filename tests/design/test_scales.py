@@ -100,3 +100,8 @@ def test_a_few_coin_flips_are_not_taken_for_discernment():
         fit = fit_comparisons(simulate_comparisons(12, 2, 3, spread=0, seed=seed)[0])
         with suppress(InputError):
             assert design_scale(fit).distinct == 1
+
+
+def test_grades_cannot_show_more_grades_than_were_offered():
+    design = design_scale(fit_grades(simulate_grades(100, 5, 3, slope=6, disparity=0.1)[0]))
+    assert design.headline.startswith("At least 3 grades")

@@ -120,7 +120,7 @@ def test_unconnected_groups_are_not_put_on_one_scale(fit, table):
     split = fit_comparisons(Comparisons.build("q", left, right, [*fit.comparisons.score, 1, 1]))
     why = explain_severity(split, {"a": table["a"].reindex(split.estimate.index, fill_value=99)})
     assert why.summary["cases"] == 40
-    assert "The 3 cases that no comparisons link" in repr(why)
+    assert "The 3 cases that no judgements link" in repr(why)
 
 
 def test_an_outside_measure_is_correlated_and_enters_no_model(fit, table):

@@ -52,4 +52,6 @@ def test_repeats_split_two_raters_noise_unless_they_are_separated():
 
 
 def test_groups_of_raters_with_no_case_in_common():
-    assert linked_groups(table("01..", "01..", "..12", "..12")).tolist() == [0, 0, 1, 1]
+    groups = linked_groups(table("01...", "01...", "..120", "..120"))
+    assert groups.rater.tolist() == [2, 2, 1, 1]
+    assert groups.case.tolist() == [2, 2, 1, 1, 1]

@@ -164,3 +164,10 @@ def test_bad_options(options, message):
 def test_a_frame_is_sent_to_read_grades():
     with pytest.raises(ps.InputError, match="read_grades"):
         ps.fit_grades(pd.DataFrame())
+
+
+def test_rescoring_passes_over_missing_grades_and_refuses_a_list(study):
+    fit, _ = study
+    assert fit.rescore({"A": 3, "B": None, "C": np.nan}).equals(fit.rescore({"A": 3}))
+    with pytest.raises(ps.InputError, match="grades by rater"):
+        fit.rescore([3, 2])

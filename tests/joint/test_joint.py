@@ -99,3 +99,11 @@ def test_analyze_joins_both_kinds_of_answer_to_one_question(tmp_path, correlatio
     page = report.read_text("utf-8")
     assert ("measure different things" in page) == (correlation == 0)
     assert ("better use of a rater" in page) == (correlation == 1)
+
+
+@pytest.mark.filterwarnings("ignore::panelscale.errors.ConvergenceWarning")
+def test_a_reversed_scale_shows_on_few_cases():
+    grades, truth = ps.simulate_grades(np.linspace(-1.5, 1.5, 8), 3)
+    pairs, _ = ps.simulate_comparisons(-2 * truth.severity, per_case=25)
+    with pytest.warns(ps.MismatchWarning, match="opposite directions"):
+        ps.fit_joint(grades, pairs, draws=300)

@@ -104,3 +104,16 @@ def test_pictured_cases_are_shown_along_the_scale_and_names_need_no_second_title
     assert len(shown) == 5
     assert results.severity.loc[shown, "severity"].is_monotonic_increasing
     assert "% (Rater " in written.findings[0].answer
+
+
+def test_two_opposed_raters_are_given_no_consistency():
+    consistent = answers(simulate_grades(40, 2, slope=[2, -2])[0])[0].answer
+    assert consistent.startswith("That cannot be inferred")
+    assert "run against each other" in consistent
+
+
+def test_one_dominant_grade_is_not_blamed_on_the_raters():
+    thresholds = [[1.8, 2.2]] * 3 + [[5, 6]]
+    trust = answers(simulate_grades(60, 4, 3, thresholds=thresholds, seed=1)[0])[-1].answer
+    assert "So many of the grades are '1'" in trust
+    assert "no sign of following" not in trust

@@ -51,7 +51,7 @@ def explain_dataset(
     columns |= {name: answers for name, (answers, _) in settled.items()}
     # A question may be both compared and graded; a graded outcome must not explain itself.
     columns = {
-        f"{name} (graded)" if name in dataset.comparisons else name: column
+        f"{name} (grades)" if name in dataset.comparisons else name: column
         for name, column in columns.items()
         if name != outcome or name in dataset.comparisons
     }

@@ -75,7 +75,7 @@ def stretch_for_lapses(spread: float, lapse: float, other_lapse: float) -> float
 
 def grade_noise(fit: GradesFit) -> Noise:
     """Each draw is standardised first: doubt about origin and unit is common to all cases."""
-    mean = fit.severity["severity"]
+    mean = fit.severity["severity"].where(fit.groups == 1)
     draws: Floats = fit.draws["severity"].reshape(-1, len(mean))[:, mean.notna()]
     spread = draws.std(axis=1, keepdims=True)
     aligned = (draws - draws.mean(axis=1, keepdims=True)) * (spread.mean() / spread)

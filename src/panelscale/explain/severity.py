@@ -119,14 +119,18 @@ def _grading_systems(
 
 
 def _note_fits(sources: Sequence[tuple[str, Source]], corrected: bool) -> Iterator[str]:
-    fits = {name: source for name, source in sources if isinstance(source, ComparisonFit)}
+    fits = {
+        name: source for name, source in sources if isinstance(source, ComparisonFit | GradesFit)
+    }
     for name, fit in fits.items():
         if apart := int((fit.groups > 1).sum()):
             yield (
-                f"The {apart:,} cases that no comparisons link to the largest group have no "
+                f"The {apart:,} cases that no judgements link to the largest group have no "
                 f"'{name}' on its scale, and count as missing."
             )
-    if corrected and any(fit.method != "bayes" for fit in fits.values()):
+    if corrected and any(
+        isinstance(f, ComparisonFit) and f.method != "bayes" for f in fits.values()
+    ):
         yield "The coefficients are in the logits of the bayes fit, which the correction needs."
 
 

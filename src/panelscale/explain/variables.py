@@ -58,16 +58,17 @@ class Variable:
 def as_variable(name: str, source: Source, corrected_for: Source | None = None) -> Variable:
     """With `corrected_for`, the outcome of a corrected model, a fit also gets its noise."""
     corrected = corrected_for is not None
+    # Of a fit, only the largest group of linked cases is on one scale.
     match source:
         case ComparisonFit():
             outcome = corrected_for if isinstance(corrected_for, ComparisonFit) else None
             noise = comparison_noise(source, outcome) if corrected else None
-            # Only the largest group of connected cases is on one scale.
             values = source.estimate.where(source.groups == 1)
             return Variable(name, "continuous", values, noise=noise)
         case GradesFit():
             noise = grade_noise(source) if corrected else None
-            return Variable(name, "continuous", source.severity["severity"], noise=noise)
+            values = source.severity["severity"].where(source.groups == 1)
+            return Variable(name, "continuous", values, noise=noise)
         case Grades():
             return _from_series(name, combine_raters(source, combining_rule(source)))
         case pd.Series() | Mapping():

@@ -1,15 +1,13 @@
 """Calibrated raters: all that is needed to put a new case on their scale."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
-from panelscale.data import Floats, Grades, Scale
+from panelscale.data import Flags, Floats, Scale
 from panelscale.errors import InputError, list_some
-from panelscale.grades.cutpoints import weighted_cutpoints
 
 MOST_DRAWS = 1000
 _MOST_VALUES = 3_000_000
@@ -41,14 +39,12 @@ class Panel:
     threshold: Floats
     cutpoints: Floats
 
-    @classmethod
-    def from_draws(cls, grades: Grades, draws: Mapping[str, Floats]) -> Self:
-        """From a sampler's draws by chain, thinned to at most `MOST_DRAWS`."""
-        slope = thin(pool_chains(draws["slope"]), MOST_DRAWS)
-        threshold = thin(pool_chains(draws["threshold"]), MOST_DRAWS)
-        counts = np.bincount(grades.rater, minlength=len(grades.raters))
-        cutpoints = weighted_cutpoints(slope, threshold, counts)
-        return cls(grades.scale, grades.raters, slope, threshold, cutpoints)
+    def select(self, keep: Flags) -> Self:
+        """Only the raters marked in `keep`."""
+        raters = tuple(compress(self.raters, keep))
+        return replace(
+            self, raters=raters, slope=self.slope[:, keep], threshold=self.threshold[:, keep]
+        )
 
     def thinned(self, most: int) -> Self:
         return replace(

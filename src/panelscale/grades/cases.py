@@ -1,5 +1,7 @@
 """Tables with a row for each case."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,7 @@ _CASES_AT_ONCE = 256
 
 
 def case_table(
-    count: Indices, severity: Floats, chances: pd.DataFrame, anomalous: Flags
+    count: Indices, group: Indices, severity: Floats, chances: pd.DataFrame, anomalous: Flags
 ) -> pd.DataFrame:
     """Summarise draws (draw, case). A case with a `count` of no judgements is left blank."""
     blocks = np.split(severity, range(_CASES_AT_ONCE, len(count), _CASES_AT_ONCE), axis=1)
@@ -22,11 +24,17 @@ def case_table(
         ["severity", "sd", "low", "high"],
     )
     table.loc[count == 0] = np.nan
-    table["rank"] = table["severity"].rank(ascending=False, method="min").astype("Int64")
+    table["rank"] = rank_within(table["severity"], group, "min")
     table["n"] = count
-    table["flags"] = case_flags(count > 0, anomalous, chances.max(axis=1).to_numpy() < SURE)
+    table["flags"] = case_flags(group, anomalous, chances.max(axis=1).to_numpy() < SURE)
     table["grade"] = chances.dropna().idxmax(axis=1)
-    return table.join(chances.add_prefix("p_"))
+    table = table.join(chances.add_prefix("p_"))
+    return table.assign(group=group) if group.max() > 1 else table
+
+
+def rank_within(values: pd.Series, group: Indices, ties: Literal["min", "first"]) -> pd.Series:
+    """1 for the highest of each group."""
+    return values.groupby(group).rank(ties, ascending=False).astype("Int64")
 
 
 def chance_table(grades: Grades, chances: Floats) -> pd.DataFrame:
@@ -40,8 +48,9 @@ def chance_table(grades: Grades, chances: Floats) -> pd.DataFrame:
     return table.groupby(np.array(patterns, object), sort=False).transform("mean")
 
 
-def case_flags(graded: Flags, anomalous: Flags, in_doubt: Flags) -> list[str]:
-    return join_flags({ANOMALOUS: anomalous, IN_DOUBT: in_doubt & graded, NOT_GRADED: ~graded})
+def case_flags(group: Indices, anomalous: Flags, in_doubt: Flags) -> list[str]:
+    marks = {ANOMALOUS: anomalous, IN_DOUBT: in_doubt & (group > 0), NOT_GRADED: group == 0}
+    return join_flags(marks, group)
 
 
 def checked_grades(grades: Grades, checks: Checks) -> pd.DataFrame:

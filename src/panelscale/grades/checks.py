@@ -63,14 +63,14 @@ def check_grades(grades: Grades, panel: Panel, severity: Floats) -> Checks:
 
     correlation, count = _correlation_with_others(grades, by_others)
     backwards, unrelated = _judge_raters(correlation, count)
-    one_grade = _one_grade_only(grades)
+    constant, one_grade = _one_grade_only(grades)
     return Checks(
         expected=(at_most < 0.5).sum(axis=1),
         tail=tail,
         anomalous=anomalous,
-        correlation=np.where(one_grade | (count < 3), np.nan, correlation),
+        correlation=np.where(constant | (count < 3), np.nan, correlation),
         reversed=backwards,
-        random=unrelated & ~one_grade,
+        random=unrelated & ~constant,
         one_grade=one_grade,
     )
 
@@ -156,8 +156,12 @@ def _judge_raters(correlation: Floats, count: Indices) -> tuple[Flags, Flags]:
     return backwards, sound & ~follows & (most < np.arctanh(_TOLERATED * typical))
 
 
-def _one_grade_only(grades: Grades) -> Flags:
-    """Who never varies, over enough cases for that to say something."""
+def _one_grade_only(grades: Grades) -> tuple[Flags, Flags]:
+    """Who never varies; and who does so over enough cases that the others would have."""
     used = np.zeros((len(grades.raters), len(grades.scale)), np.int64)
     np.add.at(used, (grades.rater, grades.grade), 1)
-    return (used.max(axis=1) == used.sum(axis=1)) & (used.sum(axis=1) >= _FEWEST_CASES)
+    count, others = used.sum(axis=1), used.sum(axis=0) - used
+    share = others[np.arange(len(used)), used.argmax(axis=1)] / others.sum(axis=1).clip(1)
+    unlikely = share**count < FALSE_ALARMS / len(used)
+    constant = used.max(axis=1) == count
+    return constant, constant & (count >= _FEWEST_CASES) & unlikely

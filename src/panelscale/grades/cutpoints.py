@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Floats, Indices, Scale
+from panelscale.data import Floats, Grades, Indices, Scale
 from panelscale.grades.curves import mean_tracelines
+from panelscale.grades.design import Groups
 
 _GRID = np.linspace(-5.0, 5.0, 101)
 
@@ -13,6 +14,16 @@ def weighted_cutpoints(slope: Floats, threshold: Floats, counts: Indices) -> Flo
     """The raters' thresholds averaged with weights count × slope², so poor raters count little."""
     weights = counts * slope**2
     return np.einsum("...j,...jk->...k", weights, threshold) / weights.sum(axis=-1, keepdims=True)
+
+
+def cutpoints_by_group(grades: Grades, groups: Groups, slope: Floats, threshold: Floats) -> Floats:
+    """(group, draw, R − 1), each from the group's own raters; NaN where it has none."""
+    counts = np.bincount(grades.rater, minlength=len(grades.raters))
+    cutpoints = np.full((groups.case.max() + 1, *threshold[:, 0].shape), np.nan)
+    for group in np.unique(groups.rater[counts > 0]):
+        own = groups.rater == group
+        cutpoints[group] = weighted_cutpoints(slope[:, own], threshold[:, own], counts[own])
+    return cutpoints
 
 
 def crossing_cutpoints(slope: Floats, threshold: Floats) -> Floats | None:
@@ -54,3 +65,12 @@ def grade_chances(severity: Floats, cutpoints: Floats) -> Floats:
     """Each case's chance of each panel grade (case, R), from matching draws of both."""
     below = [(severity <= cut[:, None]).mean(axis=0) for cut in cutpoints.T]
     return np.diff(np.transpose(below), prepend=0.0, append=1.0)
+
+
+def chances_by_group(severity: Floats, cutpoints: Floats, group: Indices) -> Floats:
+    """The same, with each case held against the cut-points of its `group`."""
+    chances = grade_chances(severity, cutpoints[1])
+    for other in range(2, len(cutpoints)):
+        chances[group == other] = grade_chances(severity[:, group == other], cutpoints[other])
+    chances[np.isnan(cutpoints[group, 0, 0])] = np.nan
+    return chances

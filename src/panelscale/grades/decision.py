@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Floats, Grades, Scale
+from panelscale.data import Flags, Floats, Grades, Scale
 from panelscale.errors import InputError
 from panelscale.grades.calibrated import Panel
 from panelscale.grades.curves import log_likelihood, normalised
@@ -55,10 +55,9 @@ def find_line(scale: Scale, at: object) -> int:
 
 
 def decide(
-    grades: Grades, panel: Panel, severity: Floats, chances: pd.DataFrame, at: object, seed: int
+    grades: Grades, panel: Panel, sides: Flags, chances: pd.DataFrame, line: int, seed: int
 ) -> Decision:
-    """`severity` holds the draws that match the panel's; `chances` is by case and grade."""
-    line = find_line(grades.scale, at)
+    """`sides` (draw, case) marks the cases over the line; `chances` is by case and grade."""
     over = chances.iloc[:, line:].sum(axis=1, skipna=False).clip(0.0, 1.0)
     cases = pd.DataFrame(
         {"p_over_line": over, "another_opinion": ~(np.maximum(over, 1 - over) >= SURE)}
@@ -72,7 +71,7 @@ def decide(
 
     # A case's grades over the line are errors, until the case is over it and the rest are.
     swing = np.bincount(grades.case, np.where(says_over, -1, 1), len(grades.cases))
-    wrong = says_over.sum() + (severity > panel.cutpoints[:, [line - 1]]) @ swing
+    wrong = says_over.sum() + sides @ swing
     low, high = np.quantile(wrong / len(grades), [0.025, 0.975])
     changed = {
         "expected": errors.mean().sum(),

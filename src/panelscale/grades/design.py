@@ -1,10 +1,12 @@
 """What the pattern of who graded what allows us to learn."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import block_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
-from panelscale.data import Flags, Grades, Indices
+from panelscale.data import Comparisons, Flags, Grades, Indices
 
 
 def lack_of_order(grades: Grades) -> str | None:
@@ -58,9 +60,24 @@ def first_readings(grades: Grades) -> Grades:
     return grades.select(np.diff(cell_of(grades), prepend=-1) > 0)
 
 
-def linked_groups(grades: Grades) -> Indices:
-    """A number for each rater, which raters joined by a chain of shared cases have in common."""
-    return connected_components(_overlap(grades), directed=False)[1]
+class Groups(NamedTuple):
+    """By case and by rater: 1 for the group with most cases, 2 for the next, 0 if never used."""
+
+    case: Indices
+    rater: Indices
+
+
+def linked_groups(grades: Grades, pairs: Comparisons | None = None) -> Groups:
+    """The cases and raters that a chain of grades, or of `pairs` of the same cases, joins."""
+    cases, size = len(grades.cases), len(grades.cases) + len(grades.raters)
+    links = np.array([grades.case, cases + grades.rater])
+    if pairs is not None:
+        links = np.hstack([links, [pairs.left, pairs.right]])
+    graph = csr_array((np.ones(links.shape[1]), tuple(links)), (size, size))
+    count, component = connected_components(graph, directed=False)
+    sizes = np.bincount(component[np.unique(links[links < cases])], minlength=count)
+    number = np.where(sizes > 0, (-sizes).argsort(kind="stable").argsort() + 1, 0)
+    return Groups(*np.split(number[component], [cases]))
 
 
 def inseparable(grades: Grades) -> Flags:
@@ -73,7 +90,7 @@ def inseparable(grades: Grades) -> Flags:
     overlap = _overlap(grades)
     cover = block_array([[None, overlap], [overlap, None]])
     first, second = np.split(connected_components(cover, directed=False)[1], 2)
-    group, cell = linked_groups(grades), cell_of(grades)
+    group, cell = linked_groups(grades).rater, cell_of(grades)
     repeated = np.isin(group, group[grades.rater[np.bincount(cell)[cell] > 1]])
     return (first != second) & ~repeated
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -17,14 +17,14 @@ from panelscale.grades.calibrated import MOST_DRAWS, Panel, affordable, pool_cha
 from panelscale.grades.cases import case_table, chance_table, checked_grades, showings_of
 from panelscale.grades.checks import Checks, check_grades
 from panelscale.grades.cutpoints import (
+    chances_by_group,
     crossing_cutpoints,
     cutpoint_table,
+    cutpoints_by_group,
     follow_the_cases,
-    grade_chances,
-    weighted_cutpoints,
 )
-from panelscale.grades.decision import Decision, decide
-from panelscale.grades.design import first_readings, obstacle
+from panelscale.grades.decision import Decision, decide, find_line
+from panelscale.grades.design import Groups, first_readings, linked_groups, obstacle
 from panelscale.grades.labelling import label_draws
 from panelscale.grades.posterior import sample_posterior
 from panelscale.grades.predictive import predictive_check
@@ -85,7 +85,17 @@ class GradesFit:
         """By case: severity, sd, low, high, rank, n, flags, grade, and p_<grade> for each."""
         severity = pool_chains(self.draws["severity"])
         count = np.bincount(self.grades.case, minlength=len(self.grades.cases))
-        return case_table(count, severity, self.chances, self.checks.anomalous)
+        return case_table(count, self.links.case, severity, self.chances, self.checks.anomalous)
+
+    @cached_property
+    def links(self) -> Groups:
+        """Cases and raters can be compared only within one of these groups."""
+        return linked_groups(self.grades)
+
+    @property
+    def groups(self) -> pd.Series:
+        """By case: 1 for the largest linked group, 2 for the next, 0 if never graded."""
+        return pd.Series(self.links.case, pd.Index(self.grades.cases, name="case"), name="group")
 
     @cached_property
     def raters(self) -> pd.DataFrame:
@@ -95,12 +105,13 @@ class GradesFit:
     @cached_property
     def cutpoints(self) -> pd.DataFrame:
         """For each grade but the lowest, the severity at which the panel's grade becomes it."""
-        return cutpoint_table(self.grades.scale, self._cutpoints)
+        return cutpoint_table(self.grades.scale, self._cutpoints[1])
 
     @cached_property
     def chances(self) -> pd.DataFrame:
         """Each case's chance of each panel grade."""
-        chances = grade_chances(pool_chains(self.draws["severity"]), self._cutpoints)
+        severity = pool_chains(self.draws["severity"])
+        chances = chances_by_group(severity, self._cutpoints, self.links.case)
         return chance_table(self.grades, chances)
 
     @cached_property
@@ -121,7 +132,7 @@ class GradesFit:
         """The grades in order of severity and harshness, with the unusual ones marked."""
         severity, harshness = self.severity["severity"], self.raters["harshness"]
         return ReorderedTable.build(
-            self.grades, severity.to_numpy(), harshness.to_numpy(), self.checks.unusual
+            self.grades, self.links, severity.to_numpy(), harshness.to_numpy(), self.checks.unusual
         )
 
     @cached_property
@@ -139,8 +150,9 @@ class GradesFit:
     @cached_property
     def panel(self) -> Panel:
         """The calibrated raters and cut-points, on thinned draws."""
-        panel = Panel.from_draws(self.grades, self.draws)
-        return replace(panel, cutpoints=thin(self._cutpoints, MOST_DRAWS))
+        slope, threshold = pool_chains(self.draws["slope"]), pool_chains(self.draws["threshold"])
+        panel = Panel(self.grades.scale, self.grades.raters, slope, threshold, self._cutpoints[1])
+        return panel.thinned(MOST_DRAWS)
 
     @cached_property
     def checks(self) -> Checks:
@@ -148,7 +160,10 @@ class GradesFit:
 
     def decide(self, at: object) -> Decision:
         """The results for a treatment that changes at the grade `at`."""
-        return decide(self.grades, self.panel, self._severity, self.chances, at, self.seed)
+        line = find_line(self.grades.scale, at)
+        cuts = thin(self._cutpoints[:, :, line - 1].T, MOST_DRAWS)
+        is_over = self._severity > cuts[:, self.links.case]
+        return decide(self.grades, self.panel, is_over, self.chances, line, self.seed)
 
     def rescore(self, given: Mapping[Any, object]) -> pd.Series:
         """A new case's chance of each grade, from any of the raters: {"A": 3, "E": 3}."""
@@ -237,16 +252,16 @@ class GradesFit:
 
     @cached_property
     def _cutpoints(self) -> Floats:
-        """For every draw. The paper's prior brings the paper's rule, where it gives an answer."""
+        """By group and draw. The paper's prior brings the paper's rule, if that gives any."""
         slope, threshold = pool_chains(self.draws["slope"]), pool_chains(self.draws["threshold"])
-        if self.prior == "paper":
+        cutpoints = cutpoints_by_group(self.grades, self.links, slope, threshold)
+        if self.prior == "paper" and self.links.case.max() == 1:
             most = affordable(threshold[0].size * 50)
             crossings = crossing_cutpoints(thin(slope, most), thin(threshold, most))
             if crossings is not None:
-                severity = pool_chains(self.draws["severity"])
-                return follow_the_cases(crossings, severity[:, np.unique(self.grades.case)])
-        counts = np.bincount(self.grades.rater, minlength=len(self.grades.raters))
-        return weighted_cutpoints(slope, threshold, counts)
+                severity = pool_chains(self.draws["severity"])[:, self.links.case == 1]
+                cutpoints[1] = follow_the_cases(crossings, severity)
+        return cutpoints
 
     @cached_property
     def _severity(self) -> Floats:

@@ -1,13 +1,15 @@
 """The words with which cases and raters are flagged."""
 
 from collections.abc import Collection
+from itertools import compress
 
-from panelscale.data import Flags
+from panelscale.data import Flags, Indices
 from panelscale.errors import list_some
 
 ANOMALOUS = "anomalous"
 IN_DOUBT = "in doubt"
 NOT_GRADED = "not graded"
+WITHIN_GROUP = "ranked only within group"
 
 REVERSED = "reversed"
 RANDOM = "random"
@@ -23,9 +25,10 @@ def name_some(kind: str, names: Collection[str]) -> str:
     return f"{kind}{'s' * (len(names) > 1)} {list_some(names, 6)}"
 
 
-def join_flags(marks: dict[str, Flags]) -> list[str]:
-    """For each row, the names of the marks that it bears."""
+def join_flags(marks: dict[str, Flags], group: Indices) -> list[str]:
+    """For each row, its group if there are several, and the names of the marks that it bears."""
+    several = group.max() > 1
     return [
-        "; ".join(name for name, marked in zip(marks, row, strict=True) if marked)
-        for row in zip(*marks.values(), strict=True)
+        "; ".join([*[f"{WITHIN_GROUP} {own}"] * bool(several and own), *compress(marks, row)])
+        for own, *row in zip(group, *marks.values(), strict=True)
     ]

@@ -8,6 +8,7 @@ import pandas as pd
 from panelscale.data import Flags, Floats, Grades, Indices
 from panelscale.grades import curves
 from panelscale.grades.calibrated import Panel, affordable, thin
+from panelscale.grades.cases import rank_within
 from panelscale.grades.checks import Checks
 from panelscale.grades.design import cell_of, inseparable, linked_groups
 from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED, UNSPLIT, join_flags
@@ -20,12 +21,12 @@ def rater_table(
     most = affordable(panel.threshold[0].size * 4)
     panel, repeat_correlation = panel.thinned(most), thin(repeat_correlation, most)
     count = np.bincount(grades.rater, minlength=len(grades.raters))
-    unsplit, group = inseparable(grades), linked_groups(grades)
+    unsplit, group = inseparable(grades), linked_groups(grades).rater
 
     slope, threshold = panel.slope, panel.threshold
     consistency = curves.overall_consistency(slope, threshold, repeat_correlation[:, None])
     bounds = curves.marginal_bounds(slope, threshold)
-    harshness = _above_average(curves.expected_place(bounds))
+    harshness = _above_average(curves.expected_place(bounds), group)
     steepness, location = curves.logistic_approximation(slope, threshold)
     repeats, unchanged = count_repeats(with_repeats)
     boundaries = [f"threshold_{low}_{high}" for low, high in pairwise(grades.scale.labels)]
@@ -44,13 +45,13 @@ def rater_table(
             "repeats_unchanged": unchanged,
             "consistency_observed": unchanged / np.where(repeats > 0, repeats, np.nan),
             **_with_interval("harshness", harshness),
-            "harshness_rank": (-harshness.mean(axis=0)).argsort().argsort() + 1,
-            **_with_interval("spread", _above_average(curves.spread_of_grades(bounds))),
+            "harshness_rank": rank_within(pd.Series(harshness.mean(axis=0)), group, "first").array,
+            **_with_interval("spread", _above_average(curves.spread_of_grades(bounds), group)),
             "logistic_g": np.median(steepness, axis=0),
             "logistic_h": np.median(location, axis=0),
             **dict(zip(boundaries, threshold.mean(axis=0).T, strict=True)),
             "correlation": checks.correlation,
-            "flags": join_flags(marks),
+            "flags": join_flags(marks, group),
         },
         pd.Index(grades.raters, name="rater"),
     )
@@ -64,8 +65,13 @@ def count_repeats(grades: Grades) -> tuple[Indices, Indices]:
     return np.bincount(rater[again], minlength=raters), np.bincount(rater[same], minlength=raters)
 
 
-def _above_average(draws: Floats) -> Floats:
-    return draws - draws.mean(axis=1, keepdims=True)
+def _above_average(draws: Floats, group: Indices) -> Floats:
+    """Against the rater's own group; NaN for one who shares no case with anybody."""
+    above = np.full_like(draws, np.nan)
+    for number in np.flatnonzero(np.bincount(group)[1:] > 1) + 1:
+        own = draws[:, group == number]
+        above[:, group == number] = own - own.mean(axis=1, keepdims=True)
+    return above
 
 
 def _with_interval(name: str, draws: Floats) -> dict[str, Floats]:

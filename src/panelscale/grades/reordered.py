@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Flags, Floats, Grades, Indices, Scale
+from panelscale.grades.design import Groups
 from panelscale.grades.profiles import scores
 
 
@@ -26,9 +27,12 @@ class ReorderedTable:
     unusual: Flags
 
     @classmethod
-    def build(cls, grades: Grades, severity: Floats, harshness: Floats, unusual: Flags) -> Self:
+    def build(
+        cls, grades: Grades, groups: Groups, severity: Floats, harshness: Floats, unusual: Flags
+    ) -> Self:
         readings = grades.reading.max()
-        by_severity, by_harshness = severity.argsort(), harshness.argsort()
+        by_severity = np.lexsort((severity, groups.case))
+        by_harshness = np.lexsort((harshness, groups.rater))
         keys = by_severity.argsort()[grades.case] * readings + grades.reading - 1
         showings, case = np.unique(keys, return_inverse=True)
         cases = [grades.cases[by_severity[k // readings]] + "*" * (k % readings) for k in showings]

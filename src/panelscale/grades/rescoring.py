@@ -63,8 +63,11 @@ def place(panel: Panel, given: Mapping[Any, object]) -> Placement:
     """Score a case that the raters were not calibrated on, from grades by rater.
 
     Each draw of the raters gives a posterior for the severity; the result is their average.
+    Missing grades are passed over.
     """
-    return _placement(panel, _evidence(panel, given))
+    if not isinstance(given, Mapping | pd.Series):
+        raise InputError("Give the grades by rater, such as {'A': 3, 'E': 2}.")
+    return _placement(panel, _evidence(panel, pd.Series(given, dtype=object).dropna()))
 
 
 def placer(panel: Panel) -> Callable[[Mapping[str, str]], Placement]:
@@ -111,7 +114,7 @@ def rescore_panels(
     )
 
 
-def _evidence(panel: Panel, given: Mapping[Any, object]) -> Iterator[Floats]:
+def _evidence(panel: Panel, given: Mapping[Any, object] | pd.Series) -> Iterator[Floats]:
     """Each rater's log likelihood (draw, cell), in the order given."""
     if len(given) == 0:
         raise InputError("Give at least one rater's grade, such as {'A': 3}.")

@@ -13,7 +13,7 @@ from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.grades.calibrated import pool_chains, thin
 from panelscale.grades.cases import case_flags
 from panelscale.grades.decision import Decision, find_line
-from panelscale.grades.design import linked_groups, obstacle
+from panelscale.grades.design import obstacle
 from panelscale.grades.fit import GradesFit, fit_grades
 from panelscale.grades.flags import SURE, name_some
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 # Below this, severities are more noise than signal.
 LEAST_RELIABILITY = 0.5
 _FEW_CASES = 10
+# With this share of one grade, a low reliability is no sign of disagreement.
+_DOMINANT = 0.8
 # Leaving a case out takes a second fit, which an analysis makes only for a table this small.
 _MOST_GRADES_TO_REFIT, _MOST_RATERS_TO_REFIT = 2000, 30
 _PANEL_SIZES = (1, 2, 3)
@@ -58,9 +60,10 @@ class GradeResults:
         """The fit's table. With a decision line, `in doubt` is about the side, not the grade."""
         if self.decision is None:
             return self.fit.severity
-        graded = self.fit.severity["n"].to_numpy() > 0
         return self.fit.severity.assign(
-            flags=case_flags(graded, self.fit.checks.anomalous, self.in_doubt.to_numpy()),
+            flags=case_flags(
+                self.fit.links.case, self.fit.checks.anomalous, self.in_doubt.to_numpy()
+            ),
             p_over_line=self.decision.cases["p_over_line"],
         )
 
@@ -88,6 +91,20 @@ class GradeResults:
         """Of the busier half of the raters, the one of middling consistency."""
         busy = self.fit.raters.query("n >= n.median()").sort_values("consistency", kind="stable")
         return busy.index[len(busy) // 2]
+
+    @property
+    def furthest_apart(self) -> tuple[str, str]:
+        """The harshest and the most lenient rater, of the group in which they differ most."""
+        by_group = self.raters["harshness"].groupby(self.fit.links.rater)
+        widest = by_group.get_group((by_group.max() - by_group.min()).idxmax())
+        return widest.idxmax(), widest.drop(widest.idxmax()).idxmin()
+
+    @property
+    def opposed(self) -> str:
+        """Such as "rater B run against the rest"."""
+        backwards = self.fit.checks.reversed
+        against = "each other" if backwards.all() else "the rest"
+        return f"{name_some('rater', self.raters.index[backwards])} run against {against}"
 
     @cached_property
     def reliability(self) -> float:
@@ -129,26 +146,32 @@ class GradeResults:
         fit, raters = self.fit, self.fit.raters.index
         found = list(fit.diagnostics.problems)
         if self.reliability < LEAST_RELIABILITY:
+            shares = fit.grade_counts / fit.grade_counts.sum()
+            cause = "The raters agree so little"
+            if shares.max() >= _DOMINANT:
+                cause = f"So many of the grades are '{shares.idxmax()}' ({shares.max():.0%})"
             found.append(
-                f"The raters agree so little that the severities are mostly noise (reliability "
+                f"{cause} that the severities are mostly noise (reliability "
                 f"{self.reliability:.2f})."
             )
         if (graded := len(self.certainty)) < _FEW_CASES:
             found.append(f"With only {graded} cases the results lean heavily on the prior.")
         if fit.checks.reversed.any():
             found.append(
-                f"The grades of {name_some('rater', raters[fit.checks.reversed])} run against the "
-                "rest: check whether the scale was used in reverse, and if so mend it and rerun."
+                f"The grades of {self.opposed}: check whether the scale was used in reverse, and "
+                "if so mend it and rerun."
             )
         if (idle := fit.checks.random | fit.checks.one_grade).any():
             found.append(
                 f"The grades of {name_some('rater', raters[idle])} show no sign of following the "
                 "cases: check that they were given and entered as meant."
             )
-        if groups := linked_groups(fit.grades).max():
+        if (groups := fit.groups.max()) > 1:
             found.append(
-                f"The raters form {groups + 1} groups with no case in common, so severities and "
-                "harshness compare across groups only if cases were shared out at random."
+                f"The raters form {groups} groups with no case in common, so harsher raters cannot "
+                "be told from worse cases. Severities, ranks, grades and harshness hold only "
+                "within a group, and the cut-points shown are the largest group's. To join the "
+                "groups, have them grade some of the same cases."
             )
         if misfits := list(fit.predictive_check.query("p < 0.05 / p.size").index):
             found.append(

@@ -15,8 +15,8 @@ from panelscale.data import Comparisons, Floats, Grades
 from panelscale.errors import ConvergenceWarning, InputError, MismatchWarning
 from panelscale.grades.calibrated import affordable, pool_chains, thin
 from panelscale.grades.cases import case_table
-from panelscale.grades.cutpoints import cutpoint_table, grade_chances, weighted_cutpoints
-from panelscale.grades.design import lack_of_order
+from panelscale.grades.cutpoints import chances_by_group, cutpoint_table, cutpoints_by_group
+from panelscale.grades.design import Groups, lack_of_order, linked_groups
 from panelscale.grades.labelling import label_draws
 from panelscale.grades.panel import name_draws
 from panelscale.inference.diagnostics import Diagnostics
@@ -53,6 +53,7 @@ def fit_joint(
         raise InputError(reason)
     grades, pairs = share_cases(grades, pairs)
     ranked = fit_comparisons(pairs)
+    pairs = ranked.comparisons
     group = ranked.groups.to_numpy()
     if len(np.unique(grades.case[group[grades.case] > 0])) < 2:
         raise InputError(
@@ -60,7 +61,8 @@ def fit_joint(
             "nothing joins the two scales. Check that the tables spell the cases' names alike."
         )
     graded, compared = Source.of_grades(grades, seed), Source.of_comparisons(ranked, seed)
-    sameness = Sameness.measure(graded, compared, group, seed)
+    linked_both_ways = group * (len(group) + 1) + linked_groups(grades).case
+    sameness = Sameness.measure(graded, compared, linked_both_ways, seed)
 
     model = build_joint_model(grades, pairs, prior, compared.mean, compared.sd, ranked.spread)
     kept, diagnostics = sample(model, chains, warmup, draws, seed)
@@ -94,11 +96,11 @@ class JointFit:
         """By case, as for grades. `n` counts both its grades and its comparisons."""
         severity, count = self._pooled("severity"), self.graded.count + self.compared.count
         chances = pd.DataFrame(
-            np.where(count[:, None] > 0, grade_chances(severity, self._cutpoints), np.nan),
+            chances_by_group(severity, self._cutpoints, self.links.case),
             pd.Index(self.grades.cases, name="case"),
             list(self.grades.scale.labels),
         )
-        table = case_table(count, severity, chances, np.zeros(len(count), bool))
+        table = case_table(count, self.links.case, severity, chances, np.zeros(len(count), bool))
         if self.sameness.different:
             table["flags"] = (f"{MISMATCH}; " + table["flags"]).str.removesuffix("; ")
         return table
@@ -106,7 +108,23 @@ class JointFit:
     @cached_property
     def cutpoints(self) -> pd.DataFrame:
         """For each grade but the lowest, the severity at which it begins."""
-        return cutpoint_table(self.grades.scale, self._cutpoints)
+        largest = self.links.rater[self.links.rater > 0].min()
+        return cutpoint_table(self.grades.scale, self._cutpoints[largest])
+
+    @cached_property
+    def links(self) -> Groups:
+        """Cases can be compared only within one of these groups."""
+        return linked_groups(self.grades, self.comparisons)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader must know before using the severities."""
+        if (groups := self.links.case.max()) == 1:
+            return ()
+        return (
+            f"The cases form {groups:,} groups that no grader or comparison links. Severities "
+            "and ranks hold only within a group, and a group that nobody graded has no grades.",
+        )
 
     @cached_property
     def overlap(self) -> pd.DataFrame:
@@ -165,16 +183,16 @@ class JointFit:
         return f"<p>{escape(self._headline())}</p>{self.severity.round(2).to_html(max_rows=30)}"
 
     def _headline(self) -> str:
-        return (
+        size = (
             f"One scale for '{self.grades.question}' from {self.graded.judgements:,} grades and "
-            f"{self.compared.judgements:,} comparisons. {self.sameness.verdict} "
-            f"{self.diagnostics.verdict}"
+            f"{self.compared.judgements:,} comparisons."
         )
+        return " ".join([size, self.sameness.verdict, *self.notes, self.diagnostics.verdict])
 
     def _pooled(self, name: str) -> Floats:
         return pool_chains(self.draws[name])
 
     @cached_property
     def _cutpoints(self) -> Floats:
-        counts = np.bincount(self.grades.rater, minlength=len(self.grades.raters))
-        return weighted_cutpoints(self._pooled("slope"), self._pooled("threshold"), counts)
+        slope, threshold = self._pooled("slope"), self._pooled("threshold")
+        return cutpoints_by_group(self.grades, self.links, slope, threshold)

@@ -16,7 +16,8 @@ from panelscale.joint.sources import Source
 # The two are taken to differ if the correlation's whole 95% interval is below ALIKE. The check says
 # little unless the interval is also above RELATED.
 ALIKE, RELATED = 0.9, 0.7
-LEAST_CASES = 10
+# Fewer cases than LEAST_CASES can show only that the two run in opposite directions.
+LEAST_CASES, _LEAST_FOR_A_SIGN = 10, 6
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,12 @@ class Sameness:
 
     @classmethod
     def measure(cls, graded: Source, compared: Source, group: Indices, seed: int) -> Self:
-        """Comparisons order cases only within a `group`, so both kinds are centred there."""
+        """Each kind orders cases only within a `group`, so both are centred there."""
         both = np.flatnonzero((graded.count > 0) & (compared.count > 0))
         _, group, sizes = np.unique(group[both], return_inverse=True, return_counts=True)
-        if len(both) - len(sizes) + 1 < LEAST_CASES:
-            return cls(np.nan, np.nan, np.nan, len(both))
+        linked, unknown = len(both) - len(sizes) + 1, cls(np.nan, np.nan, np.nan, len(both))
+        if linked < _LEAST_FOR_A_SIGN:
+            return unknown
 
         def centred(values: Floats) -> Floats:
             return values[both] - (np.bincount(group, values[both]) / sizes)[group]
@@ -49,7 +51,7 @@ class Sameness:
         # A resample in which all cases are graded alike says nothing against their being the same.
         bounded = np.clip(np.nan_to_num(corrected, nan=1.0), -1, 1)
         middle, low, high = np.quantile(bounded, [0.5, 0.025, 0.975]).tolist()
-        return cls(middle, low, high, len(both))
+        return cls(middle, low, high, len(both)) if linked >= LEAST_CASES or high < 0 else unknown
 
     @property
     def different(self) -> bool:

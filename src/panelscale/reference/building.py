@@ -38,23 +38,26 @@ def build_reference(
     if not fits or len(fits) != len(compared[:1] + graded[:1]):
         raise InputError("Give the result of fit_comparisons, of fit_grades, or one of each.")
     calibration = _calibrate(graded[0]) if graded else None
+    notes = tuple(
+        f"Left out: {count_of(apart, 'case')} not linked to the rest by {kind}."
+        for kind, some in (("comparisons", compared), ("a shared rater", graded))
+        for fit in some
+        if (apart := int((fit.groups != 1).sum()))
+    )
     if not compared:
         question = graded[0].grades.question
-        reference = Reference(question, calibration=calibration, simulated=simulated)
+        reference = Reference(question)
     else:
-        reference = _anchored(compared[0], pictures or {})
-        reference = replace(reference, calibration=calibration, prompt=prompt, simulated=simulated)
+        reference = replace(_anchored(compared[0], pictures or {}), prompt=prompt)
+    reference = replace(reference, calibration=calibration, notes=notes, simulated=simulated)
     return reference if grades is None else match_grades(reference, grades)
 
 
 def _anchored(fit: ComparisonFit, pictures: Mapping[str, str | os.PathLike[str]]) -> Reference:
     anchors = _anchor(fit)
-    left_out = len(fit.comparisons.cases) - len(anchors.names)
-    note = f"Left out: {count_of(left_out, 'case')} not linked to the rest by comparisons."
     pictured = [name for name in anchors.names if name in pictures]
     screens = {name: partial(read_screen, Path(pictures[name])) for name in pictured}
-    notes = (note,) if left_out else ()
-    return Reference(fit.comparisons.question, anchors, pictures=screens, notes=notes)
+    return Reference(fit.comparisons.question, anchors, pictures=screens)
 
 
 def _population(table: pd.DataFrame) -> Population:
@@ -66,7 +69,7 @@ def _anchor(fit: ComparisonFit) -> Anchors:
         raise InputError(f"A reference needs method='bayes', not '{fit.method}'. Fit it again.")
     if not fit.converged:
         raise InputError("The fit of the comparisons did not converge, so it cannot be reused.")
-    table = fit.severity[fit.severity["group"] == 1]
+    table = fit.severity[fit.groups == 1]
     return Anchors(tuple(table.index), _population(table), float(fit.lapse))
 
 
@@ -76,8 +79,9 @@ def _calibrate(fit: GradesFit) -> Calibration:
         raise InputError(
             f"The fit of the grades did not converge, so it cannot be reused. {problems}"
         )
-    panel = fit.panel.thinned(affordable(10 * fit.panel.threshold[0].size))
-    return Calibration(panel, _population(fit.severity.dropna(subset="severity")))
+    panel = fit.panel.select(fit.links.rater == 1)
+    panel = panel.thinned(affordable(10 * panel.threshold[0].size))
+    return Calibration(panel, _population(fit.severity[fit.groups == 1]))
 
 
 def match_grades(reference: Reference, grades: Grades | pd.Series) -> Reference:

@@ -16,6 +16,7 @@ from panelscale.grades import rescoring
 from panelscale.grades.calibrated import Panel
 from panelscale.grades.checks import FALSE_ALARMS
 from panelscale.grades.curves import tracelines
+from panelscale.grades.decision import find_line
 from panelscale.grades.design import first_readings
 from panelscale.grades.flags import SURE
 from panelscale.numerics.surprise import surprise_tail
@@ -74,7 +75,7 @@ def describe_answers(
     if decision_at is not None:
         if link is None:
             raise InputError("--decision-at needs a reference that was saved with --grade.")
-        line = _line(link.scale, decision_at)
+        line = find_line(link.scale, decision_at)
         grading["p_over_line"] = link.chances(belief)[line:].sum()
         # More comparisons can settle the severity, but not the graders' own disagreement.
         doubt = _in_doubt(belief.mass[belief.grid > link.threshold[line - 1]].sum())
@@ -136,7 +137,7 @@ def _from_grades(
             "This reference has no calibrated raters. Give comparisons with its anchors."
         )
     panel, population = reference.calibration.panel, reference.calibration.population
-    line = None if decision_at is None else _line(panel.scale, decision_at)
+    line = None if decision_at is None else find_line(panel.scale, decision_at)
     place = rescoring.placer(panel)
     raters = dict(zip(grades.raters, _spell_as(panel.raters, grades.raters), strict=True))
     for case, rows in first_readings(grades).to_frame().groupby("case", sort=False):
@@ -163,12 +164,6 @@ def _fit_chance(panel: Panel, given: dict[str, str], severity: float) -> float:
     chances = tracelines(panel.slope[:, raters], panel.threshold[:, raters], np.array([severity]))
     counts = np.eye(len(panel.scale))[[panel.scale.index(grade) for grade in given.values()]]
     return surprise_tail(chances.mean(axis=0)[:, 0], counts, np.zeros(len(raters), np.int64))[0]
-
-
-def _line(scale: Scale, grade: object) -> int:
-    if not (place := scale.index(grade)):
-        raise InputError(f"--decision-at is '{grade}', the lowest grade. Give a higher one.")
-    return place
 
 
 def _in_doubt(chance: float) -> bool:

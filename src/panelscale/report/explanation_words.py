@@ -124,7 +124,7 @@ def _best_predictor(results: "Explanation") -> Finding | None:
 def _discernment(results: "Explanation") -> Finding | None:
     pooled = {name: table.iloc[-1] for name, table in results.within_grades.items()}
     answers = [
-        f"{name}: {'yes' if row['p'] < LEVEL else 'not shown'} (held-out AUC {row['auc']:.2f} in "
+        f"{name}: {'yes' if row['p'] < LEVEL else 'not clearly'} (held-out AUC {row['auc']:.2f} in "
         f"{row['choices']:,.0f} choices within a grade; p {format_p(row['p'])})."
         for name, row in pooled.items()
         if pd.notna(row.get("p"))

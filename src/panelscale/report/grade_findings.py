@@ -1,9 +1,8 @@
 """The questions that a clinician asks of a table of grades, answered in words."""
 
-import numpy as np
 import pandas as pd
 
-from panelscale.grades.flags import SURE, UNSPLIT, name_some
+from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED, SURE, UNSPLIT, name_some
 from panelscale.grades.result import LEAST_RELIABILITY, GradeResults
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import percent
@@ -15,13 +14,18 @@ def findings(results: GradeResults) -> list[Finding]:
 
 
 def _consistency(results: GradeResults) -> Finding:
-    raters = results.raters
+    question, raters = "How consistent is each rater?", results.raters
+    backwards = results.fit.checks.reversed
+    if backwards.mean() >= 0.5:
+        answer = f"That cannot be inferred while the grades of {results.opposed}."
+        return Finding(question, answer, "caution")
     unsplit = raters.index[raters["flags"].str.contains(UNSPLIT)]
     said = [
         "Shown a case twice, a typical rater would give the same grade "
-        f"{percent(raters['consistency'].median())} of the time."
+        f"{percent(raters['consistency'][~backwards].median())} of the time."
     ]
-    sound = raters[raters["flags"] == ""].sort_values("consistency")
+    flagged = raters["flags"].str.contains("|".join([REVERSED, RANDOM, ONE_GRADE, UNSPLIT]))
+    sound = raters[~flagged].sort_values("consistency")
     if len(sound) > 1:
         least, most = sound.iloc[0], sound.iloc[-1]
         overlap = least["consistency_high"] > most["consistency_low"]
@@ -42,14 +46,13 @@ def _consistency(results: GradeResults) -> Finding:
         )
     else:
         said.append("No case was repeated, so this is inferred from agreement between raters.")
-    return Finding("How consistent is each rater?", " ".join(said))
+    return Finding(question, " ".join(said))
 
 
 def _likeness(results: GradeResults) -> Finding:
     question, raters = "Do the raters use the scale alike?", results.raters
     if results.fit.checks.reversed.any():
-        backwards = name_some("rater", raters.index[results.fit.checks.reversed])
-        return Finding(question, f"No: the grades of {backwards} run against the rest.", "bad")
+        return Finding(question, f"No: the grades of {results.opposed}.", "bad")
     habits = {"harshness": ("Harsher than average", "More lenient")}
     if len(results.fit.grades.scale) > 2:
         habits["spread"] = "Wider use of the scale", "Narrower use of the scale"
@@ -60,17 +63,18 @@ def _likeness(results: GradeResults) -> Finding:
         below = ordered.index[ordered[f"{column}_high"] < 0]
         sides = (more, above), (less, below)
         said += [f"{words}: {_name_few(names)}." for words, names in sides if len(names)]
-    harshness = raters["harshness"]
+    harshest, mildest = results.furthest_apart
+    gap = raters["harshness"][harshest] - raters["harshness"][mildest]
+    apart = ["Groups of raters with no case in common cannot be compared."]
+    apart *= int(results.fit.groups.max() > 1)
     if not said:
-        gap = f"The raters' averages differ by up to {np.ptp(harshness):.2f} grades."
-        return Finding(question, f"These grades show no clear difference. {gap}")
-    gap = (
-        f"On average rater {harshness.idxmax()} puts a case {np.ptp(harshness):.2f} grades higher "
-        f"than rater {harshness.idxmin()}" + (", the widest gap." if len(raters) > 2 else ".")
-    )
-    wide = np.ptp(harshness) >= (len(results.fit.grades.scale) - 1) / 3
-    verdict = "No." if wide else "Not quite."
-    return Finding(question, " ".join([verdict, gap, *said]), "caution")
+        alike = f"These grades show no clear difference{' within a group' * len(apart)}."
+        most = f"The raters' averages differ by up to {gap:.2f} grades."
+        return Finding(question, " ".join([alike, most, *apart]))
+    verdict = "No." if gap >= (len(results.fit.grades.scale) - 1) / 3 else "Not quite."
+    widest = f"On average rater {harshest} puts a case {gap:.2f} grades higher than rater {mildest}"
+    widest += ", the widest gap." if len(raters) > 2 else "."
+    return Finding(question, " ".join([verdict, widest, *said, *apart]), "caution")
 
 
 def _name_few(raters: pd.Index) -> str:

@@ -13,10 +13,11 @@ from panelscale.report.cells import percent
 
 def cases_table(results: GradeResults, rows: int) -> Table:
     cases = results.severity.assign(
+        group=results.fit.groups.replace(0, np.nan),
         order=results.certainty.where(results.in_doubt).mask(
             results.severity["flags"].str.contains(ANOMALOUS), 0.0
-        )
-    ).sort_values(["order", "rank"], kind="stable")
+        ),
+    ).sort_values(["order", "group", "rank"], kind="stable")
     shown = {
         "Case": cases.index,
         "Grades given": cases["n"],
@@ -34,7 +35,8 @@ def cases_table(results: GradeResults, rows: int) -> Table:
 
 
 def raters_table(results: GradeResults, rows: int) -> Table:
-    raters = results.raters.sort_values("harshness_rank")
+    raters = results.raters.assign(group=results.fit.links.rater)
+    raters = raters.sort_values(["group", "harshness_rank"])
     places = np.arange(len(raters))
     from_an_end = np.where(raters["flags"] == "", np.minimum(places, places[::-1]), -1)
     raters = raters.iloc[np.sort(np.argsort(from_an_end, kind="stable")[:rows])]

@@ -73,7 +73,7 @@ def _cases(results: GradeResults) -> Section:
 
 def _examples(pictures: Mapping[str, Path], results: GradeResults) -> Section | None:
     cases = results.severity
-    cases = cases[cases.index.isin(list(pictures)) & (cases["n"] > 0)]
+    cases = cases[cases.index.isin(list(pictures)) & (results.fit.groups == 1)]
     if cases.empty:
         return None
     # Loaded late, as few tables come with pictures.
@@ -143,7 +143,7 @@ def _consistency(results: GradeResults) -> Section:
 
 def _likeness(results: GradeResults) -> Section:
     fit, harshness = results.fit, results.raters["harshness"]
-    harshest, mildest = harshness.idxmax(), harshness.idxmin()
+    harshest, mildest = results.furthest_apart
     return Section(
         "Do the raters use the scale alike?",
         [

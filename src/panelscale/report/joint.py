@@ -25,6 +25,7 @@ _SOURCES = "Each case's severity from its grades alone and from its comparisons 
 def chapter(fit: JointFit, brief: bool = False) -> Chapter:
     sections = [Section("Do the two agree?", [Plot("sources", fit.plot_sources, _SOURCES)])]
     findings = [Finding("Do grades and pairs measure one thing?", *_sameness(fit))]
+    findings += [Finding("Are all cases on one scale?", f"No. {note}", "bad") for note in fit.notes]
     if not fit.converged:
         findings.append(Finding("Can the joint fit be trusted?", fit.diagnostics.verdict, "bad"))
     # Boundaries and gains on a scale that does not exist would mislead.
@@ -73,7 +74,8 @@ def _use_of_time(fit: JointFit) -> str:
         f"and {rates['comparisons']:.1f} in comparing"
         f"{'' if table['timed']['both'] else ', at assumed speeds'}. Reliability is "
         f"{reliability['grades']:.2f} from the grades, {reliability['comparisons']:.2f} from the "
-        f"comparisons and {reliability['both']:.2f} from both."
+        f"comparisons and {reliability['both']:.2f} from both"
+        f"{'' if table['cases'].nunique() == 1 else ', each for the cases that it covers'}."
     )
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from panelscale.data import Comparisons, Floats
 from panelscale.data.timing import SECONDS_A_COMPARISON, SECONDS_A_GRADE
@@ -19,6 +20,8 @@ from panelscale.simulation.truth import require
 
 if TYPE_CHECKING:
     from panelscale.grades.calibrated import Panel
+
+_POPULATION = 20_000
 
 
 class Outcome(NamedTuple):
@@ -149,7 +152,8 @@ class GradeStudy:
         from panelscale.grades.posterior import sample_posterior
 
         shape: Shape = self.shape or ("normal" if rng.random() < 0.5 else "skewed")
-        raters, severity = self.raters or per_case, draw_severity(cases, shape, rng)
+        raters = self.raters or per_case
+        severity = draw_severity(cases, "normal" if self.panel else shape, rng)
         slope: Floats | float = self.slope
         thresholds = None
         if self.panel:
@@ -169,7 +173,12 @@ class GradeStudy:
         seed = int(rng.integers(2**31))
         draws = sample_posterior(grades, "pooled", 1, 150, 200, seed).draws["severity"][0]
         low, high = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
-        return truth.severity.to_numpy(), draws.mean(axis=0), high - low
+        true = truth.severity.to_numpy()
+        if self.panel and shape != "normal":
+            # The pilot's raters were calibrated on a normal scale, so they grade on that one,
+            # and the truth has the same order with another shape.
+            true = np.quantile(draw_severity(_POPULATION, shape, rng), ndtr(true))
+        return true, draws.mean(axis=0), high - low
 
 
 Study = PairStudy | GradeStudy

@@ -48,7 +48,9 @@ def design_scale(
         pd.Index(all_cuts, name="grades"),
         ["information", "told_apart", "agreement"],
     )
-    distinct = int(max(choices.index[choices["told_apart"] >= accuracy], default=1))
+    # Grades cannot show that raters would tell more grades apart than they were offered.
+    most = min(len(fit.panel.scale), MOST_GRADES) if hasattr(fit, "panel") else MOST_GRADES
+    distinct = int(min(max(choices.index[choices["told_apart"] >= accuracy], default=1), most))
     reliability = severity.var() / (severity.var() + np.mean(sd**2))
     # With so little data, a wide spread of severities comes from the prior, not from the raters.
     if distinct > 1 and reliability < LEAST_RELIABILITY:
@@ -61,19 +63,21 @@ def design_scale(
     cases = _grade_cases(table, cuts)
     cases["example"] = _choose_examples(cases, continuum.centres(cuts), examples, pictured)
     levels = _describe_grades(continuum, cuts, cases)
-    return ScaleDesign(question, unit, accuracy, distinct, choices, levels, cases, continuum)
+    return ScaleDesign(question, unit, accuracy, distinct, most, choices, levels, cases, continuum)
 
 
 def _read_fit(fit: Any) -> tuple[str, str, pd.DataFrame, float, float]:
     """The question, unit and cases of a fit, and its raters' sharpness and lapses."""
     if getattr(fit, "method", None) == "bayes":
-        linked = fit.severity[fit.severity["group"] == 1]
+        linked = fit.severity[fit.groups == 1]
         return fit.comparisons.question, "logits", linked, 1.0, fit.lapse
     if hasattr(fit, "panel"):
         # A rater's error has SD 1 / slope, and ordering two cases takes two such errors.
-        sharpness = LOGISTIC_SD * float(np.median(fit.panel.slope)) / np.sqrt(2)
-        graded = fit.severity.dropna(subset="severity")
-        return fit.grades.question, "standard deviations", graded, sharpness, 0.0
+        sharpness = (
+            LOGISTIC_SD * float(np.median(fit.panel.slope[:, fit.links.rater == 1])) / np.sqrt(2)
+        )
+        linked = fit.severity[fit.groups == 1]
+        return fit.grades.question, "standard deviations", linked, sharpness, 0.0
     raise InputError("Give the result of fit_grades, or of fit_comparisons by 'bayes'.")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from math import floor
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -19,6 +20,8 @@ class ScaleDesign:
     accuracy: float
     # The most grades whose neighbours are told apart with that accuracy; 1 if not even two are.
     distinct: int
+    # The most that these judgements could have shown.
+    most: int
     # By number of grades: information, told_apart (the hardest neighbours) and agreement.
     choices: pd.DataFrame
     # By grade, from 1: start, end, centre, share, cases and told_from_next.
@@ -34,13 +37,14 @@ class ScaleDesign:
 
     @property
     def headline(self) -> str:
-        least = "At least " if self.distinct == self.choices.index[-1] else ""
+        least = "At least " if self.distinct == self.most else ""
         verdict = "Not even two" if self.distinct == 1 else f"{least}{self.distinct} grades"
         row = self.choices.loc[len(self.grades)]
+        told = floor(100 * row["told_apart"])  # rounded up, it could seem to reach the accuracy
         return (
             f"{verdict}, if a rater is to order cases from neighbouring grades rightly "
             f"{self.accuracy:.0%} of the time. With the best {len(self.grades)} that happens "
-            f"{row['told_apart']:.0%} of the time or more, {row['information']:.0%} of the "
+            f"{told}% of the time or more, {row['information']:.0%} of the "
             "variance in severity is kept, and two raters would agree on at most about "
             f"{row['agreement']:.0%} of cases."
         )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from panelscale.figures.grades.parts import (
@@ -15,13 +16,11 @@ from panelscale.figures.grades.parts import (
     new_axes,
     reference_lines,
 )
-from panelscale.figures.style import BLUE, GREY, VERMILION, grade_colours, label, styled
+from panelscale.figures.style import BLUE, GREY, INK, VERMILION, grade_colours, label, styled
 from panelscale.grades.flags import SURE
 
 if TYPE_CHECKING:
     from panelscale.grades.decision import Decision
-
-_ORDER = "Cases, from mildest to most severe"
 
 
 @styled
@@ -29,7 +28,7 @@ def plot_severity(
     severity: pd.DataFrame, cutpoints: pd.DataFrame, labels: tuple[str, ...]
 ) -> Figure:
     cases = _in_order(severity)
-    figure, axes = new_axes(xlabel=_ORDER, ylabel="Severity")
+    figure, axes = _by_case(cases, "Severity")
     dots_with_intervals(axes, cases["severity"], cases["low"], cases["high"])
     low, high = axes.get_ylim()
     edges = np.clip([low, *cutpoints["cutpoint"], high], low, high)
@@ -43,8 +42,9 @@ def plot_severity(
 
 @styled
 def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
-    ordered = chances.loc[_in_order(severity).index]
-    figure, axes = new_axes(xlabel=_ORDER, ylabel="Chance of each grade")
+    cases = _in_order(severity)
+    ordered = chances.loc[cases.index]
+    figure, axes = _by_case(cases, "Chance of each grade")
     edges = np.arange(len(ordered) + 1) - 0.5
     axes.stackplot(
         edges,
@@ -64,10 +64,9 @@ def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
 
 @styled
 def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
-    cases = decision.cases.loc[_in_order(severity).index]
-    figure, axes = new_axes(
-        xlabel=_ORDER, ylabel=f"Chance of grade {label(decision.at, 12)} or above"
-    )
+    ordered = _in_order(severity)
+    cases = decision.cases.loc[ordered.index]
+    figure, axes = _by_case(ordered, f"Chance of grade {label(decision.at, 12)} or above")
     axes.axhspan(1 - SURE, SURE, color=GREY, alpha=0.15, linewidth=0)
     places, over = np.arange(len(cases)), cases["p_over_line"].to_numpy()
     doubtful = cases["another_opinion"].to_numpy()
@@ -91,4 +90,14 @@ def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
 
 
 def _in_order(severity: pd.DataFrame) -> pd.DataFrame:
-    return severity[severity["n"] > 0].sort_values("severity", kind="stable")
+    cases = severity.assign(group=severity.get("group", 1))
+    return cases[cases["n"] > 0].sort_values(["group", "severity"], kind="stable")
+
+
+def _by_case(cases: pd.DataFrame, ylabel: str) -> tuple[Figure, Axes]:
+    borders = np.flatnonzero(np.diff(cases["group"])) + 0.5
+    order = "Cases, from mildest to most severe" + " within each unlinked group" * any(borders)
+    figure, axes = new_axes(xlabel=order, ylabel=ylabel)
+    for border in borders[:MOST_NAMES]:
+        axes.axvline(border, color=INK, linewidth=0.8, zorder=3)
+    return figure, axes
