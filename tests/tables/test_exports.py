@@ -60,6 +60,31 @@ def test_a_fact_that_looks_like_grades_beside_numbered_cases(refusal):
     assert "--column ignore=PGY" in refusal(table)
 
 
+@pytest.mark.parametrize(
+    "headings",
+    ["A1,A2,B1,B2", "Rater1a,Rater1b,Rater2a,Rater2b", "Ib,Jo,Ib 2,Jo 2", "Ib,Jo,Kai,Ib sure"],
+)
+def test_columns_that_may_be_the_same_rater(save, refusal, headings):
+    assert "--layout cases-in-rows" in refusal(save(f"case,{headings}|1,1,2,1,1|2,2,2,3,2"))
+
+
+def test_a_title_with_and_without_its_full_stop(save):
+    assert len(read_grades(save("case,rater,grade|1,Dr. A,1|2,Dr A,2|1,B,1")).raters) == 2
+
+
+def test_a_workbook_with_a_codebook_a_summary_and_demographics(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"Case": ["Rater 1"], "Means": ["grade"]}).to_excel(
+            book, sheet_name="Codebook"
+        )
+        GRADES.to_excel(book, sheet_name="Data")
+        GRADES.describe().to_excel(book, sheet_name="Summary")
+        GRADES[[]].assign(Age=range(50, 62)).to_excel(book, sheet_name="Demographics")
+    found = read_tables(tmp_path / "a.xlsx")
+    assert_clean(found.grades["a"])
+    assert list(found.cases) == ["Age"]
+
+
 def test_the_first_case_is_no_second_row_of_the_header(save):
     grades = read_grades(save("case,Reading 1,Reading 2,Reading 3|1,1,1,2|2,2,2,2|3,3,2,3"))
     assert grades.cases == ("1", "2", "3")

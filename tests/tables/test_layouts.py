@@ -87,6 +87,12 @@ ORDINARY = {
     "wide with facts": wide("case,Age (years),Sex,Søren,B,C", "{c},{age},1,{0},{1},{2}"),
     "wide with free text": wide("case,Søren,B,C,Klinik", "{c},{0},{1},{2},north"),
     "wide with a footnote": wide() + "||Graded on the ward monitor",
+    "wide under a merged corner": "Case,Raters,,|" + wide(",Søren,B,C"),
+    "wide with Grade under each name": "Case,Søren,B,C|" + wide(",Grade,Grade,Grade"),
+    "wide with Grade beside the corner": ",Søren,B,C|" + wide("Case,Grade,Grade,Grade"),
+    "wide beside a key": wide("case,Søren,B,C,,Code,Meaning")
+    .replace("|02", ",,1,intact|02")
+    .replace("|03", ",,2,cracked|03"),
     "raters in rows": across(),
     "raters in rows with summaries": across(after="|Median,1,2,3,4,1|Age,50,61,72,83,94"),
     "both named in the corner": across("Rater\\Case"),

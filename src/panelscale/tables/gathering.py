@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
 from typing import Self
 
@@ -30,6 +31,7 @@ from panelscale.tables.table import Table
 
 # What exports and simulations keep beside their tables of judgements.
 _NOT_INPUT = re.compile(r"(audit|truth|readme|key)([\W_].*)?", re.IGNORECASE)
+_SHEET_OF_NOTES = re.compile(r"code ?book|legend|key|notes?|read ?me|instructions?|summary|info")
 _AUDIT_LOG = ["at", "actor", "action", "detail"]
 
 
@@ -99,11 +101,12 @@ class Gathering:
         """The sheets that hold tables, unless two may be versions of the same."""
         known: list[Sorted] = [(table, kind) for table, kind in sheets if kind != Kind.UNKNOWN]
         filled = [(t, kind) for t, kind in sheets if len(t.headings) > 1 and len(t.rows)]
-        chosen = known or filled or sheets[:1]
+        data = [(t, kind) for t, kind in known if not _SHEET_OF_NOTES.fullmatch(fold(t.sheet))]
+        chosen = (known if all(starmap(_is_about_cases, data)) else data) or filled or sheets[:1]
         judgements = {
             table.sheet: kind in PAIRED
             for table, kind in chosen
-            if not (kind == Kind.BY_CASE and ABOUT_CASES.search(fold(table.sheet)))
+            if not _is_about_cases(table, kind)
         }
         if len(set(judgements.values())) < len(judgements):
             raise InputError(
@@ -112,7 +115,7 @@ class Gathering:
                 "once, each sheet is a question of its own."
             )
         self.notes += [
-            f"{sheet[0].name}: not read, as it holds no table of judgements or cases."
+            f"{sheet[0].name}: not read, as it seems to hold no judgements or cases."
             for sheet in sheets
             if sheet not in chosen
         ]
@@ -156,3 +159,7 @@ class Gathering:
                 f"--column: no table has a column '{unknown[0]}'. "
                 f"The headings of {table.name} are {table.quote_headings()}."
             )
+
+
+def _is_about_cases(table: Table, kind: Kind) -> bool:
+    return kind == Kind.BY_CASE and bool(ABOUT_CASES.search(fold(table.sheet)))

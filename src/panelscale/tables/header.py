@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from panelscale.data.spelling import fold
-from panelscale.tables.headings import is_role, split_reading
+from panelscale.tables.headings import is_role, rank_as, split_reading
 
 Row = list[str]
 
@@ -18,13 +18,18 @@ def read_header(rows: list[Row], named: set[str]) -> tuple[range, Row]:
             if is_role(corner) and not any(others):
                 return range(top, top + 3), [corner, *headings[1:]]
             return range(top, top + 2), headings
+    corner, *headings = rows[place]
+    if not corner and place and is_role(rows[place - 1][0]):  # merged down over two rows
+        return range(place - 1, place + 1), [rows[place - 1][0], *headings]
     return range(place, place + 1), rows[place]
 
 
 def _join_rows(upper: Row, lower: Row) -> Row | None:
-    """Headings from two rows, if one names the raters and the other their readings."""
+    """Headings from two rows, if one names the raters and the other their readings or grades."""
     if upper[0] and lower[0] not in ("", upper[0]) and not is_role(lower[0]):
         return None  # the lower row is the first case
+    if len(set(lower[1:])) == 1 < len(set(upper[1:]) - {""}) and rank_as("grade", lower[1]):
+        return [upper[0] or lower[0], *upper[1:]]  # "Grade" under each name
     groups = list(accumulate(upper, _fill_in))
     for names, readings in ((groups, lower), (lower, groups)):
         read = [bool(name) and _is_reading(r) for name, r in zip(names, readings, strict=True)]

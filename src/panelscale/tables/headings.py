@@ -75,7 +75,7 @@ _BESIDE_SUMMARY = re.compile(
 _ABOUT_A_CASE = re.compile(
     r"(patient)?(age(years)?|sex|gender|side|laterality|bmi|weight|height|dob|birthdate|initials"
     r"|name|group|cohort|site|centre|center|hospital|year|experience|specialty|speciality|notes?"
-    r"|comments?|remarks?|.*date|time|timestamp|url|truth|gold(standard)?|reference(standard)?"
+    r"|comments?|remarks?|.*date|time(stamp|taken|spent|m?s)?|duration|url|truth|gold(standard)?|reference(standard)?"
     r"|groundtruth|final(grade)?|alder|køn|index|row(number)?"
     # What forms, REDCap and SPSS add to their exports.
     r"|yourname|email(address)?|(start|end|completion|lastmodified)time|.*complete|redcap.+|filter)"

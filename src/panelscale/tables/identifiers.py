@@ -45,13 +45,13 @@ def _are_codes(names: list[str]) -> bool:
 
 def _spellings(names: Column) -> list[list[str]]:
     joined = names.joined
-    if joined.isascii() and not any(space in joined for space in ("  ", "\t", "\n")):
+    if joined.isascii() and not any(space in joined for space in ("  ", "\t", "\n", ". ")):
         lower = joined.lower()
         if joined in (lower, joined.upper()) or len(set(lower[1:].split("\0"))) == len(names.texts):
             return []
     groups = defaultdict(list)
     for name in names.texts:
-        groups[fold(name)].append(name)
+        groups[fold(name).replace(". ", " ")].append(name)  # as in "Dr. A"
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 

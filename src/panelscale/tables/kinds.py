@@ -18,7 +18,9 @@ from panelscale.tables.summaries import Lines, find_wordy
 from panelscale.tables.table import Table
 from panelscale.tables.tidy import is_tidy
 
-ABOUT_CASES = re.compile(r"cases|patients|features|measures|covariates|metadata|clinical|images")
+ABOUT_CASES = re.compile(
+    r"cases|patients|features|measures|covariates|metadata|clinical|images|demograph"
+)
 _ABOUT_GRADES = re.compile(r"grad(es|ing)|ratings|raters|readers|readings")
 
 

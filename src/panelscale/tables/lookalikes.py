@@ -17,6 +17,7 @@ from panelscale.tables.table import Table
 
 _RENAMED_TWIN = re.compile(r"(.*\D)(\.[0-9]|\.\.\.[0-9]+)")
 _SERIAL = re.compile(r"[0-9]|[ _][A-Za-z]$")
+_LAST_PART = re.compile(r"[ _.-]+(?=[^ _.-]*$)|(?<=[^\W\d])(?=[12]$)|(?<=[0-9])(?=[abAB]$)")
 _RATERS_COMPARED = 20
 
 
@@ -93,13 +94,15 @@ def _unrelated(table: Table, doubtful: list[int], raters: list[int]) -> list[int
 
 
 def _refuse_crossed_names(roles: Roles) -> None:
-    """KL_A, KL_B, JSN_A, JSN_B are not four raters, but which part names the rater?"""
+    """KL_A, KL_B, JSN_A, JSN_B or A, A 2 are fewer raters than columns, but who is who?"""
     headings = star_readings([roles.table.headings[place] for place in roles.free])
-    parts = [re.split(r"[ _.-]+(?=[^ _.-]*$)", heading, maxsplit=1) for heading in headings]
+    parts = [_LAST_PART.split(heading, maxsplit=1) for heading in headings]
     starts, ends = {part[0] for part in parts}, {part[-1] for part in parts}
     crossed = min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(headings)
     groups = all(names_a_rater(f"{start} 1") and start.isalpha() for start in starts)
-    if crossed and not groups and not any("*" in heading for heading in headings):
+    starred = any("*" in heading for heading in headings)
+    extended = any(part[0] in headings for part in parts if len(part) > 1 and "*" not in part[1])
+    if extended or (crossed and not groups and not starred):
         raise InputError(
             f"{roles.table.name}: {roles.table.quote_headings(roles.free)} seem to cross raters "
             "with questions or readings. Give each question a file of its own, and head a second "

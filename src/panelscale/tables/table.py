@@ -99,9 +99,28 @@ def find_table(name: str, stem: str, grid: Sequence[Cells], named: Iterable[str]
     if titles or len(header) > 1:
         below = f", below {list_some(map(repr, titles), 3)}" if titles else ""
         table.note(f"the header is {name_rows(np.array(header) + 1)}{below}.")
+    _drop_key(table)
     table.drop_empty_space()
     table.drop_rows(_repeats_of_header(table), "the header again")
     return table
+
+
+def _drop_key(table: Table) -> None:
+    """Leave out a key to the grades that stands past an empty column, beside the first rows."""
+    filled = [p for p, column in enumerate(table.columns) if table.headings[p] or any(column.texts)]
+    key = next(
+        (filled[n:] for n in range(len(filled) - 1, 1, -1) if filled[n] - filled[n - 1] > 1), []
+    )
+    if len(key) != 2 or not table.empty_in(key)[len(table.rows) // 2 :].all():
+        return
+    grades, meanings = (set(table.columns[place].texts) - {""} for place in key)
+    elsewhere = {text for place in filled[:-2] for text in table.columns[place].texts}
+    if (
+        len(grades) == len(meanings) == (~table.empty_in(key)).sum() > 1
+        and not meanings & elsewhere
+    ):
+        table.note(f"left out {table.quote_headings(key)}: a key beside the table.")
+        table.drop_columns(key)
 
 
 def _repeats_of_header(table: Table) -> Flags:
