@@ -99,6 +99,8 @@ def test_every_ordinal_reference_set_converges(reference_data):
         (300, 2, {"grades": 5}),
         (30, 3, {"grades": 20}),
         (40, 6, {"slope": 12}),
+        (30, 2, {"slope": 5000, "disparity": 0}),
+        (20, 3, {"repeats": 1, "repeat_correlation": 1}),
         (40, 6, {"lapses": 1.0}),
         (150, 60, {"per_case": 3}),
     ],

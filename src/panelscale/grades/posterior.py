@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from panelscale.data import Floats, Grades
 from panelscale.errors import InputError
 from panelscale.grades.marginal_model import build_marginal_model
@@ -11,8 +13,7 @@ from panelscale.grades.panel import name_draws
 from panelscale.inference.diagnostics import Diagnostics
 from panelscale.inference.sampler import sample
 
-# Up to this many raters, integrating the severities out is quicker than sampling them. Not so
-# under the paper's prior, whose huge slopes would need as many nodes.
+# Up to this many raters, integrating the severities out is quicker than sampling them.
 SMALL_PANEL = 4
 
 
@@ -36,7 +37,15 @@ def sample_posterior(
     """Repeated readings share their case's severity. A case without grades follows the prior."""
     if not len(grades) or len(grades.scale) < 2:
         raise InputError("The graded response model needs grades on a scale of two or more.")
-    small = len(grades.raters) <= SMALL_PANEL and prior == "pooled"
-    build = build_marginal_model if small else build_model
+    build = build_marginal_model if _suits_quadrature(grades, prior) else build_model
     kept, diagnostics = sample(build(grades, prior), chains, warmup, draws, seed)
     return Posterior(name_draws(kept, grades), diagnostics)
+
+
+def _suits_quadrature(grades: Grades, prior: str) -> bool:
+    """The nodes needed grow with the slopes and with ρ. Nothing holds the slopes down under the
+    paper's prior or if raters never differ, nor ρ if repeats never do."""
+    same_case, differs = np.diff(grades.case) == 0, np.diff(grades.grade) != 0
+    repeat = same_case & (np.diff(grades.rater) == 0)
+    never_differ = any(kind.any() and not differs[kind].any() for kind in (same_case, repeat))
+    return len(grades.raters) <= SMALL_PANEL and prior == "pooled" and not never_differ
