@@ -54,11 +54,11 @@ def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters(shape):
     typical_cases = np.quantile(population, (np.arange(2000) + 0.5) / 2000)
     pilot, truth = simulate_grades(typical_cases, 4, slope=1.2, seed=1)
     timed = replace(pilot, seconds=np.full(len(pilot), 30.0))
-    plan = plan_study(fit_grades(timed, draws=500), per_case=4)
+    plan = plan_study(fit_grades(timed), per_case=4)
     assert plan.forecast["hours"] == pytest.approx(100 * 4 * 30 / 3600)
     raters = {"slope": truth.raters["slope"].to_numpy(), "thresholds": truth.threshold}
     grades, truth = simulate_grades(typical_cases, 4, seed=2, **raters)
-    assert reached(fit_grades(grades, draws=500), truth) == pytest.approx(
+    assert reached(fit_grades(grades), truth) == pytest.approx(
         plan.forecast["reliability"], abs=0.03
     )
 

@@ -184,3 +184,11 @@ def test_the_outcome_is_chosen_only_where_it_is_plain(fit):
     assert answered_by_rule(unclear, "sign") == answered_by_rule(unclear, None) == set()
     with pytest.raises(InputError, match="not one of JSW, ALG and sign"):
         choose_outcome(unclear, "pain")
+
+
+def test_the_side_of_the_body_is_no_feature(fit):
+    cases = pd.DataFrame({"Side": "left"}, fit.estimate.index)
+    cases.iloc[::2] = "right"
+    dataset = Dataset("knees", comparisons={"severity": fit.comparisons}, cases=cases)
+    assert explain_dataset(dataset, {"severity": fit}, "severity") is None
+    assert why_unexplained(dataset) == ""

@@ -44,6 +44,11 @@ def test_cases_graded_alike_get_one_verdict(study):
     assert verdicts.nunique().eq(1).all()
 
 
+def test_cases_graded_alike_share_a_rank():
+    fit = ps.fit_grades(simulate_grades(40, 2, 2)[0])
+    assert fit.severity["rank"].nunique() == 4
+
+
 def test_an_ungraded_case_gets_no_numbers(study):
     fit, _ = study
     unseen = GradeResults(fit, fit.decide(3)).severity.loc["unseen"]

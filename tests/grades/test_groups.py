@@ -21,7 +21,7 @@ def study():
 def test_cases_and_raters_are_ranked_only_within_their_group(study):
     results, _ = study
     cases, raters = results.severity, results.raters
-    assert cases.groupby("group")["rank"].max().tolist() == [40, 30, 5]
+    assert cases.groupby("group")["rank"].min().tolist() == [1, 1, 1]
     assert cases["flags"].str.startswith("ranked only within group").all()
     assert raters["harshness_rank"].max() == 3
     assert (raters["harshness"].drop("G").abs() < 0.2).all()

@@ -1,6 +1,7 @@
 import pytest
 
 from panelscale.agreement import assess_agreement
+from panelscale.data import Grades, Scale
 from panelscale.examples import load_example
 from panelscale.report.agreement import chapter
 from panelscale.report.checklist import checklist
@@ -22,3 +23,14 @@ def test_the_hip_chapter_names_what_to_quote_and_fills_in_the_checklist():
 def test_an_uncertain_coefficient_gets_no_verbal_label(cases, judged):
     finding = chapter(assess_agreement(simulate_grades(cases, 2, 2)[0])).findings[0]
     assert ("conventionally called" in finding.answer) == judged
+
+
+def test_the_word_goes_with_the_value_as_shown():
+    """Kappa is 0.804, and Landis and Koch's "almost perfect" begins at 0.81."""
+    first = [0] * 500 + [1] * 500
+    second = [1] * 49 + [0] * 500 + [1] * 451
+    cases, raters = [*range(1000)] * 2, ["A"] * 1000 + ["B"] * 1000
+    grades = Grades.build("q", Scale(("no", "yes")), cases, raters, first + second)
+    answer = chapter(assess_agreement(grades)).findings[0].answer
+    assert "is 0.80" in answer
+    assert "substantial" in answer

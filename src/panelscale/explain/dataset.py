@@ -9,6 +9,7 @@ from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data import Dataset, Grades
 from panelscale.errors import InputError, list_some
 from panelscale.explain.features import Method
+from panelscale.explain.outcome import case_features
 from panelscale.explain.result import Explanation
 from panelscale.explain.severity import explain_severity
 from panelscale.explain.variables import Source, combine_raters, combining_rule
@@ -41,7 +42,8 @@ def explain_dataset(
     columns = {} if dataset.cases is None else dict(dataset.cases.items())
     if unknown := set(outside) - set(columns):
         raise InputError(f"--outside {list_some(sorted(unknown))}: no such column about the cases.")
-    measures = {name: columns.pop(name) for name in dict.fromkeys(outside)}
+    measures = {name: columns[name] for name in outside}
+    columns = {name: v for name, v in case_features(dataset).items() if name not in measures}
     rules = {**dataset.resolve, **(resolve or {})}
     settled = {
         name: _settle(grades, columns.get(name), rules.get(name))

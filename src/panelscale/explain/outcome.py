@@ -1,5 +1,7 @@
 """Which question the others explain."""
 
+import pandas as pd
+
 from panelscale.data import Dataset
 from panelscale.errors import InputError, list_some
 
@@ -17,12 +19,18 @@ def choose_outcome(dataset: Dataset, outcome: str | None = None) -> str | None:
 def why_unexplained(dataset: Dataset) -> str:
     """What to say when no outcome could be chosen; "" if there is nothing to explain it with."""
     questions = [*dataset.comparisons, *dataset.grades]
-    if len(questions) < 2 and dataset.cases is None:
+    if len(questions) < 2 and not case_features(dataset):
         return ""
     return (
         "No question is explained by the others, because none stands out as the overall "
         f"judgement. To choose among {list_some(questions)}, use --outcome."
     )
+
+
+def case_features(dataset: Dataset) -> dict[str, pd.Series]:
+    """The columns about the cases, but for `side`: left or right is no feature of a disease."""
+    columns = {} if dataset.cases is None else dict(dataset.cases.items())
+    return {name: column for name, column in columns.items() if name.casefold() != "side"}
 
 
 def answered_by_rule(dataset: Dataset, outcome: str | None) -> set[str]:

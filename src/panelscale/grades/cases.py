@@ -37,15 +37,13 @@ def rank_within(values: pd.Series, group: Indices, ties: Literal["min", "first"]
     return values.groupby(group).rank(ties, ascending=False).astype("Int64")
 
 
-def chance_table(grades: Grades, chances: Floats) -> pd.DataFrame:
-    """Cases with the same grades from the same raters share their chances, so that the sampler's
-    noise cannot give them different verdicts. An ungraded case has none."""
+def shared_by_alike(grades: Grades, by_case: pd.DataFrame) -> pd.DataFrame:
+    """Cases with the same grades from the same raters share their mean, so that the sampler's
+    noise cannot give them different ranks or verdicts. An ungraded case has none."""
     answers = grades.rater * len(grades.scale) + grades.grade
-    by_case = np.split(answers, np.searchsorted(grades.case, range(1, len(grades.cases))))
-    patterns = [np.sort(own).tobytes() or None for own in by_case]
-    cases = pd.Index(grades.cases, name="case")
-    table = pd.DataFrame(chances, cases, list(grades.scale.labels))
-    return table.groupby(np.array(patterns, object), sort=False).transform("mean")
+    own_answers = np.split(answers, np.searchsorted(grades.case, range(1, len(grades.cases))))
+    patterns = [np.sort(own).tobytes() or None for own in own_answers]
+    return by_case.groupby(np.array(patterns, object), sort=False).transform("mean")
 
 
 def case_flags(group: Indices, anomalous: Flags, in_doubt: Flags) -> list[str]:

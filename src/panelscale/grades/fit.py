@@ -14,7 +14,13 @@ from panelscale.data import Floats, Grades
 from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.grades import rescoring
 from panelscale.grades.calibrated import MOST_DRAWS, Panel, affordable, pool_chains, thin
-from panelscale.grades.cases import case_table, chance_table, checked_grades, showings_of
+from panelscale.grades.cases import (
+    case_table,
+    checked_grades,
+    rank_within,
+    shared_by_alike,
+    showings_of,
+)
 from panelscale.grades.checks import Checks, check_grades
 from panelscale.grades.cutpoints import (
     chances_by_group,
@@ -85,7 +91,9 @@ class GradesFit:
         """By case: severity, sd, low, high, rank, n, flags, grade, and p_<grade> for each."""
         severity = pool_chains(self.draws["severity"])
         count = np.bincount(self.grades.case, minlength=len(self.grades.cases))
-        return case_table(count, self.links.case, severity, self.chances, self.checks.anomalous)
+        table = case_table(count, self.links.case, severity, self.chances, self.checks.anomalous)
+        alike = shared_by_alike(self.grades, table[["severity"]])["severity"]
+        return table.assign(rank=rank_within(alike, self.links.case, "min"))
 
     @cached_property
     def links(self) -> Groups:
@@ -112,7 +120,8 @@ class GradesFit:
         """Each case's chance of each panel grade."""
         severity = pool_chains(self.draws["severity"])
         chances = chances_by_group(severity, self._cutpoints, self.links.case)
-        return chance_table(self.grades, chances)
+        table = pd.DataFrame(chances, self.groups.index, list(self.grades.scale.labels))
+        return shared_by_alike(self.grades, table)
 
     @cached_property
     def grade_counts(self) -> pd.Series:

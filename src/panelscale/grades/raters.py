@@ -36,7 +36,7 @@ def rater_table(
         ONE_GRADE: checks.one_grade,
         UNSPLIT: unsplit,
     }
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "n": count,
             **_with_interval("slope", _shared_by_pairs(slope, unsplit, group)),
@@ -55,6 +55,7 @@ def rater_table(
         },
         pd.Index(grades.raters, name="rater"),
     )
+    return table.assign(group=group) if group.max() > 1 else table
 
 
 def count_repeats(grades: Grades) -> tuple[Indices, Indices]:

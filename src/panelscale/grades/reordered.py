@@ -25,6 +25,8 @@ class ReorderedTable:
     rater: Indices
     grade: Indices
     unusual: Flags
+    # Whether there are groups that no case links, which then stand one after another.
+    grouped: bool
 
     @classmethod
     def build(
@@ -44,6 +46,7 @@ class ReorderedTable:
             by_harshness.argsort()[grades.rater],
             grades.grade,
             unusual,
+            groups.case.max() > 1,
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -101,7 +101,7 @@ def _between_finding(results: Agreement) -> Finding:
         reason = note.removeprefix("Undefined: ")
         return Finding(asked, f"{exact} Quote that alone. Kappa is undefined: {reason}", "caution")
     interval = "" if pd.isna(low) else f" (95% interval {show_interval(low, high)})"
-    word, tone = next((word, tone) for least, word, tone in _WORDS if value > least)
+    word, tone = next((word, tone) for least, word, tone in _WORDS if round(value, 2) > least)
     verdict = f"conventionally called “{word}”"
     if results.dominant:
         verdict, tone = "but see the next answer", "caution"

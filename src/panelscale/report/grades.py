@@ -156,7 +156,9 @@ def _likeness(results: GradeResults) -> Section:
                 "grade-expected-scores",
                 fit.plot_expected_scores,
                 "Each rater's average grade at each severity. Raters who used the scale alike "
-                "would share one curve. Upright dashed lines are the cut-points.",
+                "would share one curve. Upright dashed lines are the cut-points."
+                + " Only one group of raters is shown."
+                * int(fit.groups.max() > 1),
             ),
             Plot(
                 "grade-difference",

@@ -9,14 +9,15 @@ from matplotlib.figure import Figure
 
 from panelscale.figures.grades.parts import (
     MOST_NAMES,
+    axes_for,
     bands_to_name,
     dots_with_intervals,
     grade_legend,
+    in_order,
     name_places,
-    new_axes,
     reference_lines,
 )
-from panelscale.figures.style import BLUE, GREY, INK, VERMILION, grade_colours, label, styled
+from panelscale.figures.style import BLUE, GREY, VERMILION, grade_colours, label, styled
 from panelscale.grades.flags import SURE
 
 if TYPE_CHECKING:
@@ -27,12 +28,14 @@ if TYPE_CHECKING:
 def plot_severity(
     severity: pd.DataFrame, cutpoints: pd.DataFrame, labels: tuple[str, ...]
 ) -> Figure:
-    cases = _in_order(severity)
+    cases = in_order(severity, "severity")
     figure, axes = _by_case(cases, "Severity")
     dots_with_intervals(axes, cases["severity"], cases["low"], cases["high"])
     low, high = axes.get_ylim()
     edges = np.clip([low, *cutpoints["cutpoint"], high], low, high)
-    reference_lines(axes, y=edges[(low < edges) & (edges < high)])
+    reference_lines(
+        axes, y=edges[(low < edges) & (edges < high)], reach=(cases["group"] == 1).mean()
+    )
     for place, middle in bands_to_name(edges, 16).items():
         name = labels[place]
         text = f"Grade {name}" if name.isdigit() else label(name, 16)
@@ -42,7 +45,7 @@ def plot_severity(
 
 @styled
 def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
-    cases = _in_order(severity)
+    cases = in_order(severity, "severity")
     ordered = chances.loc[cases.index]
     figure, axes = _by_case(cases, "Chance of each grade")
     edges = np.arange(len(ordered) + 1) - 0.5
@@ -64,7 +67,7 @@ def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
 
 @styled
 def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
-    ordered = _in_order(severity)
+    ordered = in_order(severity, "severity")
     cases = decision.cases.loc[ordered.index]
     figure, axes = _by_case(ordered, f"Chance of grade {label(decision.at, 12)} or above")
     axes.axhspan(1 - SURE, SURE, color=GREY, alpha=0.15, linewidth=0)
@@ -89,15 +92,7 @@ def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
     return figure
 
 
-def _in_order(severity: pd.DataFrame) -> pd.DataFrame:
-    cases = severity.assign(group=severity.get("group", 1))
-    return cases[cases["n"] > 0].sort_values(["group", "severity"], kind="stable")
-
-
 def _by_case(cases: pd.DataFrame, ylabel: str) -> tuple[Figure, Axes]:
-    borders = np.flatnonzero(np.diff(cases["group"])) + 0.5
-    order = "Cases, from mildest to most severe" + " within each unlinked group" * any(borders)
-    figure, axes = new_axes(xlabel=order, ylabel=ylabel)
-    for border in borders[:MOST_NAMES]:
-        axes.axvline(border, color=INK, linewidth=0.8, zorder=3)
+    figure, axes = axes_for(cases, "Cases, from mildest to most severe")
+    axes.set_ylabel(ylabel)
     return figure, axes

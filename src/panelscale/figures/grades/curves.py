@@ -6,7 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from panelscale.figures.grades.parts import bands_to_name, grade_legend, new_axes, reference_lines
+from panelscale.figures.grades.parts import (
+    bands_to_name,
+    grade_legend,
+    in_order,
+    new_axes,
+    reference_lines,
+)
 from panelscale.figures.style import (
     BLUE,
     COLUMN,
@@ -67,7 +73,8 @@ def plot_tracelines(profiles: Profiles, rater: object, severity: pd.DataFrame) -
 @styled
 def plot_all_tracelines(profiles: Profiles, raters: pd.DataFrame) -> Figure:
     """Small panels drawn in one Axes, which costs a fraction of an Axes for each."""
-    shown = raters.nlargest(MOST_PANELS, "n").sort_values("harshness", kind="stable").index
+    busiest = raters.dropna(subset="harshness").nlargest(MOST_PANELS, "n")
+    shown = in_order(busiest, "harshness").index
     columns = min(len(shown), 4)
     rows = -(-len(shown) // columns)
     figure, axes = new_axes(
@@ -110,12 +117,14 @@ def plot_consistency_curve(profiles: Profiles, rater: object) -> Figure:
 def plot_expected_scores(
     profiles: Profiles, raters: pd.DataFrame, cutpoints: pd.DataFrame
 ) -> Figure:
-    expected, scale = profiles.expected_scores(), profiles.panel.scale
+    """Of the largest group in which raters can be compared."""
+    raters = in_order(raters, "harshness").query("group == group.min()")
+    expected, scale = profiles.expected_scores()[raters.index], profiles.panel.scale
     figure, axes = new_axes(COLUMN, xlabel="Severity", ylabel="Expected grade")
     curves = [np.column_stack([profiles.grid, line]) for line in expected.to_numpy().T]
     faint = 0.9 if len(curves) <= 30 else 0.3
     axes.add_collection(LineCollection(curves, colors=GREY, linewidths=0.6, alpha=faint))
-    harshest, mildest = raters["harshness"].idxmax(), raters["harshness"].idxmin()
+    mildest, harshest = raters.index[[0, -1]]
     lines = [
         *axes.plot(expected[harshest], color=VERMILION),
         *axes.plot(expected[mildest], color=BLUE, linestyle="--"),

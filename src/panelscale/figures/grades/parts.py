@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from panelscale.data import Floats
-from panelscale.figures.style import BLUE, GREY, PAGE, grade_colours, label, new_figure
+from panelscale.figures.style import BLUE, GREY, INK, PAGE, grade_colours, label, new_figure
 
 # More names than this along an axis cannot be read.
 MOST_NAMES = 50
@@ -23,6 +23,21 @@ def new_axes(width: float = PAGE, height: float = 2.6, **labels: str) -> tuple[F
     figure = new_figure(width, height)
     axes = figure.add_subplot(**labels)
     axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    return figure, axes
+
+
+def in_order(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows that have a value in `column`, by group and then by that value."""
+    rows = table.assign(group=table.get("group", 1)).dropna(subset=column)
+    return rows.sort_values(["group", column], kind="stable")
+
+
+def axes_for(rows: pd.DataFrame, order: str, width: float = PAGE) -> tuple[Figure, Axes]:
+    """For rows `in_order`, with a line between groups."""
+    borders = np.flatnonzero(np.diff(rows["group"])) + 0.5
+    figure, axes = new_axes(width, xlabel=order + "\nwithin each unlinked group" * any(borders))
+    for border in borders[:MOST_NAMES]:
+        axes.axvline(border, color=INK, linewidth=0.8, zorder=3)
     return figure, axes
 
 
@@ -74,10 +89,12 @@ def bands_to_name(edges: Floats, most: int) -> dict[int, float]:
     return named
 
 
-def reference_lines(axes: Axes, x: Sequence[float] = (), y: Sequence[float] = ()) -> None:
-    """Thin dashed lines right across the axes, which leave its limits alone."""
+def reference_lines(
+    axes: Axes, x: Sequence[float] = (), y: Sequence[float] = (), reach: float = 1.0
+) -> None:
+    """Thin dashed lines, which leave the limits alone. Level ones `reach` a share of the way."""
     style: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": "--", "zorder": 1}
     for value in x:
         axes.axvline(value, **style)
     for value in y:
-        axes.axhline(value, **style)
+        axes.axhline(value, xmax=reach, **style)

@@ -6,8 +6,9 @@ from matplotlib.figure import Figure
 
 from panelscale.figures.grades.parts import (
     MOST_NAMES,
+    axes_for,
     dots_with_intervals,
-    new_axes,
+    in_order,
     reference_lines,
 )
 from panelscale.figures.style import COLUMN, PAGE, VERMILION, styled
@@ -15,7 +16,7 @@ from panelscale.figures.style import COLUMN, PAGE, VERMILION, styled
 
 @styled
 def plot_consistency(raters: pd.DataFrame) -> Figure:
-    ordered = raters.sort_values("consistency", kind="stable")
+    ordered = in_order(raters, "consistency")
     figure, axes = _by_rater(ordered, "consistency", "Raters, least consistent first")
     axes.set(ylim=(-0.03, 1.03), ylabel="Chance of the same grade twice")
     if ordered["repeats"].any():
@@ -28,7 +29,7 @@ def plot_consistency(raters: pd.DataFrame) -> Figure:
 
 @styled
 def plot_harshness(raters: pd.DataFrame) -> Figure:
-    ordered = raters.sort_values("harshness", kind="stable")
+    ordered = in_order(raters, "harshness")
     figure, axes = _by_rater(ordered, "harshness", "Raters, from most lenient to harshest")
     axes.set_ylabel("Grades above the average rater")
     reference_lines(axes, y=[0])
@@ -36,6 +37,6 @@ def plot_harshness(raters: pd.DataFrame) -> Figure:
 
 
 def _by_rater(raters: pd.DataFrame, column: str, order: str) -> tuple[Figure, Axes]:
-    figure, axes = new_axes(COLUMN if len(raters) <= 15 else PAGE, xlabel=order)
+    figure, axes = axes_for(raters, order, COLUMN if len(raters) <= 15 else PAGE)
     dots_with_intervals(axes, raters[column], raters[f"{column}_low"], raters[f"{column}_high"])
     return figure, axes

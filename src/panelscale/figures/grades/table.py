@@ -58,7 +58,9 @@ def plot_table(table: "ReorderedTable") -> Figure:
     figure, axes = new_axes(
         PAGE,
         np.clip(1.0 + 0.17 * len(raters), 1.8, 7.0 if len(raters) <= MOST_NAMES else 5),
-        xlabel="Cases, from mildest to most severe" + (f" (one in {step})" if step > 1 else ""),
+        xlabel="Cases, from mildest to most severe"
+        + (f" (one in {step})" if step > 1 else "")
+        + "\nCases and raters are in order only within each unlinked group" * int(table.grouped),
         ylabel=f"{whom}, harshest on top" if len(raters) > 4 else whom,
     )
     small = max(len(cases), len(raters)) <= MOST_NAMES
