@@ -69,11 +69,12 @@ def main() -> None:
             ours, theirs = seconds(partial(read, path)), seconds(partial(pd.read_csv, path))
             state(f"{name}: seconds for a million rows", ours)
             state(f"{name}: time over that of pandas.read_csv", ours / theirs, at_most=3)
-        times = []
+        readers, times = {"ours": read_grades, "pandas.read_csv": pd.read_csv}, []
         for rows in (ROWS // 5, ROWS * 2):
             crowd(rows).to_csv(path, index=False)
-            times.append(seconds(partial(read_grades, path), repeats=3))
-        state("sparse crowd: growth in time for 10 times the rows", times[1] / times[0])
+            times.append([seconds(partial(read, path), repeats=3) for read in readers.values()])
+        for name, small, large in zip(readers, *times, strict=True):
+            state(f"sparse crowd: growth in time for 10 times the rows, {name}", large / small)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,14 @@ def test_a_form_with_a_row_for_each_response(who, heading):
     form.insert(0, "Timestamp", ["3/1/2024 10:00", "3/1/2024 9:00", "3/2/2024 8:00"])
     grades = read_grades(form)
     assert_clean(grades)
-    assert grades.raters == tuple(GRADES)
+    assert (grades.raters, grades.cases) == (tuple(GRADES), tuple(GRADES.index))
+
+
+def test_a_form_with_a_grid_for_each_question():
+    grids = [GRADES.T.rename(columns=f"{question} [{{}}]".format) for question in ("JSN", "KL")]
+    found = read_tables(pd.concat(grids, axis="columns").rename_axis(index="rater", columns=None))
+    assert list(found.grades) == ["JSN", "KL"]
+    assert_clean(found.grades["KL"])
 
 
 def test_a_fact_that_looks_like_grades_beside_numbered_raters(refusal):

@@ -11,6 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from panelscale.data.arrays import Flags, Indices
 
+_GLANCE = 5000  # cells that usually show every rater and grade
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -94,7 +96,9 @@ class Column:
             return self.repeat(self.texts[0], int(length))
         codes = self.codes[keep] if keep.dtype == np.bool_ else self.codes.take(keep)
         used = np.zeros(len(self.texts), np.bool_)
-        used[codes] = True
+        used[codes[:_GLANCE]] = True
+        if not used.all():
+            used[codes] = True
         if used.all():
             return type(self)(codes, self.texts)
         kept = np.flatnonzero(used)

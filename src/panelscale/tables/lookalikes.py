@@ -87,7 +87,8 @@ def _unrelated(table: Table, doubtful: list[int], raters: list[int]) -> list[int
     """Those that do not rise and fall with the raters, where the raters do with each other."""
     numbers = pd.DataFrame(Lines.of(table, [*doubtful, *raters[:_RATERS_COMPARED]]).numbers().T)
     related = numbers.corr(min_periods=8).iloc[:, len(doubtful) :]
-    with_raters = related.mask(np.eye(*related.shape, -len(doubtful), bool)).mean(axis="columns")
+    itself = np.equal.outer(related.index.to_numpy(), related.columns.to_numpy())
+    with_raters = related.mask(itself).mean(axis="columns")
     usual = with_raters[len(doubtful) :].mean()
     apart = (usual > 0.5) & (with_raters < usual / 2)
     return [place for place, unrelated in zip(doubtful, apart, strict=False) if unrelated]

@@ -96,7 +96,8 @@ def _infer(counts: Counts) -> tuple[Scale, dict[str, int]]:
         return lettered
     # I, V and X are also letters, among other letters.
     if any(any(map(str.isdigit, text)) for text in numbered) or _share(numbered, counts) > 0.5:
-        others = list_some(sorted(set(map(grade_key, numbered)), key=natural_key))
+        keys = set(map(grade_key, numbered))
+        others = list_some(sorted(keys, key=natural_key))
         raise OddGrades(set(counts) - set(numbered), f"is not a grade like the others ({others})")
     _refuse_slips(counts)
     return _categories(counts)

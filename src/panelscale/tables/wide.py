@@ -1,5 +1,7 @@
 """Grades with the cases down the side and the raters along the top, or the other way round."""
 
+import re
+
 import numpy as np
 
 from panelscale.data import Flags
@@ -15,6 +17,8 @@ from panelscale.tables.repeats import star_readings
 from panelscale.tables.roles import Roles
 from panelscale.tables.scales import find_missing
 from panelscale.tables.summaries import Lines, drop_summary_rows, find_stranger, find_wordy
+
+_IN_GRID = re.compile(r"([^[]+) \[([^]]+)\]")
 
 
 def melt_wide(roles: Roles, options: Options) -> Entries:
@@ -50,10 +54,21 @@ def melt_wide(roles: Roles, options: Options) -> Entries:
     labels = table.columns[side]
     columns = {role: table.columns[p].select(row) for role, p in beside.items() if p is not None}
     columns[down] = Column.merged(labels.codes[row], star_readings(labels.texts))
-    columns[across] = Column.merged(line, star_readings(headings))
+    questions, names = ([], headings) if "question" in columns else _split_grid(headings)
+    if len(set(questions)) > 1:
+        columns["question"] = Column.merged(line, questions)
+    columns[across] = Column.merged(line, star_readings(names))
     columns["heading"] = Column.merged(line, headings)
     columns["grade"] = Column.stack([table.columns[place] for place in roles.free])
     return Entries.of(table, columns, table.rows[row], shared_levels(roles))
+
+
+def _split_grid(headings: list[str]) -> tuple[list[str], list[str]]:
+    """A form heads each column of a grid with the question and then the name: "KL [Image 1]"."""
+    parts = [part for heading in headings if (part := _IN_GRID.fullmatch(heading))]
+    if len(parts) < len(headings):
+        return [], headings
+    return [part[1] for part in parts], [part[2] for part in parts]
 
 
 def shared_levels(roles: Roles) -> tuple[str, ...]:
