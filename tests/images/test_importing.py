@@ -123,7 +123,7 @@ def test_two_members_of_one_name_are_both_kept(tmp_path):
 def test_zips_in_a_folder_are_opened_and_the_study_itself_is_not(tmp_path):
     write_folder(tmp_path, {"bad.zip": b"PK", "study/picture.png": raster(noise(1))})
     write_zip(tmp_path / "one.zip", {"a.png": raster(noise(2)), "inner.zip": b"PK"})
-    outcomes = list(import_pictures(tmp_path, leave_out=tmp_path / "study"))
+    outcomes = list(import_pictures(tmp_path, leave_out=[tmp_path / "study"]))
     assert [o.name for o in outcomes if isinstance(o, Imported)] == ["one.zip/a.png"]
     assert_skipped(outcomes, {"bad.zip": "damaged", "one.zip/inner.zip": "inside a zip"})
 

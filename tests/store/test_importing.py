@@ -68,7 +68,14 @@ def test_file_names_stay_in_the_key(study, drawn, tmp_path):
     for visit in ("a", "b"):
         (drawn[0] / visit).mkdir()
         Image.new("L", (9, 9), ord(visit)).save(drawn[0] / visit / "IM0001", "PNG")
-    import_cases(study, drawn[0])
+    drawn[1].write_text(
+        "file,original,stem,age\n"
+        + "".join(
+            f"{PATIENT}_{n}.png,C:\\PACS\\{PATIENT}_{n}.dcm,{PATIENT}_{n},6{n}\n" for n in "01"
+        )
+    )
+    import_cases(study, *drawn)
+    assert {name for case in Case.objects.all() for name in case.details} == {"age"}
     write_exports(study, tmp_path / "out")
     exported = "".join(path.read_text("utf-8") for path in (tmp_path / "out").iterdir())
     key = pd.read_csv(study.folder / "case-key.csv")
@@ -116,7 +123,9 @@ def test_an_interrupted_import_is_finished_by_repeating_it(study, drawn, monkeyp
 @pytest.mark.parametrize("source", [".", "pictures", ".."])
 def test_pictures_kept_in_the_studys_folder_are_unharmed_and_imported_once(study, source):
     pictures, _ = draw_cases(study.folder / ("../own" if source == ".." else "pictures"), 3)
-    assert [import_cases(study, study.folder / source).added for _ in range(2)] == [3, 0]
+    reports = [import_cases(study, study.folder / source) for _ in range(2)]
+    assert [report.added for report in reports] == [3, 0]
+    assert {name for name, _ in reports[1].skipped} <= {"pictures.csv", "own.csv"}
     assert len(list(pictures.iterdir())) == 3
 
 

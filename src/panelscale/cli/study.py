@@ -149,11 +149,13 @@ def link(folder: Folder, /) -> None:
 @study.command(sort_key=7)
 def status(folder: Folder, /) -> None:
     """Show how far each rater has come."""
+    from panelscale.data.wording import count_of
     from panelscale.store.status import read_status
 
     with _open(folder) as opened:
         now = read_status(opened)
-        print(f"{now.title}: {now.phase}, {now.cases:,} cases, {len(now.raters):,} raters")
+        sizes = f"{count_of(now.cases, 'case')}, {count_of(len(now.raters), 'rater')}"
+        print(f"{now.title}: {now.phase}, {sizes}")
         for rater in now.raters:
             group = f" ({rater.group})" if rater.group else ""
             print(f"{rater.name}{group}{'' if rater.has_link else ', link revoked'}")

@@ -24,20 +24,18 @@ _HEADER = struct.Struct("<4I")
 
 @dataclass(frozen=True)
 class Encoded:
-    """Two JPEGs, and the lossless full-depth form with its size in pixels."""
+    """Two JPEGs, and the lossless full-depth form."""
 
     screen: bytes
     thumbnail: bytes
     full: bytes
-    width: int
-    height: int
 
 
 def encode(picture: Picture) -> Encoded:
     image = _eight_bit(picture)
     screen = _shrink_to_jpeg(image, SCREEN_SIDE)
     thumbnail = _shrink_to_jpeg(image, THUMBNAIL_SIDE, quality=85)
-    return Encoded(screen, thumbnail, encode_full(picture), picture.width, picture.height)
+    return Encoded(screen, thumbnail, encode_full(picture))
 
 
 def encode_screen(picture: Picture, side: int = SCREEN_SIDE) -> bytes:

@@ -1,7 +1,7 @@
 """Turning a folder or zip into encoded pictures, on all cores and a few files at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +41,7 @@ def import_pictures(
     source: Path,
     known: Mapping[str, str] | None = None,
     mirror: Callable[[str], bool] = lambda name: False,
-    leave_out: Path | None = None,
+    leave_out: Collection[Path] = (),
 ) -> Iterator[Outcome]:
     """Yield one outcome for each file, in name order.
 
@@ -77,7 +77,7 @@ def import_pictures(
 
 
 def _in_parallel(
-    prepare: Callable[[str, bytes], Outcome], source: Path, leave_out: Path | None
+    prepare: Callable[[str, bytes], Outcome], source: Path, leave_out: Collection[Path]
 ) -> Iterator[Outcome]:
     """Threads suffice, since the codecs release the GIL."""
     pending: deque[Future[Outcome]] = deque()

@@ -4,7 +4,7 @@ import stat
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NoReturn
@@ -19,13 +19,13 @@ _SUFFIXES = {".dcm", ".dicom", ".dic", ".ima", ".png", ".jpg", ".jpeg", ".tif", 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError)
 
 
-def walk(source: Path, leave_out: Path | None = None) -> Iterator[Entry]:
+def walk(source: Path, leave_out: Collection[Path] = ()) -> Iterator[Entry]:
     """Every file once, in name order. Read each before taking the next: zips close on the way."""
     if not source.exists():
         raise InputError(f"{source} does not exist. Give a folder or zip of pictures.")
     entries: Iterable[Entry]
     if source.is_dir():
-        entries = _walk_folder(source.resolve(), "", leave_out and leave_out.resolve())
+        entries = _walk_folder(source.resolve(), "", {path.resolve() for path in leave_out})
     elif _is_zip(source):
         entries = _walk_zip(source, "")
     else:
@@ -40,7 +40,7 @@ def walk(source: Path, leave_out: Path | None = None) -> Iterator[Entry]:
         raise InputError(f"{source} cannot be used: {error}.") from error
 
 
-def list_files(source: Path, leave_out: Path | None = None) -> list[str]:
+def list_files(source: Path, leave_out: Collection[Path] = ()) -> list[str]:
     return [name for name, _ in walk(source, leave_out)]
 
 
@@ -82,7 +82,7 @@ def _refuse(reason: str) -> NoReturn:
     raise InputError(reason)
 
 
-def _walk_folder(folder: Path, prefix: str, leave_out: Path | None) -> Iterator[Entry]:
+def _walk_folder(folder: Path, prefix: str, leave_out: Collection[Path]) -> Iterator[Entry]:
     try:
         paths = sorted(folder.iterdir(), key=lambda path: path.name)
     except OSError as error:
@@ -94,7 +94,7 @@ def _walk_folder(folder: Path, prefix: str, leave_out: Path | None) -> Iterator[
             # Windows has links to folders that are not symbolic.
             if path.is_symlink() or (is_folder and path.resolve() != path):
                 raise InputError("it is a link; put the file or folder itself here")
-            if path == leave_out:
+            if path in leave_out:
                 continue
             if is_folder:
                 yield from _walk_folder(path, f"{name}/", leave_out)

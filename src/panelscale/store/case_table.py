@@ -1,9 +1,9 @@
 """The organiser's table of cases: which file is which case, its side, and anything else known."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from unicodedata import normalize
 
 from panelscale.errors import InputError, list_some
@@ -45,6 +45,9 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
         )
     # No column of file names is kept among the details, since those are exported.
     private = {*columns.values(), *(headings.get(word) for word in HEADINGS["file"])}
+    if columns["file"] is not None:
+        files = cells[columns["file"]]
+        private |= {name for name, column in cells.items() if _repeats(column, files)}
     rows: list[CaseRow] = []
     first_row: dict[str, int] = {}
     for number, row in cells.to_dict("index").items():
@@ -59,6 +62,16 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
         details = {name: cell for name, cell in row.items() if name not in private}
         rows.append(CaseRow(number, file, case, SIDES[side.casefold()], text, details))
     return rows
+
+
+def _repeats(column: Iterable[str], files: Iterable[str]) -> bool:
+    """Whether each filled cell names its row's file again, in another folder or format."""
+    stems = [
+        {PureWindowsPath(_fold(name)).stem for name in (cell, file)}
+        for cell, file in zip(column, files, strict=True)
+        if cell
+    ]
+    return {len(both) for both in stems} == {1}
 
 
 def _fold(name: str) -> str:

@@ -85,8 +85,8 @@ class _Intake:
         self.study, self.source, self.protocol, self.tell = study, source, protocol, tell
         uploaded = source.is_relative_to(study.folder / layout.UPLOADS)
         self.origin = f"uploaded/{source.name}" if uploaded else str(source.absolute())
-        # What the study has stored must never come back as new cases.
-        self.leave_out = study.pictures if source.resolve() == study.folder else study.folder
+        # Stored pictures are no new cases, and to read SQLite's files would drop its locks on them.
+        self.leave_out = [study.folder, *(study.folder / name for name in layout.EVERYTHING)]
         self.report = ImportReport()
         self.known = {case.fingerprint: case for case in Case.objects.all()}
         self.by_code = {case.code: case for case in self.known.values()}

@@ -3,6 +3,7 @@
 PROTOCOL = "study.toml"
 SECRET_KEY = "secret.key"
 SQLITE = "study.sqlite3"
+JOURNALS = (f"{SQLITE}-wal", f"{SQLITE}-shm")
 # In place of SQLITE: the name of the study's schema on a PostgreSQL server.
 SCHEMA = "postgresql-schema.txt"
 CASE_KEY = "case-key.csv"
@@ -13,3 +14,8 @@ LOCKS = ".locks"
 PICTURES = "stored-pixels"
 REPORTS = "stored-reports"
 UPLOADS = "unread-uploads"
+
+EVERYTHING = (
+    *(PROTOCOL, SECRET_KEY, SQLITE, *JOURNALS, SCHEMA, CASE_KEY, BACKUPS, PICTURE_JOB, LOCKS),
+    *(PICTURES, REPORTS, UPLOADS),
+)

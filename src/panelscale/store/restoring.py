@@ -29,7 +29,7 @@ from panelscale.store.models import Answer, Case
 from panelscale.store.pictures import has_picture, picture_names
 from panelscale.store.study import audit, explaining_failures, find_database
 
-_SQLITE_FILES = [layout.SQLITE + suffix for suffix in ("", "-wal", "-shm")]
+_SQLITE_FILES = (layout.SQLITE, *layout.JOURNALS)
 _ESSENTIAL = {layout.PROTOCOL, layout.SECRET_KEY, layout.SQLITE}
 # RuntimeError is zipfile's word for a password or a method that it lacks.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, DatabaseError)
@@ -201,7 +201,7 @@ def _install(
     rest = {path.as_posix() for path in files if path.parts[0] != layout.PICTURES}
     # The key first: with it, a restore that is interrupted here can be repeated.
     _copy(unpacked, folder, [layout.SECRET_KEY, *rest - {*_SQLITE_FILES, layout.SCHEMA}])
-    for journal in _SQLITE_FILES[1:]:
+    for journal in layout.JOURNALS:
         (folder / journal).unlink(missing_ok=True)  # SQLite would replay it into the new file
     _copy(unpacked, folder, [home])
     remove_folder(folder / layout.REPORTS)
