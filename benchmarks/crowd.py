@@ -1,7 +1,6 @@
 """Simulated raters who behave as the page does: they send each answer until it is acknowledged."""
 
 import http.client
-import os
 import threading
 import time
 from collections import Counter
@@ -14,10 +13,11 @@ import numpy as np
 from PIL import Image
 
 from panelscale.images.synthetic import draw_knee
+from panelscale.store.backups import automatic_backups
 from panelscale.store.models import Answer, Case, Item, random_key
 from panelscale.store.pictures import picture_path
 from panelscale.store.study import open_study
-from tests.studies import PAIR, Client, make_study
+from tests.studies import PAIR, Client, make_study, wait_until
 
 RETRY_SECONDS = 0.2
 # Small pictures are padded to this, so that the server has as much to send as for radiographs.
@@ -44,8 +44,14 @@ def crowded_study(scratch: Path, raters: int, cases: int = 60, per_case: int = 3
     )
     with open_study(folder) as study:
         for stem in Case.objects.values_list("picture", flat=True):
-            os.truncate(picture_path(study, stem, "screen"), SCREEN_BYTES)
+            path = picture_path(study, stem, "screen")
+            path.write_bytes(path.read_bytes().ljust(SCREEN_BYTES, b"\0"))
     return folder, list(links.values())
+
+
+def wait_until_started(folder: Path) -> None:
+    """A server's last step of starting is a backup."""
+    wait_until(lambda: automatic_backups(folder))
 
 
 @dataclass

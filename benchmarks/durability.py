@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crowd import crowd, crowded_study
+from benchmarks.crowd import crowd, crowded_study, wait_until_started
 from benchmarks.measure import state
 from panelscale.store.backups import require_intact
 from panelscale.store.study import open_study
@@ -42,6 +42,7 @@ def wait_for_answers(record, more: int) -> None:
 
 def under_load(name: str, folder: Path, links: list[str], servers: list[Server]) -> None:
     backup, copy = folder.with_name("backup.zip"), folder.with_name("restored")
+    wait_until_started(folder)
     with crowd(links, [server.port for server in servers]) as record:
         time.sleep(SECONDS)
         before, waits = dict(record.acknowledged), list(record.milliseconds)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crowd import crowd, crowded_study, radiographs
+from benchmarks.crowd import crowd, crowded_study, radiographs, wait_until_started
 from benchmarks.measure import state
-from panelscale.store.backups import automatic_backups
 from panelscale.store.models import Answer, Item
 from panelscale.store.study import open_study
 from tests.browsers import DESKTOP, RaterPage, launch_chromium
-from tests.studies import PAIR, Server, make_study, wait_until
+from tests.studies import PAIR, Client, Server, make_study
 
 RATERS, SECONDS, KEYS = 50, 15, 80
+SMALL, LARGE = 109, 1087
 
 # From the key's arrival to the end of the frame that first shows the next item.
 STOPWATCH = """
@@ -43,37 +43,55 @@ def key_to_screen(scratch: Path) -> list[float]:
         return page.page.evaluate("waits")
 
 
-def saving(scratch: Path, cases: int) -> list[float]:
-    """Under load, in a study whose raters are half way through."""
+def half_way(scratch: Path, cases: int) -> tuple[Path, list[str]]:
+    def choose(left: int, right: int) -> str:
+        return "left" if left - right > rng.logistic(scale=cases / 5) else "right"
+
+    rng = np.random.default_rng(0)
     folder, links = crowded_study(scratch, RATERS, cases=cases)
     with open_study(folder) as study, study.transaction():
         behind = Item.objects.filter(position__lt=3 * cases // 4)
         Answer.objects.bulk_create(
-            Answer(key=key, item_id=pk, value="left", seconds=4)
-            for pk, key in behind.values_list("pk", "key")
+            Answer(key=key, item_id=pk, value=choose(left, right), seconds=4)
+            for pk, key, left, right in behind.values_list("pk", "key", "left", "right")
         )
         behind.update(stage=Item.Stage.ANSWERED)
-    with Server(folder):
-        wait_until(lambda: automatic_backups(folder))  # the last step of starting
-        with crowd(links) as record:
-            time.sleep(SECONDS)
+    return folder, links
+
+
+def saving(folder: Path, links: list[str], organiser: Client | None = None) -> list[float]:
+    """Under load; with an `organiser`, only for as long as their report is being made."""
+    with crowd(links) as record:
+        if organiser:
+            organiser.request("POST", "report")
+        for _ in range(SECONDS):
+            time.sleep(1)
+            if organiser and organiser.request("HEAD", "report")[0] != 202:
+                break
     assert not record.errors
     assert not any(record.faults(folder).values())
     return record.milliseconds
 
 
+def state_waits(what: str, waits: list[float]) -> float:
+    state(f"{what}, median, ms", np.median(waits))
+    state(f"{what}, 95th percentile, ms", np.percentile(waits, 95), at_most=50)
+    return np.median(waits)
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        waits = key_to_screen(Path(folder) / "keys")
-        state("key to next pair, median, ms", np.median(waits))
-        state("key to next pair, 95th percentile, ms", np.percentile(waits, 95), at_most=50)
+    with tempfile.TemporaryDirectory() as scratch:
+        state_waits("key to next pair", key_to_screen(Path(scratch) / "keys"))
         medians = []
-        for cases in (109, 1087):
-            waits = saving(Path(folder) / str(cases), cases)
+        for cases in (SMALL, LARGE):
+            folder, links = half_way(Path(scratch) / str(cases), cases)
             what = f"saving an answer, {RATERS} raters, {cases:,} cases"
-            medians.append(np.median(waits))
-            state(f"{what}, median, ms", medians[-1])
-            state(f"{what}, 95th percentile, ms", np.percentile(waits, 95), at_most=50)
+            with Server(folder) as server:
+                wait_until_started(folder)
+                medians.append(state_waits(what, saving(folder, links)))
+                if cases == LARGE:
+                    waits = saving(folder, links, Client(server.organiser_link))
+                    state_waits(f"{what}, while a report is made", waits)
         state("saving an answer, ten times the study, ratio of medians", medians[1] / medians[0])
 
 

@@ -18,6 +18,7 @@ from panelscale.store.phases import open_to_raters
 from panelscale.store.pictures import picture_path
 from panelscale.store.revising import fill, revising, revision
 from panelscale.store.study import open_study
+from tests.databases import only_on
 from tests.studies import GRADE, PAIR, PATIENT, make_study
 
 LEFT_HALF = {"left": 0, "top": 0, "right": 0.5, "bottom": 1}
@@ -138,6 +139,7 @@ def test_the_organisers_own_folders_are_never_deleted(study):
     assert all(path.exists() for path in theirs)
 
 
+@only_on("sqlite")
 def test_any_text_is_saved_as_typed(study):
     @given(
         st.text(

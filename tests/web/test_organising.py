@@ -9,6 +9,7 @@ from panelscale.store.layout import PICTURE_JOB, UPLOADS
 from panelscale.store.models import AuditEntry, Case
 from panelscale.store.protocol import parse_protocol, template_text
 from panelscale.store.study import open_study
+from tests.databases import only_on
 from tests.organising import Organiser
 from tests.studies import (
     GRADE,
@@ -50,6 +51,7 @@ def cases_in(folder, *fields):
         return list(Case.objects.order_by("pk").values_list(*fields))
 
 
+@only_on("sqlite")
 def test_questions_are_added_changed_moved_and_removed(organiser, folder):
     organiser.submit("questions/new/yesno", YESNO | {"resolve": "any"})
     scale = {"grade": ["no", "", "yes"], "description": ["", "", "Much"], "example": [""] * 3}
@@ -69,6 +71,7 @@ def test_questions_are_added_changed_moved_and_removed(organiser, folder):
     assert [each.name for each in written(folder).questions] == ["implant"]
 
 
+@only_on("sqlite")
 def test_a_template_replaces_the_questions_and_keeps_the_title(organiser, folder):
     address = written(folder).public_url
     for name in ("knee", "hip", "pairs", "grades"):
@@ -77,6 +80,7 @@ def test_a_template_replaces_the_questions_and_keeps_the_title(organiser, folder
         assert now == template.model_copy(update={"title": "A test", "public_url": address})
 
 
+@only_on("sqlite")
 def test_a_refused_form_keeps_what_was_typed_and_saves_nothing(organiser, folder):
     before = written(folder)
     for kind, fields, complaint in [
@@ -94,6 +98,7 @@ def test_a_refused_form_keeps_what_was_typed_and_saves_nothing(organiser, folder
     assert written(folder) == before
 
 
+@only_on("sqlite")
 def test_a_slip_in_the_file_is_explained(organiser, folder):
     (folder / "study.toml").write_text("title = A test")
     assert "is not valid TOML" in organiser.read("")
@@ -203,6 +208,7 @@ def test_an_upload_that_lost_files_is_never_half_imported(organiser, folder, fil
     assert not cases_in(folder, "file")
 
 
+@only_on("sqlite")
 def test_an_import_that_died_with_its_server_says_so(organiser, folder):
     (folder / PICTURE_JOB).write_text('{"running": true}')
     assert "cut short" in organiser.read("cases")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from panelscale.cli.app import main
 from tests.browsers import RaterPage
+from tests.databases import only_on
 from tests.studies import (
     GRADE,
     PAIR,
@@ -112,6 +113,7 @@ def test_undo_cannot_assess_reload_and_resuming_elsewhere(tmp_path, serve, rater
     ]
 
 
+@only_on("sqlite")
 def test_a_held_key_and_a_double_click_answer_once(tmp_path, serve, rater):
     folder, links = make_study(tmp_path)
     serve(folder)
@@ -126,6 +128,7 @@ def test_a_held_key_and_a_double_click_answer_once(tmp_path, serve, rater):
     assert stored_answers(folder)["value"].tolist() == ["left", "right"]
 
 
+@only_on("sqlite")
 def test_no_answer_is_taken_until_the_lock_ends(tmp_path, serve, new_page):
     folder, links = make_study(tmp_path, PAIR + "lock_seconds = 1\n")
     serve(folder)

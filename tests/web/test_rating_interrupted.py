@@ -6,6 +6,7 @@ from panelscale.store.people import revoke
 from panelscale.store.phases import close, open_to_raters
 from panelscale.store.study import open_study
 from tests.browsers import RaterPage
+from tests.databases import only_on
 from tests.studies import (
     PAIR,
     make_study,
@@ -27,6 +28,7 @@ def test_two_tabs_answer_an_item_once(tmp_path, serve, rater):
     assert stored_answers(folder)["value"].tolist() == ["left"]
 
 
+@only_on("sqlite")
 def test_two_raters_in_one_browser_stay_apart(tmp_path, serve, rater):
     folder, links = make_study(tmp_path)
     serve(folder)

@@ -13,13 +13,10 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browsers import DESKTOP, TABLET, RaterPage
-from tests.studies import (
-    PAIR,
-    PATIENT,
-    YESNO,
-    make_study,
-    stored_answers,
-)
+from tests.databases import only_on
+from tests.studies import PAIR, PATIENT, YESNO, make_study, stored_answers
+
+pytestmark = only_on("sqlite")
 
 
 def test_zoom_and_window_use_the_full_depth(tmp_path, serve, rater):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from panelscale.data.names import natural_key
 from panelscale.design import schedule
 from panelscale.errors import InputError
-from panelscale.store.models import Assignment, Case, Item, Link, Rater, Stop
+from panelscale.store.models import Assignment, Case, Item, Link, Phase, Rater, State, Stop
 from panelscale.store.prepared import prepared
 from panelscale.store.protocol import Protocol, Question
 
@@ -102,10 +102,11 @@ def issue_items(rater_id: int) -> list[dict]:
 @prepared
 def _issued_pictures(rater_id: int, item_key: str) -> QuerySet:
     issued = Item.objects.filter(SHOWABLE, key=item_key, rater_id=rater_id, issued_at__isnull=False)
-    return issued.values_list("left__picture", "right__picture")
+    while_open = issued.filter(Exists(State.objects.filter(phase=Phase.OPEN)))
+    return while_open.values_list("left__picture", "right__picture")
 
 
 def issued_picture(link: Link, item_key: str, place: str) -> str | None:
-    """The picture in the left or right `place` of an item, if this rater has been issued it."""
+    """The picture in the left or right `place` of an item, if this rater may see it now."""
     rows = _issued_pictures(link.rater_id, item_key)
     return next((left if place == "left" else right for left, right in rows), None)

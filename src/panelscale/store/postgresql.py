@@ -25,7 +25,7 @@ def connect(schema: str) -> Database:
         {
             "ENGINE": "django.db.backends.postgresql",
             "NAME": options.pop("dbname"),
-            "OPTIONS": {"connect_timeout": 10}
+            "OPTIONS": {"connect_timeout": 10, "prepare_threshold": 1}
             | options
             | {"options": f"{options.get('options', '')} {ours}"},
         }

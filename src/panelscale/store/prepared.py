@@ -1,10 +1,11 @@
-"""Queries that run for every answer, for which building the SQL is most of the work."""
+"""Queries that run for every answer, for which building and planning them is most of the work."""
 
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, QuerySet
 
 
@@ -15,6 +16,17 @@ class _Argument(Expression):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple]:
         return "%s", (self,)
+
+
+def _cursor() -> CursorWrapper:
+    """PostgreSQL keeps a query's plan only if its values come apart, which Django's do not."""
+    if connection.vendor != "postgresql":
+        return connection.cursor()
+    from psycopg import Cursor
+
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        return connection.make_cursor(Cursor(connection.connection))  # type: ignore[arg-type]
 
 
 def prepared(query: Callable[..., QuerySet]) -> Callable[..., list[tuple]]:
@@ -30,7 +42,7 @@ def prepared(query: Callable[..., QuerySet]) -> Callable[..., list[tuple]]:
     def run(*arguments: int | str | None) -> list[tuple]:
         sql, values, convert = build(connection.vendor, len(arguments))
         filled = [arguments[v.position] if isinstance(v, _Argument) else v for v in values]
-        with connection.cursor() as cursor:
+        with _cursor() as cursor:
             cursor.execute(sql, filled)
             return [tuple(row) for row in convert(cursor.fetchall())]
 

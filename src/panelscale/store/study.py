@@ -19,8 +19,9 @@ from panelscale.store.models import AuditEntry, ProtocolVersion, State
 from panelscale.store.prepared import prepared
 from panelscale.store.protocol import Protocol, parse_protocol, read_protocol_text
 
-_state = prepared(lambda: State.objects.values_list())
-_version = prepared(lambda pk: ProtocolVersion.objects.filter(pk=pk).values_list())
+_state = prepared(
+    lambda: State.objects.values_list("phase", "simulated", "version", "version__text")
+)
 
 
 class Study:
@@ -45,11 +46,10 @@ class Study:
         return locks.lock(self.folder, job)
 
     def state(self) -> State:
+        """For reading only; `change` yields the one to save."""
         with self.connected():
-            state = State.from_db("default", (), *_state())
-            for row in _version(state.serializable_value("version")):
-                state.version = ProtocolVersion.from_db("default", (), row)
-        return state
+            ((phase, simulated, pk, text),) = _state()
+        return State(phase=phase, simulated=simulated, version=pk and ProtocolVersion(pk, text))
 
     def written_protocol(self) -> Protocol:
         """What `study.toml` says now. Once the study is open, only its `public_url` counts."""

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from panelscale.store.answers import Refused, Retraction, Sitting, Submission, sit
 from panelscale.store.items import issued_picture
-from panelscale.store.models import Link, Phase, Rater
+from panelscale.store.models import Link, Rater
 from panelscale.store.pictures import example_path, picture_path
 from panelscale.store.protocol import Protocol, Question
 from panelscale.store.study import Study
@@ -117,7 +117,7 @@ def _describe_question(question: Question, number: int) -> dict:
 def picture(
     request: HttpRequest, study: Study, link: Link, item: str, place: str, form: str
 ) -> HttpResponse:
-    if place not in _PLACES or form not in _FORMS or study.state().phase != Phase.OPEN:
+    if place not in _PLACES or form not in _FORMS:
         raise Http404
     if not (stem := issued_picture(link, item, place)):
         raise Http404

@@ -34,7 +34,9 @@ function render() {
   welcomed ||= Boolean(unsaved || session.seconds.length);
 
   const busy = item || (unsaved && phase !== "shut");
-  const section = !phase ? null : !busy ? "rest" : welcomed ? "task" : "welcome";
+  // The task's buttons, Undo among them, first appear with something to judge.
+  const task = shownQuestion || preloads.viewer(item) ? "task" : null;
+  const section = !phase ? null : !busy ? "rest" : welcomed ? task : "welcome";
   const arriving = section && $(section).hidden;
   for (const id of ["welcome", "task", "rest"]) $(id).hidden = id !== section;
   if (arriving && section === "welcome") $("start").focus({ preventScroll: true });
