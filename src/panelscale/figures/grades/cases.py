@@ -33,13 +33,14 @@ def plot_severity(
     dots_with_intervals(axes, cases["severity"], cases["low"], cases["high"])
     low, high = axes.get_ylim()
     edges = np.clip([low, *cutpoints["cutpoint"], high], low, high)
-    reference_lines(
-        axes, y=edges[(low < edges) & (edges < high)], reach=(cases["group"] == 1).mean()
-    )
+    # The cut-points are those of the first group, so they and their names stay beside it.
+    reach = (cases["group"] == 1).mean()
+    reference_lines(axes, y=edges[(low < edges) & (edges < high)], reach=reach)
+    beside = 1.01 if reach == 1 else 0.005
     for place, middle in bands_to_name(edges, 16).items():
         name = labels[place]
         text = f"Grade {name}" if name.isdigit() else label(name, 16)
-        axes.text(1.01, middle, text, va="center", transform=axes.get_yaxis_transform())
+        axes.text(beside, middle, text, va="center", transform=axes.get_yaxis_transform())
     return figure
 
 
