@@ -100,6 +100,7 @@ def test_every_ordinal_reference_set_converges(reference_data):
         (30, 3, {"grades": 20}),
         (40, 6, {"slope": 12}),
         (30, 2, {"slope": 5000, "disparity": 0}),
+        (60, 2, {"slope": 40, "disparity": 0}),
         (20, 3, {"repeats": 1, "repeat_correlation": 1}),
         (40, 6, {"lapses": 1.0}),
         (150, 60, {"per_case": 3}),

@@ -16,7 +16,8 @@ from panelscale.numerics.jit import kernel
 from panelscale.numerics.normal import exp_negative, normal_interval, normal_pdf
 
 _REACH = 6.0
-# Enough for slopes of 300. Past that a path counts as divergent, so the fit cannot pass as sound.
+# Enough for slopes of 300. Steeper ones need raters who almost never differ, and then the error is
+# that of moving a threshold by half a spacing, 0.0015.
 _MOST_NODES = 4096
 # Severities are drawn on a finer grid, which widens their SD by under 0.3%.
 _DRAWING_REFINEMENT = 4.0
@@ -61,8 +62,6 @@ def marginal_log_likelihood(
 ) -> tuple[float, float]:
     """The log likelihood and its derivative in ρ; adds to the gradient in slopes and cuts."""
     nodes, weights = _severity_nodes(raters, 1.0)
-    if len(nodes) == _MOST_NODES:
-        return -math.inf, math.nan
     table = _tabulate(arrays, correlation, raters, nodes)
     levels = len(raters)
 

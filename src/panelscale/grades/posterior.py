@@ -43,9 +43,8 @@ def sample_posterior(
 
 
 def _suits_quadrature(grades: Grades, prior: str) -> bool:
-    """The nodes needed grow with the slopes and with ρ. Nothing holds the slopes down under the
-    paper's prior or if raters never differ, nor ρ if repeats never do."""
-    same_case, differs = np.diff(grades.case) == 0, np.diff(grades.grade) != 0
-    repeat = same_case & (np.diff(grades.rater) == 0)
-    never_differ = any(kind.any() and not differs[kind].any() for kind in (same_case, repeat))
-    return len(grades.raters) <= SMALL_PANEL and prior == "pooled" and not never_differ
+    """The nodes needed grow with the slopes, which the paper's prior does not hold down, and with
+    ρ, which nears 1 if no repeat ever differs."""
+    repeat = (np.diff(grades.case) == 0) & (np.diff(grades.rater) == 0)
+    unchanging = repeat.any() and not np.diff(grades.grade)[repeat].any()
+    return len(grades.raters) <= SMALL_PANEL and prior == "pooled" and not unchanging
