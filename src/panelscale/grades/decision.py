@@ -54,15 +54,20 @@ def find_line(scale: Scale, at: object) -> int:
     return line
 
 
+def sides_of_line(chances: pd.DataFrame, line: int) -> pd.DataFrame:
+    """By case: the chance of being over the line, and whether that needs another opinion."""
+    over = chances.iloc[:, line:].sum(axis=1, skipna=False).clip(0.0, 1.0)
+    return pd.DataFrame(
+        {"p_over_line": over, "another_opinion": ~(np.maximum(over, 1 - over) >= SURE)}
+    )
+
+
 def decide(
     grades: Grades, panel: Panel, sides: Flags, chances: pd.DataFrame, line: int, seed: int
 ) -> Decision:
     """`sides` (draw, case) marks the cases over the line; `chances` is by case and grade."""
-    over = chances.iloc[:, line:].sum(axis=1, skipna=False).clip(0.0, 1.0)
-    cases = pd.DataFrame(
-        {"p_over_line": over, "another_opinion": ~(np.maximum(over, 1 - over) >= SURE)}
-    )
-
+    cases = sides_of_line(chances, line)
+    over = cases["p_over_line"]
     says_over, is_over = grades.grade >= line, over.to_numpy()[grades.case]
     errors = pd.DataFrame(
         {"overtreats": says_over * (1 - is_over), "undertreats": ~says_over * is_over}

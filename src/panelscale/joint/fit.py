@@ -14,8 +14,9 @@ from panelscale.comparisons.fit import fit_comparisons
 from panelscale.data import Comparisons, Floats, Grades
 from panelscale.errors import ConvergenceWarning, InputError, MismatchWarning
 from panelscale.grades.calibrated import affordable, pool_chains, thin
-from panelscale.grades.cases import case_table
+from panelscale.grades.cases import case_flags, case_table
 from panelscale.grades.cutpoints import chances_by_group, cutpoint_table, cutpoints_by_group
+from panelscale.grades.decision import find_line, sides_of_line
 from panelscale.grades.design import Groups, lack_of_order, linked_groups
 from panelscale.grades.labelling import label_draws
 from panelscale.grades.panel import name_draws
@@ -94,16 +95,18 @@ class JointFit:
     @cached_property
     def severity(self) -> pd.DataFrame:
         """By case, as for grades. `n` counts both its grades and its comparisons."""
-        severity, count = self._pooled("severity"), self.graded.count + self.compared.count
-        chances = pd.DataFrame(
-            chances_by_group(severity, self._cutpoints, self.links.case),
-            pd.Index(self.grades.cases, name="case"),
-            list(self.grades.scale.labels),
-        )
-        table = case_table(count, self.links.case, severity, chances, np.zeros(len(count), bool))
-        if self.sameness.different:
-            table["flags"] = (f"{MISMATCH}; " + table["flags"]).str.removesuffix("; ")
-        return table
+        count = self.graded.count + self.compared.count
+        severity, anomalous = self._pooled("severity"), np.zeros(len(count), bool)
+        return self._mark(case_table(count, self.links.case, severity, self._chances, anomalous))
+
+    def decide(self, at: object) -> pd.DataFrame:
+        """`severity` with each case's chance of the grade `at` or above, in `p_over_line`.
+        `in doubt` is then about the side of that line."""
+        sides = sides_of_line(self._chances, find_line(self.grades.scale, at))
+        over = sides["p_over_line"]
+        in_doubt = (sides["another_opinion"] & over.notna()).to_numpy()
+        flags = case_flags(self.links.case, np.zeros_like(in_doubt), in_doubt)
+        return self._mark(self.severity.assign(flags=flags, p_over_line=over))
 
     @cached_property
     def cutpoints(self) -> pd.DataFrame:
@@ -188,6 +191,19 @@ class JointFit:
             f"{self.compared.judgements:,} comparisons."
         )
         return " ".join([size, self.sameness.verdict, *self.notes, self.diagnostics.verdict])
+
+    def _mark(self, table: pd.DataFrame) -> pd.DataFrame:
+        if not self.sameness.different:
+            return table
+        return table.assign(flags=(f"{MISMATCH}; " + table["flags"]).str.removesuffix("; "))
+
+    @cached_property
+    def _chances(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            chances_by_group(self._pooled("severity"), self._cutpoints, self.links.case),
+            pd.Index(self.grades.cases, name="case"),
+            list(self.grades.scale.labels),
+        )
 
     def _pooled(self, name: str) -> Floats:
         return pool_chains(self.draws[name])
