@@ -20,7 +20,6 @@ from panelscale.tables.headings import is_role
 _SEPARATORS = "\t;|,"
 _SAMPLE_ROWS = 200
 _WIDEST_FIXED_CELL = 40
-_CELLS_AT_A_TIME = 2**20  # bounds the parser's own memory
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 
 
@@ -112,7 +111,7 @@ def _parse(
     limits.check_shape(name, _count_lines(content), width)
 
     def read(types: dict[int, np.dtype]) -> dict[int, Cells]:
-        with pd.read_csv(
+        frame = pd.read_csv(
             io.BytesIO(content),
             sep=separator,
             header=None,
@@ -121,12 +120,8 @@ def _parse(
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            chunksize=_CELLS_AT_A_TIME // width,
-        ) as reader:
-            chunks = [
-                [np.asarray(chunk[place], types[place]) for place in types] for chunk in reader
-            ]
-        return dict(enumerate(map(np.concatenate, zip(*chunks, strict=True))))
+        )
+        return {place: np.asarray(frame[place], types[place]) for place in types}
 
     types = {place: _cell_type(sample, place) for place in range(width)}
     columns = read(types)

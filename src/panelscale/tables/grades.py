@@ -1,7 +1,7 @@
 """From the entries of one question to its record of grades."""
 
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import NoReturn
 
 import numpy as np
@@ -46,9 +46,8 @@ def build_grades(question: str, entries: Entries, options: Options, several: boo
         entries.seconds(),
         ungraded,
     )
-    if np.all(
-        [key[1:] == key[:-1] for key in (grades.case, grades.rater, grades.reading)], 0
-    ).any():
+    keys = (grades.case, grades.rater, grades.reading)
+    if reduce(np.logical_and, (key[1:] == key[:-1] for key in keys)).any():
         _refuse_duplicates(entries, reading)
     if grades.reading.max() > limits.READINGS:
         raise InputError(
