@@ -61,18 +61,20 @@ def main() -> None:
         "sparse crowd": (read_grades, partial(crowd, ROWS)),
         "comparisons": (read_comparisons, partial(comparisons, ROWS)),
     }
-    seconds = partial(best_time, repeats=5, clock=time.process_time)
+    seconds = partial(best_time, repeats=3, clock=time.process_time)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for name, (read, make) in tables.items():
             make().to_csv(path, index=False)
-            ours, theirs = seconds(partial(read, path)), seconds(partial(pd.read_csv, path))
+            # In turns, so that a busy spell on the machine falls on both.
+            turns = [[seconds(partial(r, path)) for r in (read, pd.read_csv)] for _ in range(2)]
+            ours, theirs = np.min(turns, axis=0)
             state(f"{name}: seconds for a million rows", ours)
             state(f"{name}: time over that of pandas.read_csv", ours / theirs, at_most=3)
         readers, times = {"ours": read_grades, "pandas.read_csv": pd.read_csv}, []
         for rows in (ROWS // 5, ROWS * 2):
             crowd(rows).to_csv(path, index=False)
-            times.append([seconds(partial(read, path), repeats=3) for read in readers.values()])
+            times.append([seconds(partial(read, path)) for read in readers.values()])
         for name, small, large in zip(readers, *times, strict=True):
             state(f"sparse crowd: growth in time for 10 times the rows, {name}", large / small)
 
