@@ -91,9 +91,15 @@ def test_analyze_joins_both_kinds_of_answer_to_one_question(tmp_path, correlatio
     grades, pairs, _ = joint_study(4, cases=60, correlation=correlation)
     for name, record in ("grades", grades), ("pairs", pairs):
         record.to_frame().assign(question="wear").to_csv(tmp_path / f"{name}.csv", index=False)
-    report = ps.analyze(*tmp_path.glob("*.csv")).save(tmp_path / "out")
+    report = ps.analyze(*tmp_path.glob("*.csv"), decision_at=3).save(tmp_path / "out")
     questions = pd.read_csv(tmp_path / "out/severity.csv")["question"].value_counts().to_dict()
     assert questions == {"wear": 60, "wear (grades)": 60, "wear (comparisons)": 60}
+    joint = pd.read_csv(tmp_path / "out/severity.csv").query("question == 'wear'")
+    over = joint["p_over_line"]
+    assert over.tolist() == pytest.approx(
+        joint[["p_3", "p_4", "p_5"]].sum(axis=1).tolist(), abs=1e-4
+    )
+    assert joint["flags"].str.contains("in doubt").fillna(False).eq((over - 0.5).abs() < 0.4).all()
     summary = json.loads((tmp_path / "out/summary.json").read_text())["questions"]["wear"]
     assert summary["kind"] == "joint"
     page = report.read_text("utf-8")

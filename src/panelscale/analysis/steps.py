@@ -120,7 +120,8 @@ class Question:
         # The part carries this warning itself.
         with warnings.catch_warnings(action="ignore", category=MismatchWarning):
             fit = fit_joint(grades, pairs, self.options.prior, seed=self.options.seed)
-        tables = {"severity": fit.severity}
+        line = self.decision_at
+        tables = {"severity": fit.severity if line is None else fit.decide(line)}
         if not fit.sameness.different:
             tables |= {"overlap": fit.overlap, "contributions": fit.contributions}
         return Part(
