@@ -1,3 +1,5 @@
+import os
+
 """The commands `reference`, `place`, `plan` and `scale`."""
 
 import zipfile
@@ -128,6 +130,7 @@ def test_the_atlas_shows_each_grades_pictures():
     write_knees()
     run("scale knees --grades 3 --examples 2")
     assert Path("knees-scale/atlas.html").read_text("utf-8").count("data:image/jpeg") == 6
+    assert os.name != "posix" or Path("knees-scale").stat().st_mode & 0o777 == 0o700
     run("scale knees --grades 12 --examples 12")
     assert "&lt;i&gt;1" in Path("knees-scale/atlas.html").read_text("utf-8")
     assert len(pd.read_csv("knees-scale/grades.csv")) == 12

@@ -1,4 +1,5 @@
 import json
+import os
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -42,6 +43,7 @@ def test_saving_loses_nothing(compared, graded, tmp_path):
     calibration = build_reference(graded[0]).calibration
     reference = replace(compared[0], calibration=calibration, pictures={"c7": lambda: b"jpeg"})
     reference.save(tmp_path / "scale.zip")
+    assert os.name != "posix" or (tmp_path / "scale.zip").stat().st_mode & 0o777 == 0o600
     first = (tmp_path / "scale.zip").read_bytes()
     again = read_reference(tmp_path / "scale.zip")
     for judgements in (PAIRS, Grades.build("q", calibration.panel.scale, ["x"], ["B"], [3])):

@@ -51,10 +51,18 @@ def check_destination(folder: Path, command: str, names: Collection[str]) -> Non
 
 
 def save_results(
-    folder: Path, command: str, files: Mapping[str, bytes], summary: Mapping[str, object]
+    folder: Path,
+    command: str,
+    files: Mapping[str, bytes],
+    summary: Mapping[str, object],
+    private: bool = False,
 ) -> None:
-    """Write `files` and summary.json in place of what `command` wrote there before."""
+    """Write `files` and summary.json in place of what `command` wrote there before.
+
+    A new folder is for its owner alone if `private`, as for a study or patients' pictures.
+    """
     check_destination(folder, command, files)
+    folder.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
     _replace(folder, with_summary(command, files, summary))
 
 
@@ -71,7 +79,6 @@ def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
     """Afterwards the folder holds all the new files, or else all the earlier ones."""
     earlier = _earlier(folder)
     edited = {name: _free_name(folder / name) for name in files if earlier.get(name) is False}
-    folder.mkdir(parents=True, exist_ok=True)
     with _scratch(folder) as scratch:
         moves = [(folder / name, path) for name, path in edited.items()]
         for number, name in enumerate(name for name, intact in earlier.items() if intact):

@@ -28,7 +28,6 @@ COMMAND, REPORT, WORKBOOK = "analyze", "report.html", "results.xlsx"
 # Checked before the work starts. The other names are known only after it.
 MAIN_FILES = (REPORT, WORKBOOK, "severity.csv", "raters.csv")
 
-_OWNER_ONLY = 0o700
 _SIMULATED = "These data are simulated. No result here describes real cases or real raters."
 
 
@@ -85,10 +84,8 @@ class Analysis:
         """Write the report, tables and figures into `folder`, and return the report's path."""
         folder = Path(folder)
         check_destination(folder, COMMAND, MAIN_FILES)
-        files = self._results()
-        if self.dataset.pictures or self.dataset.protocol:  # patients' pictures, or a study
-            folder.mkdir(_OWNER_ONLY, parents=True, exist_ok=True)
-        save_results(folder, COMMAND, files, self.summary)
+        private = bool(self.dataset.pictures or self.dataset.protocol)
+        save_results(folder, COMMAND, self._results(), self.summary, private)
         return folder / REPORT
 
     def files(self) -> dict[str, bytes]:

@@ -86,5 +86,6 @@ def save_chapter(
     files |= {name: format_csv(table.reset_index()) for name, table in tables.items()}
     for name, figure in figures.items():
         files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}
-    save_results(folder, command, files, summary)
+    # The further pages are those with pictures.
+    save_results(folder, command, files, summary, private=bool(pages))
     print(f"\nThe report is {folder / REPORT}")

@@ -37,8 +37,9 @@ def write_reference(reference: Reference, path: str | os.PathLike[str]) -> None:
     contents = _pack(reference).model_dump_json().encode()
     _check_size(path, len(contents))
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Not from `tempfile`, whose files stay private when they are moved.
     draft = path.with_name(f".unfinished-{token_hex(6)}")
+    # Patients' pictures are for the owner to pass on.
+    draft.touch(0o600 if reference.pictures else 0o666)
     try:
         with zipfile.ZipFile(draft, "w") as archive:
             # Members named by ZipInfo carry no date, so the same scale gives the same bytes.

@@ -52,7 +52,9 @@ def save_atlas(
     """Write a self-contained page of each grade's example cases. `pictures` are files by case."""
     if not isinstance(design, ScaleDesign):
         raise InputError("save_atlas takes what design_scale returns.")
-    Path(path).write_text(render_atlas(design, pictures or {}, simulated), "utf-8")
+    page = render_atlas(design, pictures or {}, simulated)
+    Path(path).touch(0o600 if pictures else 0o666)
+    Path(path).write_text(page, "utf-8")
 
 
 def render_atlas(design: ScaleDesign, pictures: Pictures, simulated: bool) -> str:
