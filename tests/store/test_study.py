@@ -13,6 +13,7 @@ from panelscale.store.answers import Submission, sit
 from panelscale.store.consensus import settle
 from panelscale.store.dataset import read_study
 from panelscale.store.export import write_exports
+from panelscale.store.items import issue_items, issued_picture
 from panelscale.store.models import Answer, AuditEntry, Case, Item, Link, Rater
 from panelscale.store.people import invite, organiser_secret, revoke_organiser
 from panelscale.store.phases import close, open_to_raters, warnings_about
@@ -157,6 +158,15 @@ def test_opening_needs_checked_pictures_and_freezes_the_protocol(tmp_path):
         for late in (close, open_to_raters, lambda study: invite(study, ["D"])):
             with pytest.raises(InputError, match="closed"):
                 late(study)
+
+
+def test_a_closed_study_shows_no_picture(tmp_path):
+    with open_study(make_study(tmp_path, raters="A")[0]) as study:
+        link = Link.objects.get()
+        item = issue_items(link.rater_id)[0]["key"]
+        assert issued_picture(link, item, "left")
+        close(study)
+        assert issued_picture(link, item, "left") is None
 
 
 def test_secrets_are_hashed_and_files_are_the_owners_alone(tmp_path):

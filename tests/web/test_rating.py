@@ -87,7 +87,11 @@ def test_undo_cannot_assess_reload_and_resuming_elsewhere(tmp_path, serve, rater
     assert page.wait("ready", past=second) == first
     page.page.keyboard.press("u")
     assert page.answer("ArrowRight") == first
+    page.page.route("**/screen", lambda route: route.abort())
     page.page.reload()
+    expect(page.page.get_by_role("alert")).to_contain_text("did not load")
+    expect(page.page.get_by_role("button")).to_have_count(0)
+    page.page.unroute("**/screen")
     assert page.answer("c") == second
     page.page.get_by_label("Another reason").press_sequentially("cut off, you see")
     page.page.keyboard.press("Enter")
