@@ -1,7 +1,6 @@
-import os
-
 """The commands `reference`, `place`, `plan` and `scale`."""
 
+import os
 import zipfile
 from pathlib import Path
 

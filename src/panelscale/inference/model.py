@@ -32,7 +32,9 @@ class Model:
     block_size: int = 0
 
 
-def log_density(arrays: Any, position: Floats, gradient: Floats, with_value: bool | np.bool_) -> float:
+def log_density(
+    arrays: Any, position: Floats, gradient: Floats, with_value: bool | np.bool_
+) -> float:
     """Fill `gradient`. The value returned need only be right if `with_value`."""
     raise NotImplementedError("Only compiled code calls this.")
 
