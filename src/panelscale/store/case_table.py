@@ -1,5 +1,6 @@
 """The organiser's table of cases: which file is which case, its side, and anything else known."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from unicodedata import normalize
 
 from panelscale.errors import InputError, list_some
+from panelscale.progress import say
 from panelscale.tables import read_cells
 
 HEADINGS = {
@@ -16,6 +18,14 @@ HEADINGS = {
     "text": ("text",),
 }
 SIDES = {"": "", "l": "left", "left": "left", "r": "right", "right": "right"}
+# Headings, with only their letters kept, of columns that identify a patient.
+_IDENTIFYING = re.compile(
+    "(patients?|pt)?"
+    "((first|last|full|family|given|sur|fore)?name|initials|dob|dateofbirth|birthdate|birthday"
+    "|address|postcode|zipcode|(tele)?phone(number)?|email|(study|series|sop)?(instance)?uid"
+    "|(patient|nhs|cpr|accession|mrn|ssn)(id|no|nr|number)?"
+    "|(pt|hospital|medicalrecord|socialsecurity)(id|no|nr|number))"
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,9 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
     if columns["file"] is not None:
         files = cells[columns["file"]]
         private |= {name for name, column in cells.items() if _repeats(column, files)}
+    if identifying := [name for name in cells.columns if name not in private and _identifies(name)]:
+        say(f"Left out of the study, as they may identify patients: {list_some(identifying)}.")
+        private.update(identifying)
     rows: list[CaseRow] = []
     first_row: dict[str, int] = {}
     for number, row in cells.to_dict("index").items():
@@ -62,6 +75,10 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
         details = {name: cell for name, cell in row.items() if name not in private}
         rows.append(CaseRow(number, file, case, SIDES[side.casefold()], text, details))
     return rows
+
+
+def _identifies(heading: object) -> bool:
+    return bool(_IDENTIFYING.fullmatch(re.sub("[^a-z]", "", str(heading).casefold())))
 
 
 def _repeats(column: Iterable[str], files: Iterable[str]) -> bool:
