@@ -111,7 +111,9 @@ with event.install_recorder("numba:compile") as compiled:
     status = main(["analyze", "--example", "hip", "--out", sys.argv[1]])
 print(status, len(compiled.buffer))
 """
-    runs = [python("-c", script, out, cwd=tmp_path, PYTHONHASHSEED=out) for out in "12"]
+    place = {"cwd": tmp_path, "NUMBA_CACHE_DIR": str(tmp_path / "compiled")}
+    runs = [python("-c", script, out, **place, PYTHONHASHSEED=out) for out in "12"]
+    assert "Compiling" in runs[0].stderr
     assert runs[1].stdout.split()[-2:] == ["0", "0"]
     assert "Compiling" not in runs[1].stderr
     first, second = (

@@ -13,11 +13,13 @@ from panelscale.progress import say
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 OPTIONS: Any = {
     "nogil": True,
-    "fastmath": _FAST_MATH,
+    # Reordering sums lets loops vectorise. NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+    # A call left standing goes to one copy of the callee when freshly compiled and to another when
+    # loaded from the cache. The two round differently, so a seed would not repeat.
+    "forceinline": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
@@ -25,19 +27,10 @@ OPTIONS: Any = {
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
-    return _compile(function, OPTIONS)
-
-
-def inlined(function: Function) -> Function:
-    """A kernel that is copied into its callers, so that their loops can vectorise."""
-    return _compile(function, {**OPTIONS, "forceinline": True})
-
-
-def _compile(function: Function, options: Any) -> Function:
     # numba names its files after this. By itself it would miss a change to a callee in another
     # file, and after an upgrade would go on running the old arithmetic.
     function.__qualname__ += f"_{_digest_of_kernels()}"
-    return cast(Function, numba.njit(cache=True, **options)(function))
+    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import math
 
-from panelscale.numerics.jit import inlined
+from panelscale.numerics.jit import kernel
 
 PDF_AT_ZERO = 1 / math.sqrt(2 * math.pi)
 
@@ -26,7 +26,7 @@ _DENOMINATOR = (
 )
 
 
-@inlined
+@kernel
 def exp_negative(x: float) -> float:
     """exp(−x) as exp(−x/1024)^1024. Relative error below 1e-10 for |x| < 40; flat past 300."""
     t = min(x, 300.0) * (-1 / 1024)
@@ -37,7 +37,7 @@ def exp_negative(x: float) -> float:
     return power
 
 
-@inlined
+@kernel
 def mills_fraction(x: float) -> tuple[float, float]:
     """Mills' ratio Φ(−x)/φ(x) for x ≥ 0, as numerator and denominator. Relative error 1.2e-9."""
     n, d = _NUMERATOR, _DENOMINATOR
@@ -47,12 +47,12 @@ def mills_fraction(x: float) -> tuple[float, float]:
     )
 
 
-@inlined
+@kernel
 def normal_pdf(x: float) -> float:
     return PDF_AT_ZERO * exp_negative(0.5 * x * x)
 
 
-@inlined
+@kernel
 def normal_cdf(x: float) -> float:
     """Φ(x), within 1e-9."""
     numerator, denominator = mills_fraction(min(abs(x), 40.0))
@@ -60,7 +60,7 @@ def normal_cdf(x: float) -> float:
     return tail if x < 0 else 1 - tail
 
 
-@inlined
+@kernel
 def normal_interval(low: float, high: float) -> tuple[float, float, float, float]:
     """P = Φ(high) − Φ(low), right however far out the interval lies.
 
