@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from benchmarks import comparisons_accuracy as accuracy
 from panelscale import fit_comparisons
@@ -152,3 +153,11 @@ def test_coin_flips_make_no_scale(pairs):
     assert coins["auc"] == pytest.approx(0.5, abs=0.03)
     assert coins["reliability"] < 0.1
     assert coins["auc_in_sample"] > 0.6
+
+
+def test_the_number_of_cores_changes_no_digit():
+    pairs, fits = simulate_comparisons(100)[0], []
+    for threads in 1, 2:
+        with threadpool_limits(threads):
+            fits.append(fit_comparisons(pairs).severity)
+    assert fits[0].equals(fits[1])

@@ -22,6 +22,7 @@ from panelscale.comparisons.raters import check_raters
 from panelscale.comparisons.scores import calibrate
 from panelscale.data import Comparisons, Floats, Indices
 from panelscale.errors import ConvergenceWarning, InputError, list_some
+from panelscale.numerics.threads import one_thread
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,7 +83,8 @@ class ComparisonFit:
     @cached_property
     def bayes_posterior(self) -> Posterior:
         """Raters are always checked against this, so that no flag depends on the method."""
-        return fit_bayes(self.comparisons, self.graph, self._lattice)
+        with one_thread():
+            return fit_bayes(self.comparisons, self.graph, self._lattice)
 
     @cached_property
     def posterior(self) -> Posterior:

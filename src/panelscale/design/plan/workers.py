@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from joblib import Parallel, parallel_config
 
 from panelscale.errors import InputError
+from panelscale.numerics.threads import one_thread
 
 _CONNECT_SECONDS = 10
 
@@ -15,7 +16,7 @@ def workers(dask: str | None) -> Iterator[Parallel]:
     """This computer's cores, or the Dask cluster whose scheduler is at the address `dask`."""
     if dask is None:
         # The fits release the GIL, and a thread need not load and compile them again.
-        with Parallel(n_jobs=-1, prefer="threads", return_as="generator") as parallel:
+        with one_thread(), Parallel(n_jobs=-1, prefer="threads", return_as="generator") as parallel:
             yield parallel
         return
     try:
