@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from panelscale.data import Floats, Grades
 from panelscale.errors import InputError
 from panelscale.grades.marginal_model import build_marginal_model
 from panelscale.grades.model import build_model
 from panelscale.grades.panel import name_draws
+from panelscale.grades.raters import count_repeats
 from panelscale.inference.diagnostics import Diagnostics
 from panelscale.inference.sampler import sample
 
@@ -45,6 +44,6 @@ def sample_posterior(
 def _suits_quadrature(grades: Grades, prior: str) -> bool:
     """The nodes needed grow with the slopes, which the paper's prior does not hold down, and with
     ρ, which nears 1 if no repeat ever differs."""
-    repeat = (np.diff(grades.case) == 0) & (np.diff(grades.rater) == 0)
-    unchanging = repeat.any() and not np.diff(grades.grade)[repeat].any()
+    repeats, unchanged = count_repeats(grades)
+    unchanging = 0 < repeats.sum() == unchanged.sum()
     return len(grades.raters) <= SMALL_PANEL and prior == "pooled" and not unchanging
