@@ -1,0 +1,1 @@
+"""How a judgement follows from a predictor: its chances, its log density, and drawing one."""

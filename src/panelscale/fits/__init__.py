@@ -1,0 +1,1 @@
+"""What every fit of severities has in common."""
