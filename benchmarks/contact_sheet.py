@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.measure import best_time, state
 from panelscale.images.encoding import encode
 from panelscale.images.synthetic import draw_knee
+from panelscale.store.cases.pictures import SUFFIXES, picture_path
 from panelscale.store.models import Case, random_key
-from panelscale.store.pictures import SUFFIXES, picture_path
 from panelscale.store.study import open_study
 from tests.browsers import DESKTOP, OrganiserPage, launch_chromium
 from tests.studies import Server, write_protocol

@@ -13,9 +13,9 @@ import numpy as np
 from PIL import Image
 
 from panelscale.images.synthetic import draw_knee
-from panelscale.store.backups import automatic_backups
+from panelscale.store.backups.saving import automatic_backups
+from panelscale.store.cases.pictures import picture_path
 from panelscale.store.models import Answer, Case, Item, random_key
-from panelscale.store.pictures import picture_path
 from panelscale.store.study import open_study
 from tests.studies import PAIR, Client, make_study, wait_until
 

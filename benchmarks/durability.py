@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.crowd import crowd, crowded_study, wait_until_started
 from benchmarks.measure import state
-from panelscale.store.backups import require_intact
+from panelscale.store.backups.saving import require_intact
 from panelscale.store.study import open_study
 from panelscale.web.failures import NOT_SAVED
 from tests.databases import choosing, postgresql_cluster

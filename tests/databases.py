@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from panelscale.store.postgresql import URL_VARIABLE
+from panelscale.store.database.postgresql import URL_VARIABLE
 from tests.studies import free_port
 
 PASSWORD = "only-for-tests"

@@ -6,8 +6,8 @@ import numpy as np
 from django.utils.timezone import now
 from scipy.special import expit
 
-from panelscale.store.answers import Submission, sit
 from panelscale.store.models import Item, Link
+from panelscale.store.rating.answers import Submission, sit
 from tests.studies import make_study
 
 

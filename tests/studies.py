@@ -14,13 +14,13 @@ import numpy as np
 from django.apps import apps
 from PIL import Image
 
-from panelscale.store.answer_table import answer_table
-from panelscale.store.answers import Submission, sit
-from panelscale.store.importing import import_cases
+from panelscale.store.cases.importing import import_cases
 from panelscale.store.models import Item, Link, random_key
-from panelscale.store.people import invite
-from panelscale.store.phases import open_to_raters
-from panelscale.store.protocol import parse_protocol, read_protocol_text
+from panelscale.store.protocol.phases import open_to_raters
+from panelscale.store.protocol.schema import parse_protocol, read_protocol_text
+from panelscale.store.rating.answer_table import answer_table
+from panelscale.store.rating.answers import Submission, sit
+from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 
 COMMAND = [

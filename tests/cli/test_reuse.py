@@ -12,8 +12,8 @@ from panelscale.images.decoding import decode
 from panelscale.images.edits import Box, Edit
 from panelscale.reference.file import read_reference
 from panelscale.simulation import simulate_comparisons
+from panelscale.store.cases.pictures import edit_pictures
 from panelscale.store.models import Case
-from panelscale.store.pictures import edit_pictures
 from panelscale.store.study import open_study
 from tests.images.made_up import PATIENT, noise, raster
 from tests.studies import PAIR, Client, Server, draw_cases, make_study

@@ -6,15 +6,15 @@ import pandas as pd
 import pytest
 
 from panelscale import InputError, fit_comparisons
-from panelscale.store.adaptive import Chooser
-from panelscale.store.answers import sit
-from panelscale.store.dataset import read_study
-from panelscale.store.exclusion import exclude_rater
-from panelscale.store.export import export_tables
+from panelscale.analysis.live.choosing import Chooser
 from panelscale.store.models import AuditEntry, Case, Item, Link, Rater, Stop
-from panelscale.store.people import invite
-from panelscale.store.protocol import parse_protocol
-from panelscale.store.status import read_status
+from panelscale.store.protocol.schema import parse_protocol
+from panelscale.store.rating.answers import sit
+from panelscale.store.rating.exclusion import exclude_rater
+from panelscale.store.rating.people import invite
+from panelscale.store.rating.status import read_status
+from panelscale.store.results.dataset import read_study
+from panelscale.store.results.export import export_tables
 from panelscale.store.study import open_study
 from tests.panels import Truth, answer_some, make_text_study
 from tests.studies import PAIR

@@ -5,18 +5,17 @@ import zipfile
 
 import pandas as pd
 import pytest
-from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from panelscale.cli.app import main
 from panelscale.images.edits import Box, Edit
-from panelscale.store import backups
-from panelscale.store.backups import automatic_backups, back_up_changes, keep_records
-from panelscale.store.curating import Change, change_cases
-from panelscale.store.database import sqlite
+from panelscale.store.backups import saving as backups
+from panelscale.store.backups.saving import automatic_backups, back_up_changes, keep_records
+from panelscale.store.cases.curating import Change, change_cases
+from panelscale.store.cases.pictures import edit_pictures
+from panelscale.store.database.connection import sqlite
 from panelscale.store.models import Case, Link
-from panelscale.store.people import find_link, invite, revoke
-from panelscale.store.pictures import edit_pictures
+from panelscale.store.rating.people import find_link, invite, revoke
 from panelscale.store.study import open_study
 from tests.databases import choosing, only_on
 from tests.studies import (
@@ -185,7 +184,7 @@ def with_records(backup, change):
 
 def from_the_future(path):
     with sqlite(path) as records, records.connected():
-        MigrationRecorder(connection).record_applied("store", "9999_future")
+        MigrationRecorder(records.connection).record_applied("store", "9999_future")
 
 
 def overwrite(path, at):

@@ -1,4 +1,4 @@
-from panelscale.store.case_table import read_case_table
+from panelscale.store.cases.table import read_case_table
 
 
 def test_columns_that_identify_patients_are_left_out(tmp_path, capsys):

@@ -2,12 +2,12 @@ import pandas as pd
 import pytest
 
 from panelscale import InputError, analyze, measure_agreement
-from panelscale.store.consensus import disagreements, settle
-from panelscale.store.dataset import read_study
-from panelscale.store.exclusion import exclude_rater, restore_rater
-from panelscale.store.export import export_tables, write_exports
 from panelscale.store.models import Case, Rater
-from panelscale.store.people import invite
+from panelscale.store.rating.consensus import disagreements, settle
+from panelscale.store.rating.exclusion import exclude_rater, restore_rater
+from panelscale.store.rating.people import invite
+from panelscale.store.results.dataset import read_study
+from panelscale.store.results.export import export_tables, write_exports
 from panelscale.store.study import open_study
 from tests.panels import Truth, make_text_study
 from tests.studies import GRADE, PAIR, YESNO, answer_all

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 from panelscale.errors import InputError
 from panelscale.images.encoding import decode_full
-from panelscale.store.curating import Change, change_cases
-from panelscale.store.export import export_tables
-from panelscale.store.importing import import_cases
+from panelscale.store.cases.curating import Change, change_cases
+from panelscale.store.cases.importing import import_cases
+from panelscale.store.cases.pictures import picture_path
 from panelscale.store.models import AuditEntry, Case
-from panelscale.store.people import invite
-from panelscale.store.phases import open_to_raters
-from panelscale.store.pictures import picture_path
-from panelscale.store.revising import fill, revising, revision
+from panelscale.store.protocol.phases import open_to_raters
+from panelscale.store.protocol.revising import fill, revising, revision
+from panelscale.store.rating.people import invite
+from panelscale.store.results.export import export_tables
 from panelscale.store.study import open_study
 from tests.databases import only_on
 from tests.studies import GRADE, PAIR, PATIENT, make_study

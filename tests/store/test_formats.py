@@ -13,7 +13,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from django.apps import apps
-from django.db import connection
 from django.db.migrations.autodetector import MigrationAutodetector
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
@@ -23,12 +22,12 @@ from panelscale import InputError
 from panelscale.cli.app import main
 from panelscale.images.encoding import decode_full
 from panelscale.store import locks, migrations
-from panelscale.store.backups import automatic_backups
-from panelscale.store.export import write_exports
+from panelscale.store.backups.restoring import restore
+from panelscale.store.backups.saving import automatic_backups
+from panelscale.store.cases.pictures import example_path, picture_path
 from panelscale.store.models import Case
-from panelscale.store.people import find_link
-from panelscale.store.pictures import example_path, picture_path
-from panelscale.store.restoring import restore
+from panelscale.store.rating.people import find_link
+from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
 from tests.databases import only_on
 from tests.studies import all_records, answer_all, make_study, shade, stored_answers
@@ -76,8 +75,8 @@ def test_a_backup_in_the_first_format_restores_whole(tmp_path):
 
 
 def test_the_migrations_match_the_models(tmp_path):
-    with open_study(make_study(tmp_path)[0]):
-        loader = MigrationLoader(connection)
+    with open_study(make_study(tmp_path)[0]) as study:
+        loader = MigrationLoader(study.database.connection)
         detector = MigrationAutodetector(loader.project_state(), ProjectState.from_apps(apps))
         assert not detector.changes(loader.graph)
 

@@ -9,12 +9,12 @@ from PIL import Image
 from panelscale import InputError
 from panelscale.images.edits import Box, Edit
 from panelscale.images.encoding import decode_full
-from panelscale.store import importing
-from panelscale.store.export import write_exports
-from panelscale.store.importing import import_cases
+from panelscale.store.cases import importing
+from panelscale.store.cases.importing import import_cases
+from panelscale.store.cases.pictures import edit_pictures, picture_path
 from panelscale.store.models import Case
-from panelscale.store.phases import open_to_raters, warnings_about
-from panelscale.store.pictures import edit_pictures, picture_path
+from panelscale.store.protocol.phases import open_to_raters, warnings_about
+from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
 from tests.studies import PAIR, PATIENT, draw_cases, write_protocol
 

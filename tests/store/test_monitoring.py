@@ -1,11 +1,11 @@
 import pytest
 
 from panelscale import fit_comparisons, measure_agreement
+from panelscale.analysis.live.monitoring import monitor
 from panelscale.report.agreement import TITLES
-from panelscale.store.dataset import read_study
-from panelscale.store.monitoring import monitor
-from panelscale.store.progress import Figures, describe_duration, follow_raters
-from panelscale.store.status import read_status
+from panelscale.store.rating.status import read_status
+from panelscale.store.results.dataset import read_study
+from panelscale.store.results.progress import Figures, describe_duration, follow_raters
 from panelscale.store.study import open_study
 from tests.panels import Truth, answer_some, make_text_study
 from tests.studies import GRADE, PAIR

@@ -6,7 +6,7 @@ import pytest
 
 from panelscale import InputError
 from panelscale.cli.app import main
-from panelscale.store.people import invite
+from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.databases import PASSWORD, choosing, only_on
 from tests.studies import all_records, make_study

@@ -2,11 +2,11 @@ import pytest
 
 from panelscale import InputError
 from panelscale.images.edits import Edit
-from panelscale.store.exclusion import exclude_rater
+from panelscale.store.cases.pictures import edit_pictures, picture_path
 from panelscale.store.models import Case, Rater
-from panelscale.store.phases import close
-from panelscale.store.pictures import edit_pictures, picture_path
-from panelscale.store.results import compute_result, read_result
+from panelscale.store.protocol.phases import close
+from panelscale.store.rating.exclusion import exclude_rater
+from panelscale.store.results.kept import compute_result, read_result
 from panelscale.store.study import open_study
 from tests.panels import answer_some
 from tests.studies import make_study

@@ -4,19 +4,19 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 from django.test.utils import CaptureQueriesContext
 
 from panelscale import InputError, read_tables
 from panelscale.cli.app import main
-from panelscale.store.answers import Submission, sit
-from panelscale.store.consensus import settle
-from panelscale.store.dataset import read_study
-from panelscale.store.export import write_exports
-from panelscale.store.items import issue_items, issued_picture
 from panelscale.store.models import Answer, AuditEntry, Case, Item, Link, Rater
-from panelscale.store.people import invite, organiser_secret, revoke_organiser
-from panelscale.store.phases import close, open_to_raters, warnings_about
+from panelscale.store.protocol.phases import close, open_to_raters, warnings_about
+from panelscale.store.rating.answers import Submission, sit
+from panelscale.store.rating.consensus import settle
+from panelscale.store.rating.items import issue_items, issued_picture
+from panelscale.store.rating.people import invite, organiser_secret, revoke_organiser
+from panelscale.store.results.dataset import read_study
+from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
 from tests.databases import only_on
 from tests.studies import GRADE, PAIR, YESNO, answer_all, make_study
@@ -186,7 +186,7 @@ def test_secrets_are_hashed_and_files_are_the_owners_alone(tmp_path):
 @only_on("sqlite")
 def test_saving_an_answer_reads_no_whole_table(tmp_path):
     with open_study(make_study(tmp_path)[0]) as study:
-        link = Link.objects.first()
+        link, connection = Link.objects.first(), study.database.connection
         with CaptureQueriesContext(connection) as queries, sit(study, link) as sitting:
             key = sitting.next_items()[0]["key"]
             sitting.answer(Submission(key=key, item=key, value="left", seconds=1))

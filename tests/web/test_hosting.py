@@ -13,11 +13,11 @@ import pytest
 from playwright.sync_api import expect
 
 from panelscale.cli.app import main
-from panelscale.store.backups import automatic_backups
+from panelscale.store.backups.restoring import restore
+from panelscale.store.backups.saving import automatic_backups
 from panelscale.store.models import random_key
-from panelscale.store.people import invite
-from panelscale.store.phases import open_to_raters
-from panelscale.store.restoring import restore
+from panelscale.store.protocol.phases import open_to_raters
+from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from panelscale.web.failures import NOT_SAVED
 from tests.browsers import SMALL

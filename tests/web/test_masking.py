@@ -13,7 +13,7 @@ from PIL import Image
 from panelscale.images.encoding import decode_full
 from panelscale.store.layout import REPORTS, UPLOADS
 from panelscale.store.models import Case
-from panelscale.store.people import invite
+from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.organising import Organiser
 from tests.studies import PAIR, Client, answer_all, write_protocol

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from panelscale.store.importing import import_cases
+from panelscale.store.cases.importing import import_cases
+from panelscale.store.cases.pictures import picture_path
 from panelscale.store.layout import UPLOADS
 from panelscale.store.models import Case
-from panelscale.store.people import invite
-from panelscale.store.phases import open_to_raters
-from panelscale.store.pictures import picture_path
+from panelscale.store.protocol.phases import open_to_raters
+from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.browsers import LAPTOP, TABLET, OrganiserPage, RaterPage
 from tests.databases import only_on

@@ -7,7 +7,7 @@ import pytest
 
 from panelscale.store.layout import PICTURE_JOB, UPLOADS
 from panelscale.store.models import AuditEntry, Case
-from panelscale.store.protocol import parse_protocol, template_text
+from panelscale.store.protocol.schema import parse_protocol, template_text
 from panelscale.store.study import open_study
 from tests.databases import only_on
 from tests.organising import Organiser

@@ -8,11 +8,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from panelscale.images.edits import Edit
-from panelscale.store.export import export_tables
+from panelscale.store.cases.pictures import edit_pictures
 from panelscale.store.models import Case, Item
-from panelscale.store.pictures import edit_pictures
+from panelscale.store.results.export import export_tables
 from panelscale.store.study import open_study
-from panelscale.web.oversight import jobs
+from panelscale.web.jobs import fits
 from tests.browsers import DESKTOP
 from tests.databases import only_on
 from tests.panels import Truth, answer_some, make_text_study
@@ -147,9 +147,9 @@ def test_the_report_says_why_it_cannot_be_made_and_ends_with_the_server(tmp_path
         # Without this lock the job cannot finish.
         with study.lock("pictures"):
             page.get_by_role("button", name="Make the report again").click()
-            assert jobs.is_running(study, jobs.REPORT)
+            assert fits.is_running(study, fits.REPORT)
             server.kill()  # returns once the job, too, has let go of the server's output
-            assert not jobs.is_running(study, jobs.REPORT)
+            assert not fits.is_running(study, fits.REPORT)
     server.start()
     page.reload()
     expect(page.get_by_role("button", name="Make the report again")).to_be_visible()

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from panelscale.store.people import revoke
-from panelscale.store.phases import close, open_to_raters
+from panelscale.store.protocol.phases import close, open_to_raters
+from panelscale.store.rating.people import revoke
 from panelscale.store.study import open_study
 from tests.browsers import RaterPage
 from tests.databases import only_on

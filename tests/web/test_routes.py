@@ -8,7 +8,7 @@ import pytest
 from django.urls import URLResolver
 
 from panelscale.store.models import Case, Rater, random_key
-from panelscale.store.people import revoke
+from panelscale.store.rating.people import revoke
 from panelscale.store.study import open_study
 from panelscale.web import urls
 from tests.databases import only_on

@@ -6,7 +6,7 @@ import pytest
 
 from panelscale.cli.app import main
 from panelscale.store.models import Item, random_key
-from panelscale.store.people import invite, revoke
+from panelscale.store.rating.people import invite, revoke
 from panelscale.store.study import open_study
 from tests.studies import PAIR, YESNO, Client, Server, free_port, make_study, stored_answers
 

@@ -50,7 +50,7 @@ def _already_read(source: Source) -> Dataset | None:
             question = source.question
             return Dataset(question, comparisons={question: source}, notes=source.notes)
         case str() | os.PathLike() if Path(source, "study.toml").is_file():
-            from panelscale.store.dataset import read_study
+            from panelscale.store.results.dataset import read_study
 
             return read_study(Path(source))
     return None

@@ -16,12 +16,12 @@ def demo(*, port: int = 0, browser: bool = True) -> None:
         port: The port to listen on; 0 takes a free one.
         browser: Open the link in your browser.
     """
+    from panelscale.store.database.postgresql import URL_VARIABLE
     from panelscale.store.demo import fill_demo
-    from panelscale.store.people import invite
-    from panelscale.store.postgresql import URL_VARIABLE
-    from panelscale.store.protocol import start_study
+    from panelscale.store.protocol.schema import start_study
+    from panelscale.store.rating.people import invite
     from panelscale.store.study import open_study
-    from panelscale.web.oversight import jobs
+    from panelscale.web.jobs import fits
     from panelscale.web.server import listen
 
     os.environ.pop(URL_VARIABLE, None)  # nothing may stay behind on a database server
@@ -34,7 +34,7 @@ def demo(*, port: int = 0, browser: bool = True) -> None:
             print(f"Your link: {visitor.link}", flush=True)
             say("Serving. Press Ctrl-C to stop.")
             # A first report compiles what the visitor's will need, while they judge.
-            jobs.start(study, jobs.REPORT)
+            fits.start(study, fits.REPORT)
             if browser:
                 Thread(target=webbrowser.open, args=[visitor.link], daemon=True).start()
             server.run()

@@ -26,7 +26,7 @@ def _open(folder: Path) -> AbstractContextManager["Study"]:
 
 
 def _warn(opened: "Study") -> None:
-    from panelscale.store.phases import warnings_about
+    from panelscale.store.protocol.phases import warnings_about
 
     _say_each("Note", warnings_about(opened))
 
@@ -45,7 +45,7 @@ def init(
     Args:
         template: The design to start from.
     """
-    from panelscale.store.protocol import start_study
+    from panelscale.store.protocol.schema import start_study
 
     print(f"Wrote {start_study(folder, template)}. Edit it, then import your pictures.")
 
@@ -58,7 +58,7 @@ def import_(folder: Folder, source: Path, /, *, cases: Path | None = None) -> No
         source: A folder or zip of pictures or of .txt files, or a table with a text column.
         cases: A table with the columns file, case and side, and any others.
     """
-    from panelscale.store.importing import import_cases
+    from panelscale.store.cases.importing import import_cases
 
     with _open(folder) as opened:
         report = import_cases(opened, source, cases)
@@ -81,7 +81,7 @@ def open_(folder: Folder, /, *, images_checked: Flag = False) -> None:
     Args:
         images_checked: State that no picture shows a name or a side marker, and sides are right.
     """
-    from panelscale.store.phases import open_to_raters
+    from panelscale.store.protocol.phases import open_to_raters
 
     with _open(folder) as opened:
         open_to_raters(opened, images_checked)
@@ -97,7 +97,7 @@ def invite(folder: Folder, /, *names: str, group: str | None = None) -> None:
         names: The raters' names, as they will appear in the results.
         group: Also ask them the questions meant for this group.
     """
-    from panelscale.store import people
+    from panelscale.store.rating import people
 
     if not names:
         raise InputError("Name at least one rater: panelscale study invite DIR NAME...")
@@ -117,8 +117,8 @@ def serve(folder: Folder, /, *, host: str = "127.0.0.1", port: int = 8000) -> No
         host: The address to listen on. Any but this computer's own needs HTTPS in front.
         port: The port to listen on; 0 takes a free one.
     """
-    from panelscale.store.people import link_address, organiser_secret
-    from panelscale.store.protocol import start_study
+    from panelscale.store.protocol.schema import start_study
+    from panelscale.store.rating.people import link_address, organiser_secret
     from panelscale.web.server import listen
 
     if not any(folder.glob("[!.]*")):
@@ -140,7 +140,7 @@ def serve(folder: Folder, /, *, host: str = "127.0.0.1", port: int = 8000) -> No
 @study.command(sort_key=6)
 def link(folder: Folder, /) -> None:
     """Print the organiser's link, for a server that runs in the background."""
-    from panelscale.store.people import link_address, organiser_secret
+    from panelscale.store.rating.people import link_address, organiser_secret
 
     with _open(folder) as opened:
         print(link_address(opened.written_protocol().public_url, organiser_secret(opened)))
@@ -150,7 +150,7 @@ def link(folder: Folder, /) -> None:
 def status(folder: Folder, /) -> None:
     """Show how far each rater has come."""
     from panelscale.data.wording import count_of
-    from panelscale.store.status import read_status
+    from panelscale.store.rating.status import read_status
 
     with _open(folder) as opened:
         now = read_status(opened)
@@ -172,7 +172,7 @@ def revoke(folder: Folder, /, *names: str, organiser: Flag = False) -> None:
         names: The raters whose links end.
         organiser: End the organiser's link; serve then prints a new one.
     """
-    from panelscale.store import people
+    from panelscale.store.rating import people
 
     if not (names or organiser):
         raise InputError("Name the raters whose links are to end, or give --organiser.")
@@ -186,7 +186,7 @@ def revoke(folder: Folder, /, *names: str, organiser: Flag = False) -> None:
 @study.command(sort_key=9)
 def close(folder: Folder, /) -> None:
     """Take no more answers."""
-    from panelscale.store import phases
+    from panelscale.store.protocol import phases
 
     with _open(folder) as opened:
         phases.close(opened)
@@ -200,7 +200,7 @@ def export(folder: Folder, /, *, out: Path) -> None:
     Args:
         out: The folder to write them to.
     """
-    from panelscale.store.export import write_exports
+    from panelscale.store.results.export import write_exports
 
     with _open(folder) as opened:
         for name, rows in write_exports(opened, out).items():
@@ -214,7 +214,7 @@ def backup(folder: Folder, /, out: Path | None = None) -> None:
     Args:
         out: A new file, or a folder to put it in. By default it goes beside DIR.
     """
-    from panelscale.store.backups import save_backup
+    from panelscale.store.backups.saving import save_backup
 
     with _open(folder) as opened:
         print(save_backup(opened, out or opened.folder.parent))
@@ -227,8 +227,8 @@ def restore(folder: Folder, /, backup: Path | None = None) -> None:
     Args:
         backup: A file from `study backup`, or one of the automatic backups in a study's folder.
     """
-    from panelscale.store import restoring
-    from panelscale.store.backups import automatic_backups
+    from panelscale.store.backups import restoring
+    from panelscale.store.backups.saving import automatic_backups
 
     if backup is None:
         latest = "".join(f"\n  {path}" for path in automatic_backups(folder)[:5])

@@ -1,7 +1,7 @@
 """A study's folder and database, and every write to them.
 
-Django is set up here with no database. Each `Study` brings its own connection, so one process
-can open any number of studies.
+Django is set up here with no default database. Each `Study` brings a connection of its own, to
+which a router sends the queries, so one process can open any number of studies.
 """
 
 import os
@@ -13,6 +13,7 @@ from django.conf import settings
 os.environ.setdefault("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
 settings.configure(
     INSTALLED_APPS=[__name__],
+    DATABASE_ROUTERS=["panelscale.store.database.connection.Router"],
     DEFAULT_AUTO_FIELD="django.db.models.BigAutoField",
     LOGGING_CONFIG=None,
     TIME_ZONE="UTC",

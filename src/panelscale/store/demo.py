@@ -7,11 +7,11 @@ import numpy as np
 
 from panelscale.images.encoding import to_png
 from panelscale.images.synthetic import draw_knee
-from panelscale.store.importing import import_cases
+from panelscale.store.cases.importing import import_cases
 from panelscale.store.models import Case, Item, random_key
-from panelscale.store.people import invite, revoke
-from panelscale.store.phases import open_to_raters
-from panelscale.store.protocol import Protocol
+from panelscale.store.protocol.phases import open_to_raters
+from panelscale.store.protocol.schema import Protocol
+from panelscale.store.rating.people import invite, revoke
 from panelscale.store.study import Study
 
 KNEES = 14

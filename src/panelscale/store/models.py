@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from panelscale.store.protocol import Protocol, parse_protocol
+from panelscale.store.protocol.schema import Protocol, parse_protocol
 
 
 def random_key() -> str:

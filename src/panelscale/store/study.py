@@ -11,17 +11,13 @@ from filelock import FileLock
 
 from panelscale.errors import InputError, list_some
 from panelscale.progress import say
-from panelscale.store import layout, locks, postgresql
-from panelscale.store.backups import keep_records
-from panelscale.store.database import Database, sqlite
+from panelscale.store import layout, locks
+from panelscale.store.backups.saving import keep_records
+from panelscale.store.database import postgresql
+from panelscale.store.database.connection import Database, sqlite
 from panelscale.store.files import make_private_folder, write_private
-from panelscale.store.models import AuditEntry, ProtocolVersion, State
-from panelscale.store.prepared import prepared
-from panelscale.store.protocol import Protocol, parse_protocol, read_protocol_text
-
-_state = prepared(
-    lambda: State.objects.values_list("phase", "simulated", "version", "version__text")
-)
+from panelscale.store.models import AuditEntry, State
+from panelscale.store.protocol.schema import Protocol, parse_protocol, read_protocol_text
 
 
 class Study:
@@ -48,8 +44,7 @@ class Study:
     def state(self) -> State:
         """For reading only; `change` yields the one to save."""
         with self.connected():
-            ((phase, simulated, pk, text),) = _state()
-        return State(phase=phase, simulated=simulated, version=pk and ProtocolVersion(pk, text))
+            return State.objects.select_related("version").get()
 
     def written_protocol(self) -> Protocol:
         """What `study.toml` says now. Once the study is open, only its `public_url` counts."""

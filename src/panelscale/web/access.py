@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from panelscale.errors import InputError
-from panelscale.store.answers import Revoked
-from panelscale.store.people import find_link, working_link
+from panelscale.store.rating.answers import Revoked
+from panelscale.store.rating.people import find_link, working_link
 from panelscale.web.server import STUDY
 
 COOKIE = "panelscale_link"

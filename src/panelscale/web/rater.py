@@ -7,14 +7,14 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import ValidationError
 
-from panelscale.store.answers import Refused, Retraction, Sitting, Submission, sit
-from panelscale.store.items import issued_picture
+from panelscale.store.cases.pictures import example_path, picture_path
 from panelscale.store.models import Link, Rater
-from panelscale.store.pictures import example_path, picture_path
-from panelscale.store.protocol import Protocol, Question
+from panelscale.store.protocol.schema import Protocol, Question
+from panelscale.store.rating.answers import Refused, Retraction, Sitting, Submission, sit
+from panelscale.store.rating.items import issued_picture
 from panelscale.store.study import Study
 from panelscale.web.access import for_rater
-from panelscale.web.oversight.jobs import keep_choosing_pairs
+from panelscale.web.jobs.fits import keep_choosing_pairs
 from panelscale.web.pictures import send_picture
 
 _PLACES, _FORMS = ("left", "right"), ("screen", "full")

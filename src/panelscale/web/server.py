@@ -19,10 +19,11 @@ from waitress import create_server
 from whitenoise import WhiteNoise
 
 from panelscale.errors import InputError
-from panelscale.store.backups import backing_up
-from panelscale.store.pictures import remove_leftovers
-from panelscale.store.protocol import LOOPBACK
+from panelscale.store.backups.saving import backing_up
+from panelscale.store.cases.pictures import remove_leftovers
+from panelscale.store.protocol.schema import LOOPBACK
 from panelscale.store.study import Study
+from panelscale.web.jobs.runner import stop_processes
 
 HERE = Path(__file__).parent
 STUDY = "panelscale.study"
@@ -58,6 +59,7 @@ def listen(study: Study, host: str, port: int) -> Server:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with backing_up(study):
             server.run()
+            stop_processes()
 
     return Server(public_url if behind_https else server.url + public.path, run)
 
@@ -99,6 +101,7 @@ def application(study: Study) -> WSGIApplication:
         turn = writing if environ["REQUEST_METHOD"] == "POST" else reading
         is_raters = environ["PATH_INFO"].startswith("/rate/")
         with turn if is_raters else nullcontext(), study.connected():
+            study.database.connection.close_if_unusable_or_obsolete()  # as after a lost database
             return handler(environ | {STUDY: study}, start_response)
 
     return with_static_files(serve_study)
@@ -128,6 +131,7 @@ def page_settings(secret_key: str, public_url: str) -> dict[str, object]:
             "panelscale.web.headers.protect",
             "django.middleware.common.CommonMiddleware",
             "django.middleware.csrf.CsrfViewMiddleware",
+            "django.contrib.messages.middleware.MessageMiddleware",
             "django.middleware.clickjacking.XFrameOptionsMiddleware",
             "panelscale.web.failures.StorageFailures",
         ],
@@ -137,6 +141,8 @@ def page_settings(secret_key: str, public_url: str) -> dict[str, object]:
                 "DIRS": [HERE / "templates"],
             }
         ],
+        "MESSAGE_STORAGE": "django.contrib.messages.storage.cookie.CookieStorage",
+        "SESSION_COOKIE_SECURE": https,  # the messages' cookie follows it
         "CSRF_COOKIE_NAME": "panelscale_csrf",
         "CSRF_COOKIE_HTTPONLY": True,
         "CSRF_COOKIE_SECURE": https,

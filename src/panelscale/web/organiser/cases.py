@@ -10,12 +10,12 @@ from pydantic import TypeAdapter
 
 from panelscale.errors import InputError
 from panelscale.images.picture import MOST_BYTES, MOST_PIXELS
-from panelscale.store.importing import LONGEST_TEXT, TABLE_SUFFIXES
+from panelscale.store.cases.importing import LONGEST_TEXT, TABLE_SUFFIXES
+from panelscale.store.cases.uploads import MOST_ZIP_BYTES, Gone, Upload
 from panelscale.store.models import Case, Link
-from panelscale.store.picture_job import last_job, start_job
 from panelscale.store.study import Study
-from panelscale.store.uploads import MOST_ZIP_BYTES, Gone, Upload
 from panelscale.web.access import for_organiser
+from panelscale.web.jobs import runner
 from panelscale.web.organiser.pages import for_script, render_page
 
 _REFUSALS = TypeAdapter(list[tuple[str, str]])
@@ -25,7 +25,7 @@ _REFUSALS = TypeAdapter(list[tuple[str, str]])
 @require_safe
 def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     context = {
-        "job": last_job(study),
+        "job": runner.last(study, runner.PICTURES),
         "cases": Case.objects.count(),
         "table_suffixes": ",".join(TABLE_SUFFIXES),
         "most_mb": MOST_BYTES // 10**6,
@@ -39,8 +39,7 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
 @for_organiser
 @require_safe
 def job(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
-    last = last_job(study)
-    return JsonResponse(last.model_dump(exclude={"report"}) if last else {"running": False})
+    return JsonResponse(runner.last(study, runner.PICTURES).model_dump(exclude={"report"}))
 
 
 @for_script
@@ -74,7 +73,8 @@ def add_table(request: HttpRequest, study: Study, link: Link, upload: str) -> di
 @for_script
 def import_upload(request: HttpRequest, study: Study, link: Link, upload: str) -> dict[str, Any]:
     refused = _REFUSALS.validate_json(request.body)
-    start_job(study, partial(Upload(study, upload).import_all, refused))
+    if not runner.start(study, runner.PICTURES, partial(Upload(study, upload).import_all, refused)):
+        raise InputError("Pictures are being imported or mirrored. Wait for that.")
     return {}
 
 

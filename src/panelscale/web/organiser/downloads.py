@@ -8,10 +8,10 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.views.decorators.http import require_safe
 
-from panelscale.store.backups import backup_name, write_backup
-from panelscale.store.export import export_tables
+from panelscale.store.backups.saving import backup_name, write_backup
 from panelscale.store.layout import CASE_KEY
 from panelscale.store.models import AuditEntry, Case, Link
+from panelscale.store.results.export import export_tables
 from panelscale.store.study import Study
 from panelscale.tables import format_csv
 from panelscale.web.access import for_organiser

@@ -7,7 +7,7 @@ import tomlkit
 from django import forms
 from django.http import QueryDict
 
-from panelscale.store.protocol import Question
+from panelscale.store.protocol.schema import Question
 
 KINDS = {"pair": "Comparison of two cases", "grade": "Grade on a scale", "yesno": "Yes or no"}
 GRADE_KEYS = ("grade", "description", "example")

@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
-from panelscale.store import phases
-from panelscale.store.curating import holding_pictures
+from panelscale.store.cases.curating import holding_pictures
 from panelscale.store.models import Case, Link, Phase, Rater
+from panelscale.store.protocol import phases
 from panelscale.store.study import Study
 from panelscale.web.access import COOKIE, for_organiser
 from panelscale.web.organiser.pages import action, home_of, render_page

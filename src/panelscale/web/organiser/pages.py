@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
-from urllib.parse import quote, unquote
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -28,8 +28,7 @@ MENU = {
     "Follow": {"progress": "Progress", "consensus": "Consensus"},
     "Finish": {"report": "Report", "downloads": "Downloads"},
 }
-_NOTICE = "panelscale_notice"
-# In bytes. A cookie holds 4,096, and quoting makes three of one.
+# So that it fits in a cookie.
 _LONGEST_NOTICE = 1200
 
 
@@ -47,8 +46,7 @@ def render_page(
 ) -> HttpResponse:
     """Render a template that extends organiser/base.html."""
     home = home_of(link)
-    kind, _, words = request.get_signed_cookie(_NOTICE, default=" ", salt=link.key).partition(" ")
-    frame = {
+    frame: dict[str, Any] = {
         "home": home,
         "key": link.key,
         "menu": MENU,
@@ -56,22 +54,18 @@ def render_page(
         "protocol": study.protocol(),
         "phase": study.state().phase,
     }
-    notice = {kind: unquote(words)} if kind else {}
-    response = render(request, template, frame | notice | dict(context or {}), status=status)
-    if notice:
-        response.delete_cookie(_NOTICE, path=home)
-    return response
+    notices = {each.level_tag: each.message for each in messages.get_messages(request)}
+    frame |= {"done": notices.get("success"), "problem": notices.get("error")}
+    return render(request, template, frame | dict(context or {}), status=status)
 
 
-def go_to(link: Link, page: str, done: str = "", problem: str = "") -> HttpResponse:
+def go_to(
+    request: HttpRequest, link: Link, page: str, done: str = "", problem: str = ""
+) -> HttpResponse:
     """Redirect to a path below the organiser's home, which then says what happened."""
-    response = redirect(home_of(link) + page)
-    words = quote((problem or done).encode()[:_LONGEST_NOTICE].decode(errors="ignore"))
-    notice = f"{'problem' if problem else 'done'} {words}"
-    response.set_signed_cookie(
-        _NOTICE, notice, link.key, path=home_of(link), httponly=True, samesite="Lax"
-    )
-    return response
+    messages.success(request, done[:_LONGEST_NOTICE])
+    messages.error(request, problem[:_LONGEST_NOTICE])
+    return redirect(home_of(link) + page)
 
 
 def action(page: str) -> Callable[[Callable[..., str]], View]:
@@ -84,9 +78,9 @@ def action(page: str) -> Callable[[Callable[..., str]], View]:
         @wraps(view)
         def act(request: HttpRequest, study: Study, link: Link, **parts: object) -> HttpResponse:
             try:
-                return go_to(link, page, view(request, study, link, **parts))
+                return go_to(request, link, page, view(request, study, link, **parts))
             except InputError as error:
-                return go_to(link, page, problem=str(error))
+                return go_to(request, link, page, problem=str(error))
 
         return act
 

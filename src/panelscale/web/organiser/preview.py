@@ -5,9 +5,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from panelscale.errors import InputError
-from panelscale.store.items import ITEMS_AHEAD, plan_items
+from panelscale.store.cases.pictures import example_path, save_examples
 from panelscale.store.models import Case, Link, Phase
-from panelscale.store.pictures import example_path, save_examples
+from panelscale.store.rating.items import ITEMS_AHEAD, plan_items
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
 from panelscale.web.organiser.pages import go_to, home_of
@@ -27,7 +27,7 @@ def page(request: HttpRequest, study: Study, link: Link, number: int) -> HttpRes
         if study.state().phase == Phase.DRAFT:
             save_examples(study, [find_question(study, number)])
     except InputError as error:
-        return go_to(link, "questions", problem=str(error))
+        return go_to(request, link, "questions", problem=str(error))
     context = {"protocol": study.protocol(), "rater": {"name": "organiser"}, "home": home_of(link)}
     return _remember(render(request, "organiser/preview.html", context), link, number, 0)
 

@@ -1,6 +1,6 @@
 """The protocol's pages: a template to start from, the study's own keys, and each question."""
 
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from functools import partial
 
 import tomlkit
@@ -9,13 +9,19 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_safe
 
 from panelscale.errors import InputError
+from panelscale.store.cases.pictures import mirror_left_sides, wrongly_turned
 from panelscale.store.models import Case, Link, Phase, ProtocolVersion
-from panelscale.store.picture_job import start_job
-from panelscale.store.pictures import mirror_left_sides, wrongly_turned
-from panelscale.store.protocol import Question, parse_protocol, template_text
-from panelscale.store.revising import FIXED_IN_QUESTION, FIXED_IN_STUDY, fill, revising, revision
+from panelscale.store.protocol.revising import (
+    FIXED_IN_QUESTION,
+    FIXED_IN_STUDY,
+    fill,
+    revising,
+    revision,
+)
+from panelscale.store.protocol.schema import Question, parse_protocol, template_text
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
+from panelscale.web.jobs import runner
 from panelscale.web.organiser import forms
 from panelscale.web.organiser.pages import action, go_to, render_page
 
@@ -80,8 +86,8 @@ def use_template(request: HttpRequest, study: Study, link: Link) -> str:
 
 def _mirror_as_needed(study: Study) -> None:
     if wrongly_turned(study.protocol()):
-        with suppress(InputError):  # a job is running, and every job ends by mirroring
-            start_job(study, partial(mirror_left_sides, study))
+        # If a job on the pictures is running, that one ends by mirroring.
+        runner.start(study, runner.PICTURES, partial(mirror_left_sides, study))
 
 
 @action("questions")
@@ -117,7 +123,7 @@ def about(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             _mirror_as_needed(study)
-            return go_to(link, "questions", "Saved.")
+            return go_to(request, link, "questions", "Saved.")
     return _show_form(request, study, link, "organiser/about.html", form)
 
 
@@ -163,7 +169,7 @@ def _question_page(
                     document.setdefault("question", tomlkit.aot()).append(filled)
                 else:
                     fill(document["question"][number], keys)
-            return go_to(link, "questions", "Saved.")
+            return go_to(request, link, "questions", "Saved.")
         except InputError as error:
             form.add_error(None, str(error))
     pictures = Case.objects.exclude(picture="").order_by("code")

@@ -7,11 +7,11 @@ from django.urls import get_script_prefix
 from django.views.decorators.http import require_POST, require_safe
 
 from panelscale.errors import InputError, list_some
-from panelscale.store import people
 from panelscale.store.models import Link, Rater
-from panelscale.store.phases import warnings_about_raters
-from panelscale.store.protocol import LOOPBACK
-from panelscale.store.status import read_status
+from panelscale.store.protocol.phases import warnings_about_raters
+from panelscale.store.protocol.schema import LOOPBACK
+from panelscale.store.rating import people
+from panelscale.store.rating.status import read_status
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
 from panelscale.web.organiser.pages import action, render_page

@@ -6,12 +6,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from panelscale.store.curating import Change, change_cases
+from panelscale.store.cases.curating import Change, change_cases
+from panelscale.store.cases.pictures import picture_path
 from panelscale.store.models import Case, Link
-from panelscale.store.picture_job import last_job
-from panelscale.store.pictures import picture_path
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
+from panelscale.web.jobs import runner
 from panelscale.web.organiser.pages import for_script, go_to, render_page
 from panelscale.web.pictures import FORMS, send_picture
 
@@ -21,8 +21,8 @@ _SHOWN = ("id", "code", "file", "picture", "text", "side", "mirrored", "checked"
 @for_organiser
 @require_safe
 def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
-    if (job := last_job(study)) and job.running:
-        return go_to(link, "cases", "The pictures can be checked once this has finished.")
+    if runner.last(study, runner.PICTURES).running:
+        return go_to(request, link, "cases", "The pictures can be checked once this has finished.")
     cases = list(Case.objects.order_by("pk").values(*_SHOWN))
     return render_page(request, study, link, "organiser/sheet.html", {"cases": cases})
 

@@ -4,9 +4,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from panelscale.errors import InputError
-from panelscale.store.consensus import disagreements, settle
 from panelscale.store.models import Assignment, Case, Link
-from panelscale.store.protocol import Question
+from panelscale.store.protocol.schema import Question
+from panelscale.store.rating.consensus import disagreements, settle
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
 from panelscale.web.organiser.pages import go_to, render_page
@@ -44,8 +44,8 @@ def case(request: HttpRequest, study: Study, link: Link, number: int, case: int)
         try:
             settle(study, question.name, case, value)
         except InputError as error:
-            return go_to(link, "consensus", problem=str(error))
-        return go_to(link, following, f"{verdict.code} is settled as {value}.")
+            return go_to(request, link, "consensus", problem=str(error))
+        return go_to(request, link, following, f"{verdict.code} is settled as {value}.")
     context = {
         "question": question,
         "verdict": verdict,

@@ -7,15 +7,15 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from panelscale.errors import InputError
-from panelscale.store.exclusion import LONGEST_REASON, exclude_rater, restore_rater
 from panelscale.store.models import Answer, Link
-from panelscale.store.progress import Figures, follow_raters
-from panelscale.store.results import Result, read_result
-from panelscale.store.status import read_status
+from panelscale.store.rating.exclusion import LONGEST_REASON, exclude_rater, restore_rater
+from panelscale.store.rating.status import read_status
+from panelscale.store.results.kept import Result, read_result
+from panelscale.store.results.progress import Figures, follow_raters
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
+from panelscale.web.jobs import fits
 from panelscale.web.organiser.pages import action, render_page
-from panelscale.web.oversight import jobs
 
 # While answers keep coming, figures are never current. They are worked out anew at this age.
 FRESH_FOR = timedelta(seconds=10)
@@ -25,18 +25,19 @@ FRESH_FOR = timedelta(seconds=10)
 @require_safe
 def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     # In this order, or a job that ends in between would leave neither a result nor a job.
-    working = jobs.is_running(study, jobs.PROGRESS)
-    result = read_result(study, jobs.PROGRESS)
+    working = fits.is_running(study, fits.PROGRESS)
+    result = read_result(study, fits.PROGRESS)
     if not working and _is_due(result) and Answer.objects.exists():
-        working = jobs.start(study, jobs.PROGRESS).wait()
+        fits.start(study, fits.PROGRESS)
+        working = True
     if working and request.method == "HEAD":
         return HttpResponse(status=202)
     protocol, status = study.protocol(), read_status(study)
     # An exclusion may have to reopen a question that had reached its target.
-    jobs.keep_choosing_pairs(study, protocol, status.phase)
+    fits.keep_choosing_pairs(study, protocol, status.phase)
     figures = Figures()
     if result and not result.failure:
-        figures = Figures.model_validate_json(result.read(jobs.FIGURES))
+        figures = Figures.model_validate_json(result.read(fits.FIGURES))
     context = {
         "raters": follow_raters(status, protocol, figures),
         "questions": list(figures.questions.items()),

@@ -5,11 +5,11 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_safe
 
 from panelscale.store.models import Answer, Link
-from panelscale.store.results import Result, read_result
+from panelscale.store.results.kept import Result, read_result
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
+from panelscale.web.jobs import fits
 from panelscale.web.organiser.pages import go_to, render_page
-from panelscale.web.oversight import jobs
 
 POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
@@ -22,12 +22,12 @@ _OUT_OF_DATE = b'<p class="notice bad">This report is out of date: the study has
 @require_http_methods(["GET", "HEAD", "POST"])
 def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     if request.method == "POST":
-        jobs.start(study, jobs.REPORT).wait()
-        return go_to(link, "report")
-    working = jobs.is_running(study, jobs.REPORT)
+        fits.start(study, fits.REPORT)
+        return go_to(request, link, "report")
+    working = fits.is_running(study, fits.REPORT)
     if working and request.method == "HEAD":
         return HttpResponse(status=202)
-    result, answers = read_result(study, jobs.REPORT), Answer.objects.count()
+    result, answers = read_result(study, fits.REPORT), Answer.objects.count()
     context = {
         "working": working,
         "result": result,
@@ -66,7 +66,7 @@ def show(result: Result) -> HttpResponse:
 
 
 def _finished(study: Study) -> Result:
-    result = read_result(study, jobs.REPORT)
+    result = read_result(study, fits.REPORT)
     if result is None or result.failure:
         raise Http404
     return result

@@ -1,0 +1,1 @@
+"""The fits that run beside an open study."""

@@ -1,0 +1,1 @@
+"""Backing a study up, and restoring it."""

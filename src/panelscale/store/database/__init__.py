@@ -1,0 +1,1 @@
+"""Where a study's records live: SQLite in its folder, or PostgreSQL."""

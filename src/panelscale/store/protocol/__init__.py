@@ -1,0 +1,1 @@
+"""What a study asks, and its passage from draft to open to closed."""

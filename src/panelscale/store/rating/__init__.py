@@ -1,0 +1,1 @@
+"""Raters, their items and their answers."""

@@ -1,0 +1,1 @@
+"""What comes out of a study: records to analyse, exports, and results that are kept."""

@@ -1,0 +1,127 @@
+"""A study as the records that every analysis starts from."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from panelscale.data import Dataset
+from panelscale.data.spelling import are_yes_no, fold, grade_key, parse_number
+from panelscale.data.wording import count_of
+from panelscale.errors import InputError
+from panelscale.store.cases.pictures import picture_path
+from panelscale.store.models import Case, Phase
+from panelscale.store.protocol.schema import Protocol, Question
+from panelscale.store.rating.answer_table import (
+    answer_table,
+    counted_only,
+    to_comparisons,
+    to_grades,
+)
+from panelscale.store.rating.consensus import consensus_table, read_verdicts
+from panelscale.store.results.export import list_cases
+from panelscale.store.results.methods import describe_collection, describe_counting
+from panelscale.store.study import Study, open_study
+
+_NO_VALUE = {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "#null!", ".", "-", "–", "—"}
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+
+
+def read_study(folder: Path) -> Dataset:
+    """The counted answers of the study in `folder`, under the codes that its exports use."""
+    with open_study(Path(folder)) as study:
+        return _gather(study)
+
+
+def _gather(study: Study) -> Dataset:
+    protocol, answers = study.protocol(), answer_table(study)
+    used = counted_only(answers)
+    if used.empty:
+        raise InputError("The study has no counted answers yet, so there is nothing to analyse.")
+    consensus = consensus_table(study, protocol, answers)
+    known = list_cases(study, protocol, consensus)
+    cases = list(Case.objects.filter(excluded=False))
+    given = dict(iter(used.groupby("question")))
+    answered = [question for question in protocol.questions if question.name in given]
+    codes = [case.code for case in cases]
+    details = known.set_index("case").query("status == 'counted'")
+    typed, unread = _type_details(details.drop(columns=["status", *consensus]))
+    for question in answered:
+        if question.name in consensus:
+            values = consensus[question.name].reindex(typed.index)
+            typed[question.name] = _type_consensus(question, values)
+    return Dataset(
+        name=protocol.title,
+        grades={q.name: to_grades(q, given[q.name], codes) for q in answered if q.kind != "pair"},
+        comparisons={
+            q.name: to_comparisons(q, given[q.name], codes) for q in answered if q.kind == "pair"
+        },
+        cases=typed if len(typed.columns) else None,
+        pictures={c.code: picture_path(study, c.picture, "screen") for c in cases if c.picture},
+        notes=(describe_counting(answers), *_gaps(study, protocol, used), *unread),
+        hashes={"counted answers": hashlib.sha256(used.to_csv().encode()).hexdigest()},
+        protocol=describe_collection(study, protocol, answers),
+        resolve={q.name: q.resolve for q in answered if q.resolve},
+        simulated=study.state().simulated,
+    )
+
+
+def _type_details(details: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The organiser's columns as numbers, yes/no or text. They were frozen with the study, so one
+    that cannot be read is left out with a note, and does not stop the analysis."""
+    typed, notes = pd.DataFrame(index=details.index), []
+    for heading, cells in details.items():
+        filled = cells[~cells.map(fold).isin(_NO_VALUE)]
+        if filled.empty:
+            continue
+        try:
+            typed[heading] = _type_column(filled).reindex(details.index)
+        except InputError as error:
+            notes.append(f"The column {heading} is left out; export the study to mend it. {error}")
+    return typed, notes
+
+
+def _type_column(cells: pd.Series) -> pd.Series:
+    if are_yes_no(set(cells)):
+        return cells.map(grade_key).isin(["yes", "1"]).astype("boolean")
+    numbers = cells.map(lambda text: parse_number(text.removesuffix("%").rstrip())).astype(float)
+    odd = numbers.isna()
+    if odd.mean() > 0.25:
+        return cells
+    # 1,234 beside 987 could be a thousand, or one and a bit.
+    commas = cells.str.contains(",")
+    if not commas.all() and all(map(_THOUSANDS.fullmatch, cells[commas])):
+        odd |= commas
+    if odd.any():
+        case = odd.idxmax()
+        raise InputError(f"For {case}, '{cells[case]}' is not a plain number, as the others are.")
+    return numbers
+
+
+def _type_consensus(question: Question, values: pd.Series) -> object:
+    if question.kind == "yesno":
+        return values.map({"no": False, "yes": True}).astype("boolean")
+    return pd.Categorical(values, question.answers, ordered=True)
+
+
+def _gaps(study: Study, protocol: Protocol, used: pd.DataFrame) -> Iterator[str]:
+    if study.state().phase == Phase.OPEN:
+        moment = used["answered_at"].max()[:16].replace("T", " ")
+        yield f"The study was still open: these are the answers up to {moment} UTC."
+    for question in protocol.questions:
+        if not (used["question"] == question.name).any():
+            yield f"{question.name} has no counted answers yet."
+        elif question.resolve == "consensus":
+            waiting = [each for each in read_verdicts(study, question, used) if each.is_open]
+            if unsettled := sum(each.settled is None for each in waiting):
+                yield (
+                    f"{question.name}: no consensus yet for {count_of(unsettled, 'case')} on which "
+                    "the raters disagree."
+                )
+            if changed := len(waiting) - unsettled:
+                yield (
+                    f"{question.name}: the raters' answers have changed for "
+                    f"{count_of(changed, 'settled case')}. The consensus was used as it stood."
+                )

@@ -1,0 +1,85 @@
+"""A study's records as tidy tables, with neutral codes and a status for every stored answer."""
+
+from codecs import BOM_UTF8
+from pathlib import Path
+
+import pandas as pd
+
+from panelscale.data.names import natural_key
+from panelscale.errors import InputError
+from panelscale.store.files import write_private
+from panelscale.store.models import AuditEntry, Case
+from panelscale.store.protocol.schema import Protocol
+from panelscale.store.rating.answer_table import answer_table, format_moment
+from panelscale.store.rating.consensus import consensus_table
+from panelscale.store.study import Study
+from panelscale.tables import format_csv
+
+_ABOUT_AN_ANSWER = ["reading", "status", "position", "seconds", "answered_at", "reason"]
+
+
+def list_cases(study: Study, protocol: Protocol, consensus: pd.DataFrame) -> pd.DataFrame:
+    """Every case, with the organiser's columns and the consensus, all as text."""
+    with study.connected():
+        cases = sorted(Case.objects.all(), key=lambda case: natural_key(case.code))
+    codes = [case.code for case in cases]
+    ours = pd.DataFrame(
+        {
+            "case": codes,
+            "side": [case.side for case in cases],
+            "status": ["excluded" if case.excluded else "counted" for case in cases],
+        },
+        index=codes,
+    ).join(consensus)
+    # A column named after a question would be read as its consensus.
+    taken = {*ours.columns, *(question.name.casefold() for question in protocol.questions)}
+    theirs = pd.DataFrame([case.details for case in cases], index=codes).rename(
+        columns=lambda name: f"{name} (imported)" if name.casefold() in taken else name
+    )
+    if not any(case.side for case in cases):
+        ours = ours.drop(columns="side")
+    # Sorted, as PostgreSQL does not keep the order of a JSON object's keys.
+    return ours.join(theirs.sort_index(axis="columns")).fillna("").reset_index(drop=True)
+
+
+def export_tables(study: Study) -> dict[str, pd.DataFrame]:
+    """The exports, by file name."""
+    protocol, answers = study.protocol(), answer_table(study)
+    is_pair = answers["right"].notna()
+    pairs = answers[is_pair].rename(columns={"value": "choice"})
+    grades = answers[~is_pair].rename(columns={"left": "case", "value": "grade"})
+    with study.connected():
+        entries = AuditEntry.objects.order_by("pk").values_list("at", "actor", "action", "detail")
+        audit = [(format_moment(at), *rest) for at, *rest in entries]
+    tables = {
+        "comparisons.csv": pairs[
+            ["question", "rater", "left", "right", "choice", "pairing", *_ABOUT_AN_ANSWER]
+        ],
+        "grades.csv": grades[["question", "rater", "case", "grade", *_ABOUT_AN_ANSWER]],
+        "cases.csv": list_cases(study, protocol, consensus_table(study, protocol, answers)),
+    }
+    if study.state().simulated:
+        tables = {name: table.assign(simulated="yes") for name, table in tables.items()}
+    return tables | {"audit.csv": pd.DataFrame(audit, columns=["at", "actor", "action", "detail"])}
+
+
+def _refuse_to_overwrite(path: Path) -> None:
+    """The organiser's own table may well be called cases.csv."""
+    ours = (b"case,side,status", b"case,status", b"question,rater,", b"at,actor,action")
+    if path.exists() and not (
+        path.with_name("audit.csv").exists()
+        and path.read_bytes().removeprefix(BOM_UTF8).startswith(ours)
+    ):
+        raise InputError(f"{path} is not an earlier export. Choose another folder for --out.")
+
+
+def write_exports(study: Study, out: Path) -> dict[str, int]:
+    """Write the exports to `out`, and return the number of rows in each."""
+    tables = export_tables(study)
+    for name in tables:
+        _refuse_to_overwrite(out / name)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # The audit log first: it marks the others as an export, even if this one is cut short.
+    for name, table in sorted(tables.items()):
+        write_private(out / name, format_csv(table))
+    return {name: len(table) for name, table in tables.items()}
