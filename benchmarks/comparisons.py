@@ -22,7 +22,7 @@ from panelscale.simulation import simulate_comparisons
 
 SIZES = ((1087, 17_000), (20_000, 400_000), (200_000, 4_000_000))
 # A peer that is still running after this many times `map`'s time, and 10 s, is stopped.
-PATIENCE = 25
+PATIENCE = 40
 DENSE_BYTES = 2e9
 
 
@@ -140,7 +140,7 @@ def main() -> None:
         state(f"{name}, {size[1]:,} pairs: map, s", mode)
         state(f"{name}: bayes with intervals, s", default)
         peers = time_peers(size, max(10, PATIENCE * mode))
-        state(f"{name}: fastest peer over map", min(peers.values()) / mode, at_least=20)
+        state(f"{name}: fastest peer over map", min(peers.values()) / mode, at_least=30)
         if earlier is None:
             state(f"{name}: bayes with intervals over evalica", default / peers[evalica], at_most=1)
         else:

@@ -4,18 +4,33 @@ import os
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from benchmarks.measure import state
-from panelscale.comparisons.fit import fit_comparisons
-from panelscale.comparisons.raters import monitor_raters
-from panelscale.comparisons.scores import log_loss
-from panelscale.data import Comparisons
-from panelscale.simulation import simulate_comparisons
 from panelscale.tables import read_comparisons
+from tests.comparisons.studies import (
+    PAIRS,
+    coin_flips,
+    coverage,
+    cross_validated_loss,
+    ever_flagged_while_running,
+    good_raters_flagged,
+    random_clicker_flagged,
+    recovery,
+    trusted,
+)
 
-CASES, RATERS, SPREAD = 1087, 13, 3.5
-PAIRS = {6: 3261, 32: 17_207}
+# Each with the least coverage and the largest error in the reliability that it is allowed.
+DESIGNS = {
+    "random": ({}, 0.93, 0.05),
+    "strata, 12 bridges": ({"bridges": 12}, 0.9, 0.05),
+    "strata, 150 bridges": ({"bridges": 150}, 0.9, 0.05),
+    "neighbours": ({"reach": 10}, 0.85, 0.08),
+    "70% ties": ({"ties": 3.2}, 0.9, 0.05),
+    "a side habit with fixed sides": ({"side": 1.2, "left": "first"}, 0.9, 0.05),
+    "unlike side habits": ({"side": [1.5, -1, 0, 0, 0.5, 2]}, 0.9, 0.05),
+    "two clusters": ({"clusters": [-3, 3]}, 0.9, 0.05),
+    "one list with quirks": ({"quirks": 1.2}, 0.9, 0.05),
+}
 RANDOM_DESIGNS = (
     "baseball",
     "bramley2018_random",
@@ -29,96 +44,30 @@ RANDOM_DESIGNS = (
 )
 
 
-def coverage(studies: int, cases: int = CASES, **design) -> pd.Series:
-    """The share of true severities and ranks inside their intervals."""
-    rows = []
-    for seed in range(studies):
-        pairs, truth = simulate_comparisons(cases, RATERS, spread=SPREAD, seed=seed, **design)
-        table, true = fit_comparisons(pairs).severity, truth.severity
-        covered = true.between(table.low, table.high)
-        mildest = true <= true.quantile(0.05)
-        rows.append(
-            {
-                "all": covered.mean(),
-                "mildest": covered[mildest].mean(),
-                "mildest or flagged": (covered | (table["flags"] != ""))[mildest].mean(),
-                "ranks": true.rank(ascending=False).between(table.rank_low, table.rank_high).mean(),
-            }
-        )
-    return pd.DataFrame(rows).mean()
-
-
-def cross_validated_loss(pairs: Comparisons, method: str, folds: int = 10, seed: int = 0) -> float:
-    """Log loss by refitting without each fold, which owes nothing to the fit's own scores."""
-    fold = np.random.default_rng(seed).permutation(len(pairs)) % folds
-    names, total = np.array(pairs.cases), 0.0
-    for number in range(folds):
-        fit, test = (
-            fit_comparisons(pairs.select(fold != number), method),
-            pairs.select(fold == number),
-        )
-        total += test.count @ log_loss(
-            fit.probability(names[test.left], names[test.right]), test.score
-        )
-    return total / pairs.count.sum()
-
-
-def coin_flips(studies: int, pairs: int) -> pd.Series:
-    fits = (
-        fit_comparisons(simulate_comparisons(CASES, RATERS, pairs=pairs, slope=0, seed=seed)[0])
-        for seed in range(studies)
-    )
-    return pd.DataFrame(fit.summary for fit in fits)[["auc", "auc_in_sample", "reliability"]].mean()
-
-
-def good_raters_flagged(studies: int, pairs: int) -> float:
-    """The share of studies with any flag, among raters of unequal skill and 2% lapses."""
-    flagged = 0
-    for seed in range(studies):
-        slope = np.exp(np.random.default_rng(seed).normal(0, 0.15, RATERS))
-        record, _ = simulate_comparisons(
-            CASES, RATERS, pairs=pairs, spread=SPREAD, slope=slope, lapses=0.02, seed=seed
-        )
-        flagged += (fit_comparisons(record).raters["flags"] != "").any()
-    return flagged / studies
-
-
-def random_clicker_flagged(studies: int, pairs: int) -> float:
-    """The share of studies that flag a rater whose 200 judgements are coin flips."""
-    flagged = 0
-    for seed in range(studies):
-        table = simulate_comparisons(CASES, RATERS, pairs=pairs, spread=SPREAD, seed=seed)[
-            0
-        ].to_frame()
-        random = np.random.default_rng(seed)
-        clicked = random.choice(len(table), 200, replace=False)
-        table.loc[clicked, "rater"] = "clicker"
-        table.loc[clicked, "choice"] = random.choice(["left", "right"], 200)
-        record = Comparisons.build(
-            "q", table.left, table.right, table.choice == "left", rater=table.rater
-        )
-        flagged += fit_comparisons(record).raters.loc["clicker", "flags"] != ""
-    return flagged / studies
-
-
-def ever_flagged_while_running(studies: int, looks: int = 20, **raters) -> float:
-    """The share of studies in which the monitor raises a flag at any of its looks."""
-    flagged = 0
-    for seed in range(studies):
-        pairs, _ = simulate_comparisons(600, 5, 16, spread=2.5, seed=seed, **raters)
-        arrival = np.random.default_rng(seed).integers(looks, size=len(pairs))
-        fits = (fit_comparisons(pairs.select(arrival <= look)) for look in range(1, looks))
-        flagged += any((monitor_raters(fit)["flags"] != "").any() for fit in fits)
-    return flagged / studies
+def designs(studies: int = 60) -> None:
+    for name, (design, least, gap) in DESIGNS.items():
+        fits = recovery(studies, **design)
+        mean = fits.mean()
+        state(f"{name}: coverage", mean["coverage"], at_least=least)
+        state(f"{name}: true r²", mean["r2"])
+        state(f"{name}: claimed reliability less r²", mean["claimed"] - mean["r2"], -gap, gap)
+        state(f"{name}: r² less that of map", mean["r2"] - mean["r2_map"], at_least=0)
+        state(f"{name}: studies in which map ranks better", (fits["r2"] < fits["r2_map"]).mean())
+        state(f"{name}: trusted", trusted(studies // 2, **design), at_least=0.9)
+    for design in {"cases": 15}, {"cases": 40, "per_case": 8}, {"cases": 1000, "per_case": 30}:
+        state(f"{design}: trusted", trusted(studies // 2, **design), at_least=0.9)
+    for design in {"camps": 0.3}, {"camps": 0.0}, {"camps": -1.0}, {"circles": 3.0}:
+        state(f"{design}: trusted", trusted(studies // 2, **design), at_most=0.1)
 
 
 def main() -> None:
+    designs()
     for each, pairs in PAIRS.items():
         for shape in ("normal", "skewed"):
             covered = coverage(40, pairs=pairs, shape=shape)
-            state(f"{each} a case, {shape}: coverage", covered["all"], 0.92, 0.98)
+            state(f"{each} a case, {shape}: coverage", covered["all"], 0.93, 0.97)
             for part, value in covered.drop("all").items():
-                state(f"{each} a case, {shape}: coverage, {part}", value)
+                state(f"{each} a case, {shape}: coverage, {part}", value, at_least=0.88)
         coins = coin_flips(10, pairs)
         state(f"{each} a case, coin flips: AUC", coins["auc"], 0.47, 0.53)
         state(f"{each} a case, coin flips: AUC in sample", coins["auc_in_sample"])

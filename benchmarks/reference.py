@@ -6,12 +6,13 @@ import numpy as np
 
 from benchmarks.measure import state
 from panelscale.comparisons.fit import fit_comparisons
+from panelscale.families.choice import Choice
 from panelscale.grades.fit import fit_grades
 from panelscale.reference.anchors import Answer
 from panelscale.reference.building import build_reference
 from panelscale.reference.placing import describe_answers, place_cases
-from panelscale.reference.sitting import Sitting
-from panelscale.simulation import answer_pairs, draw_severity, simulate_comparisons, simulate_grades
+from panelscale.reference.turns import Turns
+from panelscale.simulation import draw_severity, simulate_comparisons, simulate_grades
 
 SPREAD, LAPSES, STUDIES, NEW_CASES = 3.5, 0.02, 3, 400
 
@@ -20,13 +21,13 @@ def place(reference, true_anchors, severity, comparisons, adaptive, rng):
     """The result for one new case, judged by a simulated rater."""
     among = np.arange(len(true_anchors))
     if adaptive:
-        sitting = Sitting(reference.anchors, among, comparisons)
-        while turn := sitting.next_turn():
-            won = answer_pairs(severity - true_anchors[[turn.anchor]], LAPSES, rng)[0]
-            sitting.history.append((turn, bool(won) == turn.new_on_left))
-        return describe_answers(reference, sitting.answers)
+        turns = Turns(reference.anchors, among, comparisons)
+        while turn := turns.next_turn():
+            won = Choice(LAPSES).simulate(severity - true_anchors[[turn.anchor]], rng)[0]
+            turns.history.append((turn, bool(won) == turn.new_on_left))
+        return describe_answers(reference, turns.answers)
     opponents = rng.choice(among, comparisons, replace=False)
-    scores = answer_pairs(severity - true_anchors[opponents], LAPSES, rng)
+    scores = Choice(LAPSES).simulate(severity - true_anchors[opponents], rng)
     return describe_answers(reference, list(map(Answer, opponents, scores)))
 
 

@@ -23,11 +23,11 @@ def links(shape, cases, random):
     return {"chain": later - 1, "star": 0 * later, "tree": (later - 1) // 2}[shape], later
 
 
-def answered(first, second, count, spread=1.0, seed=0):
+def answered(first, second, count, spread=1.0, seed=0, lapses=0.0):
     """The comparisons, with `count` judgements of each pair, and the centred truth."""
     random = np.random.default_rng(seed)
     truth = random.normal(0, spread, max(first.max(), second.max()) + 1)
-    wins = random.binomial(count, expit(truth[first] - truth[second]))
+    wins = random.binomial(count, lapses / 2 + (1 - lapses) * expit(truth[first] - truth[second]))
     scores, counts = np.repeat([1, 0], len(wins)), np.concatenate([wins, count - wins])
     pairs = Comparisons.build("q", np.tile(first, 2), np.tile(second, 2), scores, counts)
     return pairs, truth - truth.mean()

@@ -1,4 +1,8 @@
-"""An oracle for `bayes`: plain Metropolis sampling of its model, sharing no code with it."""
+"""An oracle for `bayes`: plain Metropolis sampling of its model, sharing no code with it.
+
+It is for one rater. The state is the severities, then the side habit, the log of the ties'
+threshold, the spread, the slant and the lapse rate.
+"""
 
 import math
 
@@ -16,14 +20,20 @@ def _log_prior(severity, spread, slant):
 
 @numba.njit(cache=True)
 def _log_likelihood(rows, state, data):
-    left, right, score, count = data
+    left, right, score, count, sided, ties = data
     total, lapse = 0.0, state[-1]
+    threshold = math.exp(state[-4]) if ties else 0.0
     for row in rows:
-        p = lapse / 2 + (1 - lapse) / (1 + math.exp(state[right[row]] - state[left[row]]))
-        if score[row] > 0:
-            total += count[row] * score[row] * math.log(p)
-        if score[row] < 1:
-            total += count[row] * (1 - score[row]) * math.log(1 - p)
+        lead = state[left[row]] - state[right[row]] + sided * state[-5]
+        to_left, to_right = (
+            1 / (1 + math.exp(threshold - lead)),
+            1 / (1 + math.exp(threshold + lead)),
+        )
+        if score[row] == 0.5:
+            p = lapse * ties + (1 - lapse) * (1 - to_left - to_right)
+        else:
+            p = lapse * (1 - ties) / 2 + (1 - lapse) * (to_left if score[row] else to_right)
+        total += count[row] * math.log(p)
     return total
 
 
@@ -34,7 +44,8 @@ def _log_priors(state):
         return -np.inf
     total = math.log(spread) - (spread**2 + slant**2) / 18
     total += 0.5 * math.log(lapse) + 19 * math.log(1 - lapse)
-    for severity in state[:-3]:
+    total += state[-4] - math.exp(2 * state[-4]) / 18 - 2 * state[-5] ** 2
+    for severity in state[:-5]:
         total += _log_prior(severity, spread, slant)
     return total
 
@@ -42,12 +53,12 @@ def _log_priors(state):
 @numba.njit(cache=True)
 def _sample(data, rows_of, start, sweeps, random):
     cases, rows = len(start) - 1, np.arange(len(data[0]))
-    state = np.concatenate((np.zeros(cases), np.array([1.0, 0.0, 0.05])))
-    step = np.full(cases + 6, 0.1)
-    draws = np.empty((sweeps, cases + 3))
+    state = np.concatenate((np.zeros(cases), np.array([0.0, -1.0, 1.0, 0.0, 0.05])))
+    step = np.full(cases + 8, 0.1)
+    draws = np.empty((sweeps, cases + 5))
     warmup = sweeps // 5
     for sweep in range(-warmup, sweeps):
-        for move in range(cases + 6):
+        for move in range(cases + 8):
             change, new = step[move] * random.normal(), state.copy()
             gain = 0.0
             if move < cases:
@@ -56,18 +67,16 @@ def _sample(data, rows_of, start, sweeps, random):
                 gain -= _log_prior(state[move], new[-3], new[-2])
                 touched = rows_of[start[move] : start[move + 1]]
             else:
-                touched = rows if move >= cases + 3 else rows[:0]
-                if move == cases + 2:  # shift every case
+                touched = rows if move < cases + 2 or move > cases + 4 else rows[:0]
+                if move == cases + 4:  # shift every case
                     new[:cases] += change
-                elif move == cases + 3:  # stretch the cases and their spread
-                    new[: cases + 1] *= math.exp(change)
+                elif move in (cases + 5, cases + 6):  # stretch the scale, alone or with more lapses
+                    new[-1] += change / 1.5 * (move - cases - 5)
+                    new[:cases] *= math.exp(change)
+                    new[-3] *= math.exp(change)
                     gain += (cases + 1) * change
-                elif move == cases + 4:  # more lapses, and a wider scale to make up for them
-                    new[-1] += change
-                    new[: cases + 1] *= math.exp(1.5 * change)
-                    gain += (cases + 1) * 1.5 * change
                 else:
-                    new[min(move, cases + 2)] += change
+                    new[min(move, cases + 4)] += change
                 gain += _log_priors(new) - _log_priors(state)
             if gain > -np.inf:
                 gain += _log_likelihood(touched, new, data) - _log_likelihood(touched, state, data)
@@ -86,7 +95,8 @@ def sample_posterior(pairs, sweeps, seed=0):
     left, right = rows[:2].astype(int)
     both = np.concatenate([left, right])
     start = np.concatenate([[0], np.bincount(both, minlength=len(pairs.cases)).cumsum()])
-    data = left, right, rows[2].copy(), np.bincount(row, pairs.count)
+    ties = np.average(pairs.score == 0.5, weights=pairs.count)
+    data = left, right, rows[2].copy(), np.bincount(row, pairs.count), pairs.sided, ties
     draws = _sample(data, np.argsort(both) % len(left), start, sweeps, np.random.default_rng(seed))
-    severity = draws[:, :-3]
+    severity = draws[:, :-5]
     return severity - severity.mean(axis=1, keepdims=True), draws[:, -3:]

@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from benchmarks import comparisons_accuracy as accuracy
 from panelscale import fit_comparisons
 from panelscale.comparisons.raters import monitor_raters
 from panelscale.data import Comparisons
 from panelscale.simulation import simulate_comparisons
+from tests.comparisons import studies
 
 
 def test_each_fault_gets_its_own_flag():
@@ -13,17 +15,26 @@ def test_each_fault_gets_its_own_flag():
     fit = fit_comparisons(simulate_comparisons(600, 12, 36, spread=3, slope=slope, side=side)[0])
     expected = ["careless", "reversed", "favours the left", "favours the right"] + [""] * 8
     assert fit.raters["flags"].tolist() == expected
-    assert monitor_raters(fit)["flags"].tolist() == expected
+    assert monitor_raters(fit).equals(fit.rater_flags)
+
+
+@pytest.mark.parametrize("sides", [{}, {"left": "first"}, {"left": "worse"}], ids=str)
+@pytest.mark.parametrize(("score", "flag"), [(1, "favours the left"), (0, "favours the right")])
+def test_always_pressing_one_side_is_not_reversing_the_scale(sides, score, flag):
+    pairs = studies.study(1, **sides)[0]
+    fit = fit_comparisons(replace(pairs, score=np.where(pairs.rater == 0, score, pairs.score)))
+    assert fit.rater_flags.loc["0", flag]
+    assert not fit.rater_flags["reversed"].any()
 
 
 def test_good_raters_are_left_alone_and_a_clicker_is_not():
-    assert accuracy.good_raters_flagged(40, 3261) <= 0.05
-    assert accuracy.random_clicker_flagged(20, 3261) >= 0.95
+    assert studies.good_raters_flagged(20, 3261) <= 0.05
+    assert studies.random_clicker_flagged(8, 3261) == 1
 
 
 def test_the_monitor_can_be_looked_at_again_and_again():
-    assert accuracy.ever_flagged_while_running(4, looks=8) == 0
-    assert accuracy.ever_flagged_while_running(2, looks=8, slope=[0, 1, 1, 1, 1]) == 1
+    assert studies.ever_flagged_while_running(4, looks=8) == 0
+    assert studies.ever_flagged_while_running(2, looks=8, slope=[0, 1, 1, 1, 1]) == 1
 
 
 def test_a_winners_column_is_no_side_habit():

@@ -38,7 +38,6 @@ def test_direct_solvers_equal_numpy(shape):
         assert solver.centred(variance) == pytest.approx(centred)
         assert pair_variance == pytest.approx(apart)
         assert solver.solve(matrix @ np.arange(90.0)) == pytest.approx(np.arange(90.0), abs=1e-8)
-        assert solver.log_determinant() == pytest.approx(np.linalg.slogdet(matrix)[1])
 
 
 def test_belief_propagation_is_exact_on_a_tree():
@@ -49,7 +48,6 @@ def test_belief_propagation_is_exact_on_a_tree():
         variance, pair_variance = solver.variances()
     assert variance == pytest.approx(np.diag(np.linalg.inv(matrix)))
     assert pair_variance == pytest.approx(apart)
-    assert solver.log_determinant() == pytest.approx(np.linalg.slogdet(matrix)[1])
     assert solver.solve(matrix @ np.arange(200.0)) == pytest.approx(np.arange(200.0), abs=1e-4)
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.adaptive import CASES, HALF, PAPER_PAIRS, SPREAD, measure, run_adaptive_study
 from panelscale import InputError, fit_comparisons
 from panelscale.design.adaptive import next_pairs
 from panelscale.simulation import simulate_comparisons
 from panelscale.tables import read_comparisons
+from tests.comparisons.studies import KNEES, PAIRS, SPREAD, measure, run_adaptive_study
 
 
 def times_asked(*tables):
@@ -48,8 +48,8 @@ def test_new_cases_come_in_and_retired_and_pending_ones_stay_out():
 
 @pytest.mark.parametrize("shape", ["normal", "skewed"])
 def test_half_the_pairs_match_the_paper_and_stay_honest(shape):
-    paper, truth = simulate_comparisons(CASES, 13, pairs=PAPER_PAIRS, shape=shape, spread=SPREAD)
-    adaptive = run_adaptive_study(truth.severity, HALF, seed=0)
+    paper, truth = simulate_comparisons(KNEES, 13, pairs=PAIRS[32], shape=shape, spread=SPREAD)
+    adaptive = run_adaptive_study(truth.severity, PAIRS[32] // 2, seed=0, size=KNEES // 2)
     fit = fit_comparisons(adaptive)
     result = measure(fit, truth.severity)
     assert result["error"] < measure(fit_comparisons(paper, "map"), truth.severity)["error"]

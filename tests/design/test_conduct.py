@@ -60,7 +60,7 @@ def alarms_on_pairs(answers):
     pairs = Comparisons.build(
         "q", answers["left"], answers["right"], answers["value"] == "left", rater=answers["rater"]
     )
-    alarms = check_pairs(answers, ComparisonFit(pairs, "bayes", lattice=False))
+    alarms = check_pairs(answers, ComparisonFit(pairs, "bayes"))
     return {(alarm.rater, alarm.kind) for alarm in alarms + find_haste(answers)}
 
 

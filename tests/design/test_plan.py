@@ -30,10 +30,9 @@ def test_a_plan_for_pairs_comes_true():
     assert mean == pytest.approx(plan.forecast["reliability"], abs=0.03)
 
 
-def test_the_forecast_interval_is_that_of_the_full_fit():
-    """With few comparisons, the quick fit's intervals are a fifth narrower."""
+def test_the_forecast_interval_is_that_of_a_fit():
     forecast = plan_study(cases=60, per_case=10, simulations=40).forecast["interval"]
-    studies = [simulate_comparisons(60, per_case=10, lapses=0.03, seed=n)[0] for n in range(20)]
+    studies = [simulate_comparisons(60, 1, 10, lapses=0.03, seed=n)[0] for n in range(20)]
     widths = [fit_comparisons(pairs).severity.eval("high - low").mean() for pairs in studies]
     assert forecast == pytest.approx(np.mean(widths), rel=0.12)
 

@@ -8,9 +8,10 @@ from panelscale.comparisons.fit import fit_comparisons
 from panelscale.design.scales.cuts import Continuum
 from panelscale.design.scales.designing import design_scale
 from panelscale.errors import InputError
+from panelscale.families.choice import Choice
 from panelscale.grades.fit import fit_grades
 from panelscale.report.scales import save_atlas
-from panelscale.simulation import answer_pairs, simulate_comparisons, simulate_grades
+from panelscale.simulation import simulate_comparisons, simulate_grades
 from tests.images.made_up import noise, raster
 
 
@@ -48,7 +49,7 @@ def test_the_forecasts_hold_for_the_true_severities():
         lead = rng.choice(truth[grade == lower + 1], 20_000) - rng.choice(
             truth[grade == lower], 20_000
         )
-        right = answer_pairs(lead, 0.02, rng).mean()
+        right = Choice(0.02).simulate(lead, rng).mean()
         assert right == pytest.approx(design.grades["told_from_next"][lower], abs=0.03)
     cases = design.cases
     assert (cases["grade"] == grade).mean() == pytest.approx(cases["chance"].mean(), abs=0.05)

@@ -2,26 +2,26 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from panelscale.families.choice import Choice
 from panelscale.reference.anchors import Anchors, Answer
 from panelscale.reference.placing import describe_answers
 from panelscale.reference.population import Population
 from panelscale.reference.result import ABOVE, BELOW
-from panelscale.reference.sitting import Sitting
-from panelscale.simulation import answer_pairs
+from panelscale.reference.turns import Turns
 
 
 def sit(reference, true_anchors, severity, rng, comparisons=12):
-    sitting = Sitting(reference.anchors, np.arange(len(true_anchors)), comparisons)
-    while turn := sitting.next_turn():
-        won = answer_pairs(severity - true_anchors[[turn.anchor]], 0.02, rng)[0]
-        sitting.history.append((turn, bool(won) == turn.new_on_left))
-    return sitting
+    turns = Turns(reference.anchors, np.arange(len(true_anchors)), comparisons)
+    while turn := turns.next_turn():
+        won = Choice(0.02).simulate(severity - true_anchors[[turn.anchor]], rng)[0]
+        turns.history.append((turn, bool(won) == turn.new_on_left))
+    return turns
 
 
 def test_the_posterior_matches_importance_sampling():
     """Repeated answers against one anchor share its error, and a tie is half a win each way."""
     population = Population(np.array([-2.0, 0.0, 1.0, 3.0]), np.array([0.5, 1.5, 0.8, 0.6]))
-    anchors = Anchors(tuple("abcd"), population, 0.05)
+    anchors = Anchors(tuple("abcd"), population, Choice(0.05))
     answers = [Answer(0, 1), Answer(1, 1, 5), Answer(1, 0, 3), Answer(2, 0.5), Answer(3, 0)]
     rng = np.random.default_rng(0)
     prior = anchors.locate([])
@@ -29,7 +29,7 @@ def test_the_posterior_matches_importance_sampling():
     truth = rng.normal(population.severity, population.sd, (len(new), 4))
     chance = 0.025 + 0.95 * expit(new[:, None] - truth)
     weight = np.prod(
-        [(chance[:, a] ** s * (1 - chance[:, a]) ** (1 - s)) ** n for a, s, n in answers], 0
+        [(chance[:, a] ** s * (1 - chance[:, a]) ** (1 - s)) ** n for a, s, n, _ in answers], 0
     )
     belief = anchors.locate(answers)
     error = 4 * belief.sd * np.sqrt((weight**2).sum()) / weight.sum()
@@ -47,7 +47,7 @@ def test_twelve_adaptive_comparisons_cover_the_truth_and_beat_twelve_random_ones
     random = []
     for severity in new:
         opponents = rng.choice(len(truth), 12, replace=False)
-        scores = answer_pairs(severity - truth[opponents], 0.02, rng)
+        scores = Choice(0.02).simulate(severity - truth[opponents], rng)
         random.append(reference.anchors.locate(map(Answer, opponents, scores)))
     low, high = np.transpose([belief.interval for belief in adaptive])
     assert np.mean((low < new) & (new < high)) >= 0.9
@@ -65,9 +65,9 @@ def test_a_case_beyond_either_end_is_flagged(compared):
 
 def test_a_sitting_evens_out_sides_and_shows_no_anchor_twice(compared):
     reference, truth = compared
-    sitting = sit(reference, truth, 1.0, np.random.default_rng(5), comparisons=10)
-    assert sum(turn.new_on_left for turn, _ in sitting.history) == 5
-    assert len({turn.anchor for turn, _ in sitting.history}) == 10
-    record = sitting.to_comparisons("severity", "c1")
+    turns = sit(reference, truth, 1.0, np.random.default_rng(5), comparisons=10)
+    assert sum(turn.new_on_left for turn, _ in turns.history) == 5
+    assert len({turn.anchor for turn, _ in turns.history}) == 10
+    record = turns.to_comparisons("severity", "c1")
     assert "c1 (new)" in record.cases
     assert record.adaptive.all()

@@ -95,7 +95,7 @@ def test_an_oversized_reference_is_neither_read_nor_written(compared, tmp_path, 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(InputError, match="newer panelscale"):
-        read_reference(altered(tmp_path, lambda contents: contents.update(format=2, anchors=7)))
+        read_reference(altered(tmp_path, lambda contents: contents.update(format=99, anchors=7)))
 
 
 @pytest.mark.parametrize(

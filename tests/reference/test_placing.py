@@ -8,10 +8,12 @@ from scipy.special import ndtr
 from panelscale.comparisons.fit import fit_comparisons
 from panelscale.data import Comparisons, Grades
 from panelscale.errors import InputError
+from panelscale.families.choice import Choice
 from panelscale.reference.building import build_reference, match_grades
+from panelscale.reference.file import read_reference
 from panelscale.reference.placing import place_cases
 from panelscale.reference.result import ANOTHER_OPINION, CONFLICT
-from panelscale.simulation import answer_pairs, simulate_comparisons, simulate_grades
+from panelscale.simulation import simulate_comparisons, simulate_grades
 
 
 def against_anchors(reference, truth, new, rng, each=30):
@@ -19,7 +21,7 @@ def against_anchors(reference, truth, new, rng, each=30):
     case = np.repeat(np.arange(len(new)), each)
     anchor = rng.integers(len(truth), size=len(case))
     names = np.array([[f"new{c}" for c in case], np.array(reference.anchors.names)[anchor]])
-    won, swap = answer_pairs(new[case] - truth[anchor], 0.02, rng), rng.random(len(case)) < 0.5
+    won, swap = Choice(0.02).simulate(new[case] - truth[anchor], rng), rng.random(len(case)) < 0.5
     left, right = np.where(swap, names[::-1], names)
     return Comparisons.build("severity", left, right, np.where(swap, 1 - won, won))
 
@@ -107,7 +109,7 @@ def test_the_matching_grade_follows_the_graders_true_thresholds(compared):
     placed = place_cases(matched, pairs, decision_at="c")
     assert list(placed.severity["grade"].drop("new2")) == ["a", "b", "d"]
     np.testing.assert_allclose(placed.severity["p_over_line"], ndtr(0.8 * new), atol=0.15)
-    assert placed.flagged(ANOTHER_OPINION) == ["new2"]
+    assert placed.flagged(ANOTHER_OPINION) == ["new1", "new2"]
 
 
 def test_grades_that_cannot_be_matched_are_refused(compared):
@@ -178,3 +180,33 @@ def test_only_cases_on_one_scale_become_anchors():
     assert "Left out: 2 cases" in repr(reference)
     with pytest.raises(InputError, match="bayes"):
         build_reference(fit_comparisons(record, "map"))
+
+
+def test_a_decision_from_comparisons_is_in_doubt_under_nine_chances_in_ten():
+    rng = np.random.default_rng(0)
+    pairs, truth = simulate_comparisons(150, 5, 30)
+    seen = truth.severity + rng.normal(0, 1.5, 150)
+    reference = build_reference(fit_comparisons(pairs), grades=1 + (seen > -1) + 1 * (seen > 1))
+    new, anchor = np.repeat(np.arange(40), 40), rng.integers(150, size=1600)
+    score = Choice().simulate(new / 4 - 4 - truth.severity.to_numpy()[anchor], rng)
+    judged = Comparisons.build("q", [f"n{n}" for n in new], truth.severity.index[anchor], score)
+    placed = place_cases(reference, judged, decision_at=3)
+    in_doubt = placed.severity["p_over_line"].between(0.1, 0.9)
+    assert 0 < in_doubt.sum() < 40
+    assert set(in_doubt.index[in_doubt]) <= set(placed.flagged(ANOTHER_OPINION))
+
+
+def test_new_cases_are_placed_with_the_studys_ties_and_side_habit(tmp_path):
+    rng = np.random.default_rng(0)
+    pairs, truth = simulate_comparisons(150, 5, 30, ties=3, side=1.2)
+    fit = fit_comparisons(pairs)
+    build_reference(fit).save(tmp_path / "scale.zip")
+    reference = read_reference(tmp_path / "scale.zip")
+    assert f"reliability {fit.summary['reliability']:.2f}" in repr(reference)
+    true = rng.normal(0, 2, 100)
+    new, anchor = np.repeat(np.arange(100), 20), rng.integers(150, size=2000)
+    score = Choice(0, 3).simulate(true[new] - truth.severity.to_numpy()[anchor] + 1.2, rng)
+    judged = Comparisons.build("q", new, truth.severity.index[anchor], score)
+    table = place_cases(reference, judged).severity
+    assert np.mean((table["low"] < true) & (true < table["high"])) > 0.88
+    assert np.mean(table["severity"] - true) == pytest.approx(0, abs=0.25)

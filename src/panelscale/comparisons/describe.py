@@ -6,50 +6,52 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from panelscale.comparisons.checks import NOT_CONVERGED
 from panelscale.comparisons.graph import WON, Graph
 from panelscale.comparisons.posterior import Posterior
-from panelscale.comparisons.ranks import Z, rank_intervals
+from panelscale.comparisons.ranks import rank_intervals
 from panelscale.comparisons.scores import auc, held_out_margins, held_out_placements, log_loss
 from panelscale.data import Comparisons, Flags
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
+from panelscale.fits.flags import join_flags
 
 if TYPE_CHECKING:
     from panelscale.comparisons.fit import ComparisonFit
 
 NEVER_WON, NEVER_LOST, NEVER_COMPARED = "never won", "never lost", "never compared"
-NOT_CONVERGED = "The fit did not settle, so its severities and intervals may be wrong."
 
 
-def severity_table(estimate: pd.Series, posterior: Posterior, graph: Graph) -> pd.DataFrame:
+def flag_cases(graph: Graph) -> pd.DataFrame:
+    wins, compared = graph.case_wins, graph.group > 0
+    never = {NEVER_WON: compared & (wins == 0), NEVER_LOST: compared & (wins == graph.judgements)}
+    return pd.DataFrame(never | {NEVER_COMPARED: ~compared})
+
+
+def severity_table(estimate: pd.Series, posterior: Posterior, flags: pd.DataFrame) -> pd.DataFrame:
+    graph = posterior.solver.graph
     severity, compared = estimate.to_numpy(), graph.group > 0
     unless_alone = np.where(compared, 1.0, np.nan)
     # Estimates that differ by less than the fit's own error share a rank.
     rank = estimate.round(6).groupby(graph.group).rank(method="min", ascending=False).to_numpy()
-    best, worst = rank_intervals(posterior)
-    wins = graph.total(graph.wins, graph.count - graph.wins)
-
-    flags = np.full(graph.cases, "", object)
-    flags[wins == 0], flags[wins == graph.judgements] = NEVER_WON, NEVER_LOST
-    flags[~compared] = NEVER_COMPARED
+    (best, worst), (low, high) = rank_intervals(posterior), posterior.interval
+    words = join_flags(flags)
     if graph.group.max() > 1:
-        flags[compared] = [
-            "; ".join(filter(None, [f"ranked only within group {group}", flag]))
-            for group, flag in zip(graph.group[compared], flags[compared], strict=True)
-        ]
+        within = "ranked only within group " + pd.Series(graph.group, words.index).astype(str)
+        words = words.mask(compared, (within + "; " + words).str.removesuffix("; "))
     whole = np.int64 if compared.all() else float
     columns = {
         "severity": severity,
         "sd": np.sqrt(posterior.variance) * unless_alone,
-        "low": severity - posterior.mean + posterior.quantile(-Z),
-        "high": severity - posterior.mean + posterior.quantile(Z),
+        "low": severity - posterior.mean + low,
+        "high": severity - posterior.mean + high,
         "rank": rank.astype(whole),
         "rank_low": np.minimum(best, rank).astype(whole),
         "rank_high": np.maximum(worst, rank).astype(whole),
         "n": graph.judgements.round().astype(np.int64),
-        "wins": wins,
+        "wins": graph.case_wins,
         "group": graph.group,
-        "flags": flags,
+        "flags": words,
     }
     return pd.DataFrame(columns, estimate.index)
 
@@ -59,28 +61,17 @@ def scored_rows(pairs: Comparisons) -> Flags:
     return (pairs.score != 0.5) & ~pairs.adaptive
 
 
-def reliability(fit: "ComparisonFit") -> float:
-    """The share of the estimates' variation, within groups, that is not error."""
-    posterior, compared = fit.posterior, fit.graph.group > 0
-    signal = np.square(posterior.mean[compared]).mean()
-    error = posterior.own_variance[compared].mean()
-    # Posterior means are shrunk, so their variance leaves the error out; a mode's includes it.
-    return float(
-        signal / (signal + error) if fit.method == "bayes" else 1 - error / max(signal, error)
-    )
-
-
 def summarise(fit: "ComparisonFit") -> dict[str, Any]:
-    pairs, graph, flags = fit.comparisons, fit.graph, fit.severity["flags"]
+    pairs, graph, posterior = fit.comparisons, fit.graph, fit.posterior
     scored = scored_rows(pairs)
     count, score, chance = pairs.count[scored], pairs.score[scored], fit.held_out[scored]
     towards_winner = 2 * score - 1
-    margin = (fit.posterior.mean[pairs.left] - fit.posterior.mean[pairs.right])[scored]
+    margin = (posterior.mean[pairs.left] - posterior.mean[pairs.right])[scored]
     scores = dict.fromkeys(["auc", "auc_in_sample", "log_loss"])
     if scored.any():
         scores["log_loss"] = float(np.average(log_loss(chance, score), weights=count))
         placement = held_out_placements(
-            held_out_margins(chance, score),
+            held_out_margins(posterior, pairs.score)[scored],
             count,
             graph.row_pair[scored],
             graph.row_outcome[scored] == WON,
@@ -98,14 +89,20 @@ def summarise(fit: "ComparisonFit") -> dict[str, Any]:
         "scored": round(count.sum()),
         "groups": int(graph.group.max()),
         "uncompared": int((graph.group == 0).sum()),
-        "never_won": int(flags.str.endswith(NEVER_WON).sum()),
-        "never_lost": int(flags.str.endswith(NEVER_LOST).sum()),
-        "reliability": reliability(fit),
+        "never_won": int(fit.flags[NEVER_WON].sum()),
+        "never_lost": int(fit.flags[NEVER_LOST].sum()),
+        "reliability": fit.reliability,
         **scores,
         "spread": fit.spread,
         "slant": fit.slant,
         "lapse": fit.lapse,
+        "side": fit.side,
+        "tie_threshold": posterior.choice.threshold,
+        "quirk_sd": posterior.quirk_sd,
+        "clusters": posterior.clusters,
+        "weak_directions": posterior.directions,
         "converged": bool(fit.converged),
+        **fit.verdict.summary,
         "notes": list(fit.notes),
     }
 
@@ -140,7 +137,12 @@ def headline(fit: "ComparisonFit") -> list[str]:
     scores = f"Reliability {summary['reliability']:.2f}."
     if summary["auc"] is not None:
         scores += f" AUC {summary['auc']:.3f} held out, {summary['auc_in_sample']:.3f} in sample."
-    return [f"{fit.comparisons.question}: {size}, fitted by '{fit.method}'.", scores, *fit.notes]
+    return [
+        f"{fit.comparisons.question}: {size}, fitted by '{fit.method}'.",
+        scores,
+        repr(fit.verdict),
+        *fit.notes,
+    ]
 
 
 def span(severity: pd.Series, among: Collection[str]) -> pd.Series:

@@ -13,15 +13,19 @@ from scipy.special import expit, ndtr
 
 from panelscale.comparisons import describe
 from panelscale.comparisons.bayes import fit_bayes
+from panelscale.comparisons.checks import NOT_CONVERGED, judge
 from panelscale.comparisons.graph import Graph
-from panelscale.comparisons.likelihood import choice_probability
 from panelscale.comparisons.network import Network, network_around, typical_pair
 from panelscale.comparisons.newton import Mode, require_mle
 from panelscale.comparisons.posterior import Posterior
-from panelscale.comparisons.raters import check_raters
+from panelscale.comparisons.raters import flag_raters, rater_table
 from panelscale.comparisons.scores import calibrate
 from panelscale.data import Comparisons, Floats, Indices
 from panelscale.errors import ConvergenceWarning, InputError, list_some
+from panelscale.fits.interface import Discernment
+from panelscale.fits.plotting import draw
+from panelscale.fits.reliability import reliability
+from panelscale.fits.verdict import Verdict
 from panelscale.numerics.threads import one_thread
 
 if TYPE_CHECKING:
@@ -35,7 +39,7 @@ Pictures = Mapping[str, Path] | None
 def fit_comparisons(pairs: Comparisons, method: str = "bayes") -> "ComparisonFit":
     """Fit the Bradley–Terry model.
 
-    `bayes` learns the spread and shape of the severities, and how often raters lapse. `map` has
+    `bayes` learns the severities' distribution and each rater's habits from the data. `map` has
     the fixed Gamma prior of BradleyTerryScalable. `mle` has none, and does not always exist.
     """
     if method not in METHODS:
@@ -43,7 +47,7 @@ def fit_comparisons(pairs: Comparisons, method: str = "bayes") -> "ComparisonFit
     _check(pairs)
     fit = ComparisonFit(pairs if pairs.count.all() else pairs.select(pairs.count > 0), method)
     if not fit.converged:
-        warnings.warn(describe.NOT_CONVERGED, ConvergenceWarning, stacklevel=2)
+        warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=2)
     if method != "bayes" and pairs.adaptive.any():
         warnings.warn(describe.inflation_note(method), stacklevel=2)
     return fit
@@ -68,12 +72,13 @@ def _check(pairs: Comparisons) -> None:
 class ComparisonFit:
     """Severities in logits. They average 0, and can be compared only within a group.
 
-    Everything but the estimate is worked out when first asked for. Without the `lattice`, a
-    small study fits several times faster, but its intervals are somewhat too narrow.
+    Everything but the estimate is worked out when first asked for.
     """
 
-    def __init__(self, comparisons: Comparisons, method: str, lattice: bool = True) -> None:
-        self.comparisons, self.method, self._lattice = comparisons, method, lattice
+    unit = "logits"
+
+    def __init__(self, comparisons: Comparisons, method: str) -> None:
+        self.comparisons, self.question, self.method = comparisons, comparisons.question, method
         self.graph = Graph.of(comparisons)
         if method == "mle":
             require_mle(comparisons, self.graph)
@@ -84,7 +89,7 @@ class ComparisonFit:
     def bayes_posterior(self) -> Posterior:
         """Raters are always checked against this, so that no flag depends on the method."""
         with one_thread():
-            return fit_bayes(self.comparisons, self.graph, self._lattice)
+            return fit_bayes(self.comparisons, self.graph)
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -105,7 +110,12 @@ class ComparisonFit:
     @cached_property
     def severity(self) -> pd.DataFrame:
         """By case: the estimate and the rank, each with a 95% interval, and any flags."""
-        return describe.severity_table(self.estimate, self.posterior, self.graph)
+        return describe.severity_table(self.estimate, self.posterior, self.flags)
+
+    @cached_property
+    def flags(self) -> pd.DataFrame:
+        """By case, a column of booleans for each flag."""
+        return describe.flag_cases(self.graph).set_axis(self._cases)
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -126,23 +136,53 @@ class ComparisonFit:
     @property
     def slant(self) -> float:
         """The skew normal's α, negative where the longer tail is the mild one."""
-        return self.posterior.slant
+        return self.posterior.alpha
 
     @property
     def lapse(self) -> float:
         """The share of judgements made at random."""
-        return self.posterior.lapse
+        return float(self.posterior.choice.lapse)
+
+    @property
+    def side(self) -> float:
+        """The raters' mean habit of choosing the left, in logits."""
+        habits = self.posterior.habits
+        return float(habits.side[self.comparisons.rater].mean()) if habits else 0.0
+
+    @property
+    def discernment(self) -> Discernment:
+        return Discernment(1.0, self.lapse)
 
     @cached_property
+    def reliability(self) -> float:
+        """The share of the variation in severity, within groups, that the estimates capture."""
+        compared = self.graph.group > 0
+        mean, variance = self.posterior.mean[compared], self.posterior.reordering_variance[compared]
+        if self._mode:
+            # Scale separation: unlike a posterior mean's, a mode's variance includes its error.
+            return float(1 - variance.mean() / max(mean.var(), variance.mean()))
+        return reliability(mean, variance)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether the model fits these comparisons."""
+        with one_thread():
+            return judge(self.comparisons, self.bayes_posterior, self.converged)
+
+    @property
     def held_out(self) -> Floats:
         """For each row of `comparisons`, the chance of `left` by all the other judgements."""
-        return self._chance(self.posterior.held_out_margin, self.posterior.held_out_variance)
+        return self.posterior.held_out.chance
 
     @cached_property
     def raters(self) -> pd.DataFrame:
-        """By rater: fit to the others, side habit, self-consistency, pace and flags."""
-        posterior = self.bayes_posterior if self.comparisons.raters else self.posterior
-        return check_raters(self.comparisons, posterior)
+        """By rater: fit to the others, side habit, lapse rate, self-consistency, pace and flags."""
+        return rater_table(self.comparisons, self.bayes_posterior, self.rater_flags)
+
+    @cached_property
+    def rater_flags(self) -> pd.DataFrame:
+        """By rater, a column of booleans for each flag."""
+        return flag_raters(self.comparisons, self.bayes_posterior)
 
     @cached_property
     def calibration(self) -> pd.DataFrame:
@@ -161,12 +201,12 @@ class ComparisonFit:
         return describe.notes(self)
 
     def probability(self, first: Iterable[str], second: Iterable[str]) -> Floats:
-        """The chance that a rater picks `first` over `second`; 0.5 between groups."""
+        """The chance that a rater picks `first`, a tie counting half; 0.5 between groups."""
         a, b = self._places(first, second)
         if self._mode:
             chance = expit(self._mode.severity[a] - self._mode.severity[b])
         else:
-            chance = self._chance(*self.posterior.difference(a, b, self.posterior.drift))
+            chance = self.posterior.choice.expected_score(*self.posterior.lead(a, b))
         return np.where(self.graph.component[a] == self.graph.component[b], chance, 0.5)
 
     def probability_worse(self, first: Iterable[str], second: Iterable[str]) -> Floats:
@@ -175,9 +215,6 @@ class ComparisonFit:
         mean, variance = self.posterior.difference(a, b, self.posterior.reordering_drift)
         chance = ndtr(mean / np.sqrt(variance).clip(1e-12))
         return np.where(self.graph.component[a] == self.graph.component[b], chance, np.nan)
-
-    def _chance(self, mean: Floats, variance: Floats) -> Floats:
-        return expit(mean) if self._mode else choice_probability(mean, variance, self.lapse)
 
     def _places(self, first: Iterable[str], second: Iterable[str]) -> tuple[Indices, Indices]:
         a, b = self.locate(first), self.locate(second)
@@ -212,30 +249,21 @@ class ComparisonFit:
     def plot_network(
         self, first: str | None = None, second: str | None = None, pictures: Pictures = None
     ) -> "Figure":
-        from panelscale.figures.comparison_network import plot_network
-
-        return plot_network(self.network(first, second), self.comparisons.cases, pictures or {})
+        network, cases = self.network(first, second), self.comparisons.cases
+        return draw("comparison_network.plot_network", network, cases, pictures or {})
 
     def plot_histogram(self, pictures: Pictures = None) -> "Figure":
         """`pictures` gives the paths of cases' pictures, to show beneath the examples."""
-        from panelscale.figures.comparisons import plot_histogram
-
-        return plot_histogram(self, pictures or {})
+        return draw("comparisons.plot_histogram", self, pictures or {})
 
     def plot_ranking(self) -> "Figure":
-        from panelscale.figures.comparisons import plot_ranking
-
-        return plot_ranking(self)
+        return draw("comparisons.plot_ranking", self)
 
     def plot_calibration(self) -> "Figure":
-        from panelscale.figures.comparisons import plot_calibration
-
-        return plot_calibration(self)
+        return draw("comparisons.plot_calibration", self)
 
     def plot_raters(self) -> "Figure":
-        from panelscale.figures.comparisons import plot_raters
-
-        return plot_raters(self)
+        return draw("comparisons.plot_raters", self)
 
     def to_arviz(self, draws: int = 1000, seed: int = 0) -> "DataTree":
         """One chain of draws from the posterior's normal approximation. Needs the `arviz` extra."""

@@ -1,6 +1,6 @@
 """Who was compared with whom: the comparisons merged into distinct pairs, and their groups."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from panelscale.comparisons.recycling import Recycler
 from panelscale.data import Comparisons, Floats, Indices
 from panelscale.numerics.jit import kernel
 
@@ -18,32 +17,29 @@ Places = NDArray[np.uint32]
 
 # The rows of `Graph.outcomes`.
 LOST, TIED, WON = 0, 1, 2
+# The values of a tile of so many cases fit in the processor's cache.
+TILE = 2**14
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Distinct pairs with `first` < `second`, sorted by `first`.
+    """Distinct pairs with `first` < `second`, by the tile that holds `second` and then by `first`.
 
-    The pairs whose first case is i run from `start[i]` to `start[i + 1]`. `outcomes` counts how
-    often the first case lost, tied and won. Each row of the comparisons has its `row_pair`, and
-    a `row_outcome` for that pair's first case.
+    `outcomes` counts how often the first case lost, tied and won. Each row of the comparisons has
+    its `row_pair`, and a `row_outcome` for that pair's first case.
     """
 
-    start: Places
+    cases: int
     first: Places
     second: Places
     outcomes: Floats
     row_pair: Places
     row_outcome: NDArray[np.uint8]
-    arrays: Recycler = field(default_factory=Recycler)
 
     @classmethod
     def of(cls, pairs: Comparisons) -> Self:
-        return cls(*_merge(pairs.left, pairs.right, pairs.score, pairs.count, len(pairs.cases)))
-
-    @property
-    def cases(self) -> int:
-        return len(self.start) - 1
+        cases = len(pairs.cases)
+        return cls(cases, *_merge(pairs.left, pairs.right, pairs.score, pairs.count, cases))
 
     @cached_property
     def count(self) -> Floats:
@@ -56,6 +52,10 @@ class Graph:
         return self.outcomes[WON] + self.outcomes[TIED] / 2
 
     @cached_property
+    def case_wins(self) -> Floats:
+        return self.total(self.wins, self.count - self.wins)
+
+    @cached_property
     def judgements(self) -> Floats:
         """Judgements of each case."""
         return self.total(self.count, self.count)
@@ -63,7 +63,9 @@ class Graph:
     @cached_property
     def component(self) -> Indices:
         """Each case's connected component, counted from 0."""
-        return connected_components(self.links(), directed=False)[1].astype(np.int64)
+        return connected_components(self.links(np.ones(len(self.first), bool)), directed=False)[
+            1
+        ].astype(np.int64)
 
     @cached_property
     def component_size(self) -> Indices:
@@ -77,26 +79,31 @@ class Graph:
         number = np.argsort(np.argsort(-sizes, kind="stable")) + 1
         return np.where(sizes > 1, number, 0)[self.component]
 
-    def links(self) -> csr_array:
-        """The upper triangle of the adjacency matrix."""
-        entries = np.ones(len(self.second)), self.second.view(np.int32), self.start.view(np.int32)
-        return csr_array(entries, shape=(self.cases, self.cases))
+    def links(self, values: np.ndarray) -> csr_array:
+        """The upper triangle of a matrix with a value for each pair."""
+        ends = self.first.view(np.int32), self.second.view(np.int32)
+        return csr_array((values, ends), shape=(self.cases, self.cases))
+
+    def find(self, one: Indices, other: Indices) -> Indices:
+        """The pair of each two cases, or −1 if they never met."""
+        numbered = self.links(np.arange(1, len(self.first) + 1))
+        return numbered[np.minimum(one, other), np.maximum(one, other)] - 1
 
     def total(self, to_first: Floats, to_second: Floats) -> Floats:
         """For each case, the sum of what its pairs give it."""
-        return _total(self.start, self.second, to_first, to_second, 1.0)
+        return _total(self.first, self.second, to_first, to_second, 1.0, self.cases)
 
     def net(self, values: Floats) -> Floats:
         """For each case, the sum over the pairs where it is first, less that where it is second."""
-        return _total(self.start, self.second, values, values, -1.0)
+        return _total(self.first, self.second, values, values, -1.0, self.cases)
 
     def difference(self, values: Floats) -> Floats:
         """For each pair, the first case's value less the second's."""
-        return _difference(self.first, self.second, values, self.by_pair())
+        return _difference(self.first, self.second, values, np.empty(len(self.first)))
 
-    def by_pair(self) -> Floats:
-        """An array to fill in, with a place for each pair."""
-        return self.arrays.empty(len(self.first))
+    def laplacian(self, weight: Floats, values: Floats) -> Floats:
+        """L·values, where x'Lx = Σ weight·(x_first − x_second)²."""
+        return add_laplacian(self.first, self.second, weight, values, np.zeros(self.cases))
 
     def centre(self, values: Floats) -> Floats:
         """Values by case, or rows of them, less the mean of their component."""
@@ -108,53 +115,47 @@ class Graph:
 
 @kernel
 def _merge(left: Indices, right: Indices, score: Floats, count: Floats, cases: int) -> tuple:
-    """Sort the rows by their lower case with a counting sort, then number the distinct pairs."""
-    rows = len(left)
-    end = np.zeros(cases + 1, np.uint32)
+    """Put the rows in the pairs' order with a counting sort, then number the distinct pairs."""
+    rows, tile = len(left), TILE * (cases // (16 * TILE) + 1)
+    bucket = np.empty(rows, np.uint32)
+    end = np.zeros(cases * (cases // tile + 1) + 1, np.uint32)
     for row in range(rows):
-        end[min(left[row], right[row]) + 1] += 1
-    for case in range(cases):
-        end[case + 1] += end[case]
-    order, other = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
-    row_outcome = np.empty(rows, np.uint8)
+        low, high = min(left[row], right[row]), max(left[row], right[row])
+        bucket[row] = np.uint32(high) // np.uint32(tile) * cases + low
+        end[bucket[row] + 1] += 1
+    for place in range(1, len(end)):
+        end[place] += end[place - 1]
+    entries = np.empty((rows, 3), np.uint32)
     for row in range(rows):
-        low = min(left[row], right[row])
-        order[end[low]], other[end[low]] = row, max(left[row], right[row])
-        end[low] += 1
-        row_outcome[row] = 1 + (2 * score[row] - 1) * (2 * (low == left[row]) - 1)
+        place = end[bucket[row]]
+        end[bucket[row]] += 1
+        entries[place, 0], entries[place, 1] = row, min(left[row], right[row])
+        entries[place, 2] = max(left[row], right[row])
 
-    start = np.zeros(cases + 1, np.uint32)
     first, second = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
-    row_pair = np.empty(rows, np.uint32)
-    latest_pair = np.full(cases, -1)
-    pairs = place = 0
-    for case in range(cases):
-        while place < end[case]:
-            if latest_pair[other[place]] < start[case]:
-                latest_pair[other[place]] = pairs
-                first[pairs], second[pairs] = case, other[place]
-                pairs += 1
-            row_pair[order[place]] = latest_pair[other[place]]
-            place += 1
-        start[case + 1] = pairs
+    row_pair, latest_pair, pairs = bucket, np.full(cases, -1, np.int32), 0
+    for place in range(rows):
+        row, low, high = entries[place, 0], entries[place, 1], entries[place, 2]
+        if latest_pair[high] < 0 or first[latest_pair[high]] != low:
+            latest_pair[high], first[pairs], second[pairs] = pairs, low, high
+            pairs += 1
+        row_pair[row] = latest_pair[high]
 
-    outcomes = np.zeros((3, pairs))
+    outcomes, row_outcome = np.zeros((3, pairs)), np.empty(rows, np.uint8)
     for row in range(rows):
+        row_outcome[row] = 1 + (2 * score[row] - 1) * (2 * (left[row] < right[row]) - 1)
         outcomes[row_outcome[row], row_pair[row]] += count[row]
-    return start, first[:pairs], second[:pairs], outcomes, row_pair, row_outcome
+    return first[:pairs], second[:pairs], outcomes, row_pair, row_outcome
 
 
 @kernel
 def _total(
-    start: Places, second: Places, to_first: Floats, to_second: Floats, sign: float
+    first: Places, second: Places, to_first: Floats, to_second: Floats, sign: float, cases: int
 ) -> Floats:
-    total = np.zeros(len(start) - 1)
-    for case in range(len(total)):
-        own = 0.0
-        for pair in range(start[case], start[case + 1]):
-            own += to_first[pair]
-            total[second[pair]] += sign * to_second[pair]
-        total[case] += own
+    total = np.zeros(cases)
+    for pair in range(len(first)):
+        total[first[pair]] += to_first[pair]
+        total[second[pair]] += sign * to_second[pair]
     return total
 
 
@@ -163,3 +164,18 @@ def _difference(first: Places, second: Places, values: Floats, difference: Float
     for pair in range(len(first)):
         difference[pair] = values[first[pair]] - values[second[pair]]
     return difference
+
+
+@kernel
+def add_laplacian(
+    first: Places, second: Places, weight: Floats, values: Floats, product: Floats
+) -> Floats:
+    # Neighbouring pairs share a case, and each sum would wait for the last. So two runs take turns.
+    half = np.uint64((len(first) + 1) // 2)
+    for turn in range(np.uint64(len(first))):
+        pair = (turn >> np.uint64(1)) + (turn & np.uint64(1)) * half
+        a, b = first[pair], second[pair]
+        flow = weight[pair] * (values[a] - values[b])
+        product[a] += flow
+        product[b] -= flow
+    return product

@@ -1,151 +1,131 @@
-"""Averaging over the prior's unknown s, α and λ, without which intervals are too narrow."""
+"""The unknowns that all cases share and their priors, in coordinates that are near normal."""
 
-import heapq
-from dataclasses import dataclass
-from itertools import product
-from typing import NamedTuple
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from panelscale.comparisons.prior import HIGHEST, LONGEST_STEP, LOWEST, Hyperparameters
-from panelscale.comparisons.propagation import Propagation
-from panelscale.comparisons.sweep import Sweep
 from panelscale.data import Floats
 
-MOST_NEWTON_STEPS = 15
-# The lattice's spacing in SDs, and how far below the best a log posterior may be and still spread.
-SPACING, DEPTH, MOST_POINTS = 1.5, 3.5, 300
-# In a tiny study log s has a long lower tail and a sharp upper edge, which longer steps would miss.
-LONGEST_SPREAD_STEP = 0.6
-_NEIGHBOURS = [sign * axis for axis, sign in product(np.eye(3, dtype=int), (1, -1))]
+
+@dataclass(frozen=True)
+class Chi:
+    """Half-normal with one degree of freedom, Rayleigh with two. The coordinate is the log."""
+
+    scale: float
+    degrees: int = 1
+    bounds: ClassVar[tuple[float, float]] = -14.0, 4.0
+    longest_step: ClassVar[float] = 0.5
+
+    def value(self, coordinate: float) -> float:
+        return math.exp(coordinate)
+
+    def coordinate(self, value: float) -> float:
+        return math.log(value)
+
+    def derivatives(self, coordinate: float) -> tuple[float, float]:
+        """The log density's gradient, and its curvature, floored in the long lower tail."""
+        size = (math.exp(coordinate) / self.scale) ** 2
+        return self.degrees - size, 2 * size + 1
+
+
+@dataclass(frozen=True)
+class Normal:
+    scale: float
+    bounds: tuple[float, float] = (-8.0, 8.0)
+    longest_step: ClassVar[float] = 0.5
+
+    def value(self, coordinate: float) -> float:
+        return coordinate
+
+    def coordinate(self, value: float) -> float:
+        return value
+
+    def derivatives(self, coordinate: float) -> tuple[float, float]:
+        return -coordinate / self.scale**2, self.scale**-2
+
+
+@dataclass(frozen=True)
+class Beta:
+    """The coordinate is the cube root."""
+
+    a: float
+    b: float
+    bounds: ClassVar[tuple[float, float]] = 0.02, 0.98
+    longest_step: ClassVar[float] = 0.08
+
+    def value(self, coordinate: float) -> float:
+        return coordinate**3
+
+    def coordinate(self, value: float) -> float:
+        return math.cbrt(value)
+
+    def derivatives(self, coordinate: float) -> tuple[float, float]:
+        x, rise = coordinate, 3 * self.a - 1
+        fall = 3 * x * x / (1 - x**3)
+        return rise / x - (self.b - 1) * fall, rise / x**2 + (self.b - 1) * fall * (2 / x + fall)
+
+
+Hyperprior = Chi | Normal | Beta
 
 
 @dataclass(frozen=True, eq=False)
-class Peak:
-    """The hyperparameters' mode, and their covariance as `root`·`root`'.
+class Hyperparameters:
+    """A name may be borne by several in a row, such as the spread of each cluster."""
 
-    `drift` holds the derivatives of the centred means along `root`'s columns.
-    """
+    names: tuple[str, ...]
+    priors: tuple[Hyperprior, ...]
+    coordinates: Floats
 
-    sweep: Sweep
-    root: Floats
-    drift: Floats
-    settled: bool
+    @classmethod
+    def of(cls, **terms: tuple[Hyperprior, ArrayLike]) -> Self:
+        """From each name's prior, and its value or values."""
+        rows = [(name, prior, x) for name, (prior, xs) in terms.items() for x in np.ravel(xs)]
+        coordinates = np.array([prior.coordinate(x) for _, prior, x in rows], float)
+        return cls(tuple(row[0] for row in rows), tuple(row[1] for row in rows), coordinates)
 
+    def __add__(self, other: Self) -> Self:
+        coordinates = np.concatenate([self.coordinates, other.coordinates])
+        return type(self)(self.names + other.names, self.priors + other.priors, coordinates)
 
-@dataclass(frozen=True, eq=False)
-class Average:
-    """s, α and λ, then by case what averaging makes of the severities.
+    def part(self, places: slice) -> Self:
+        return type(self)(self.names[places], self.priors[places], self.coordinates[places])
 
-    `widening` multiplies the variance at the mode; `drift`·`drift`' is the covariance of the
-    means; `third` is the third cumulant that the averaging adds.
-    """
+    def at(self, coordinates: Floats) -> Self:
+        """The same unknowns elsewhere, within their bounds."""
+        low, high = self.bounds
+        return replace(self, coordinates=np.minimum(np.maximum(coordinates, low), high))
 
-    hyperparameters: Floats
-    mean: Floats
-    widening: Floats | float
-    drift: Floats
-    third: Floats | float
-    settled: bool
+    def every(self, name: str) -> Floats:
+        return np.array(self._values.get(name, []))
 
+    def __getitem__(self, name: str) -> float:
+        """The value; 0 for a term that the model lacks."""
+        return self._values.get(name, [0.0])[0]
 
-def find_peak(propagation: Propagation, sweep: Sweep) -> Peak:
-    """Newton's method on the hyperparameters, with the sites settled anew at every point.
+    @property
+    def bounds(self) -> Floats:
+        return np.array([prior.bounds for prior in self.priors]).T
 
-    The sites follow the prior, so the posterior is flatter than it looks from fixed cavities:
-    far flatter with adaptive pairs, or with few cases judged many times.
-    """
-    centre = propagation.sites.graph.centre
-    sd = np.minimum(2 / np.sqrt(sweep.slope_and_curvature[1]), LONGEST_STEP)
-    here = sweep.hyperparameters.coordinates
-    for number in range(MOST_NEWTON_STEPS):
-        sweep, settled = propagation.settle_at(here, sweep, sd)
-        here, slope = sweep.hyperparameters.coordinates, sweep.slope_and_curvature[0]
-        steps = np.where(here > (LOWEST + HIGHEST) / 2, -0.7, 0.7) * np.minimum(sd, LONGEST_STEP)
-        nearby = [propagation.settle_at(there, sweep, sd)[0] for there in here + np.diag(steps)]
-        by_mean = np.array([centre(other.mean - sweep.mean) for other in nearby]).T / steps
-        curvature = np.array([slope - other.slope_and_curvature[0] for other in nearby]).T / steps
-        covariance = _invert(curvature, sweep.hyperparameters)
-        step, guessed, sd = covariance @ slope, sd, np.sqrt(covariance.diagonal())
-        if step @ slope < 0.15 and (sd < 4 * guessed).all():
-            break
-        # Later steps are shorter, so that the search cannot hop to and fro for ever.
-        step /= max(1 + number // 4, *np.abs(step) / LONGEST_STEP)
-        here = here + step
-    root = np.linalg.cholesky(covariance).astype(float)
-    return Peak(sweep, root, by_mean @ root, settled and bool(step @ slope < 1))
+    @property
+    def longest_step(self) -> Floats:
+        return np.array([prior.longest_step for prior in self.priors])
 
+    @property
+    def derivatives(self) -> Floats:
+        """The log prior's gradient and its curvature, in two rows."""
+        pairs = zip(self.priors, self.coordinates.tolist(), strict=True)
+        return np.array([prior.derivatives(x) for prior, x in pairs]).T
 
-def _invert(curvature: Floats, hyper: Hyperparameters) -> Floats:
-    """The covariance, held to little more than the prior's in any direction."""
-    prior_sd = (hyper.slope_and_curvature()[1] + np.array([1.0, 0.0, 0.0])) ** -0.5
-    scale = np.outer(prior_sd, prior_sd)
-    values, vectors = np.linalg.eigh((curvature + curvature.T) / 2 * scale)
-    return (vectors / np.maximum(values, 0.7)) @ vectors.T * scale
+    def newton_step(self, gradient: Floats, curvature: Floats) -> Floats:
+        return np.linalg.solve(curvature, gradient).clip(-self.longest_step, self.longest_step)
 
-
-def linearise(sweep: Sweep, drift: Floats, settled: bool) -> Average:
-    """With many cases, the means are linear in the hyperparameters over their plausible range."""
-    mean = sweep.sites.graph.centre(sweep.mean)
-    return Average(sweep.hyperparameters.values, mean, 1.0, drift, 0.0, settled)
-
-
-class _Point(NamedTuple):
-    log_posterior: float
-    hyperparameters: Floats
-    mean: Floats
-    variance: Floats
-
-
-def integrate(propagation: Propagation, peak: Peak) -> Average:
-    """A sum over a lattice, each point weighted by its posterior density."""
-    points, unsettled = _flood(propagation, peak)
-    if not points:
-        return linearise(peak.sweep, peak.drift, settled=False)
-    log_posterior, values, means, variances = map(np.array, zip(*points, strict=True))
-    total = np.logaddexp.reduce(log_posterior)
-    weight = np.exp(log_posterior - total)
-    mean, variance = weight @ means, weight @ variances
-    apart = means - mean
-    return Average(
-        weight @ values,
-        mean,
-        variance / np.maximum(variances[0], 1e-300),
-        apart.T * np.sqrt(weight),
-        weight @ (apart * (apart * apart + 3 * (variances - variance))),
-        settled=np.exp(np.array(unsettled) - total).sum() < 0.2,
-    )
-
-
-def _flood(propagation: Propagation, peak: Peak) -> tuple[list[_Point], list[float]]:
-    """Spread from the peak, best point first, so as to follow a skewed or curved posterior.
-
-    A point whose sites do not settle is listed apart, with its neighbour's evidence for its own.
-    """
-    graph, solver = propagation.sites.graph, propagation.solver
-    origin = peak.sweep.hyperparameters.coordinates
-    axes = peak.root * [min(SPACING, LONGEST_SPREAD_STEP / peak.root[0, 0]), SPACING, SPACING]
-    points: list[_Point] = []
-    unsettled: list[float] = []
-    seen, best = {(0, 0, 0)}, -np.inf
-    waiting = [(-np.inf, (0, 0, 0), peak.sweep)]
-    while waiting and -waiting[0][0] > best - DEPTH and len(seen) < MOST_POINTS:
-        parent_cost, place, parent = heapq.heappop(waiting)
-        coordinates = origin + axes @ place
-        if (coordinates < LOWEST).any() or (coordinates > HIGHEST).any():
-            continue
-        sweep, settled = propagation.settle_at(coordinates, parent)
-        hyper = sweep.hyperparameters
-        if not settled:
-            evidence = -parent_cost - parent.hyperparameters.log_density()
-            unsettled.append(evidence + hyper.log_density())
-            continue
-        log_posterior = sweep.log_evidence() + hyper.log_density()
-        mean, variance = graph.centre(sweep.mean), solver.centred(sweep.variance)
-        points.append(_Point(log_posterior, hyper.values, mean, variance))
-        best = max(best, log_posterior)
-        for step in _NEIGHBOURS:
-            if (neighbour := tuple((place + step).tolist())) not in seen:
-                seen.add(neighbour)
-                heapq.heappush(waiting, (-log_posterior, neighbour, sweep))
-    return points, unsettled
+    @cached_property
+    def _values(self) -> dict[str, list[float]]:
+        values: dict[str, list[float]] = {}
+        for name, prior, x in zip(self.names, self.priors, self.coordinates.tolist(), strict=True):
+            values.setdefault(name, []).append(prior.value(x))
+        return values

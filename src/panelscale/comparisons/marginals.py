@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 
+from panelscale.comparisons import matching
 from panelscale.comparisons.graph import Places
 from panelscale.comparisons.sweep import Sweep
 from panelscale.data import Floats
@@ -17,16 +18,18 @@ from panelscale.numerics.jit import kernel
 # Corrections are worked out at a few points, in SDs from the mean, and interpolated to these.
 _GRID = np.linspace(-7.0, 7.0, 43)
 FEW_SITES, MANY_POINTS, FEW_POINTS = 4000, 21, 9
+# Sites are taken so many at a time, which keeps the work in the processor's cache.
+_BLOCK = 4000
 
 
 def correct_marginals(sweep: Sweep, centred_variance: Floats) -> tuple[Floats, Floats, Floats]:
     """For centred severities: a shift of the mean, a factor for the variance, a third cumulant."""
-    few_sites = len(sweep.sites.pair) < FEW_SITES
+    few_sites = len(sweep.state.shift) < FEW_SITES
     points, interpolation = _points(MANY_POINTS if few_sites else FEW_POINTS)
     sd = np.sqrt(sweep.variance)
-    correction = _prior_correction(sweep, sd, points)
-    for block in sweep.sites.blocks():
-        _add_judgements(sweep, block, points, correction)
+    correction = _prior_correction(sweep, points).T.copy()
+    for start in range(0, len(sweep.state.shift), _BLOCK):
+        _add_judgements(sweep, start, points, correction)
     log_density = interpolation @ correction.T
     log_density -= _GRID[:, None] ** 2 / 2
     log_density -= log_density.max(axis=0)
@@ -53,48 +56,60 @@ def _points(count: int) -> tuple[Floats, Floats]:
     return points, interpolation
 
 
-def _prior_correction(sweep: Sweep, sd: Floats, points: Floats) -> Floats:
-    _, _, precision, pull, _ = sweep.sites.split(sweep.state)
-    severity = sweep.mean[:, None] + np.outer(sd, points)
-    log_site = severity * (pull[:, None] - precision[:, None] * severity / 2)
-    return sweep.hyperparameters.log_prior(severity) - log_site
+def _prior_correction(sweep: Sweep, points: Floats) -> Floats:
+    """(point, case): log E[prior / site | case]."""
+    state, covariance = sweep.state, sweep.variance_alone
+    if blocks := sweep.blocks:
+        covariance = covariance - (blocks.loadings * (blocks.root @ blocks.giving_way)).sum(axis=0)
+    marginal, site = (
+        (sweep.own_mean, sweep.own_variance),
+        (state.prior_precision, state.prior_shift),
+    )
+    means, variance, log_site = _given_case(
+        *marginal, covariance / sweep.variance**0.5, *site, points
+    )
+    log_mass = [sweep.prior.tilt(1 / variance, mean / variance).log_mass for mean in means]
+    return log_mass - means**2 / (2 * variance) - log_site
 
 
-def _add_judgements(sweep: Sweep, block: slice, points: Floats, correction: Floats) -> None:
-    """Add log E[factor / site | case] to both cases of each site in `block`."""
-    sites, graph = sweep.sites, sweep.sites.graph
-    pair, sign = sites.pair[block], sites.sign[block]
-    precision, pull = (values[block] for values in sites.split(sweep.state)[:2])
-    variance, margin = sweep.pair_variance[pair], sign * sweep.pair_mean[pair]
+def _add_judgements(sweep: Sweep, start: int, points: Floats, correction: Floats) -> None:
+    """Add log E[factor / site | case] to both cases of each site in a block."""
+    block, graph = slice(start, start + _BLOCK), sweep.model.graph
+    judgements = sweep.model.judgements.part(block)
+    pair, lapse = judgements.pair, sweep.lapse[judgements.rater]
+    marginal = matching.marginals(judgements, sweep.leads, 0, _BLOCK)
+    site = sweep.state.precision[block], sweep.state.shift[block]
     cases = graph.first[pair], graph.second[pair]
     own = sweep.variance[cases[0]], sweep.variance[cases[1]]
-    for case, case_variance, side in zip(cases, own, (1, -1), strict=True):
-        # At z SDs from the case's mean, the site's variable is N(margin + reach·z, left_over).
-        reach = sign * (own[0] - own[1] + side * variance) / (2 * np.sqrt(case_variance))
-        left_over = np.maximum(variance - reach * reach, 1e-6 * variance)
-        widening = 1 / np.maximum(1 - precision * left_over, 0.01)
-        force = (pull - precision * margin) * widening
-        cavity_mean = np.outer(points, reach * widening)
-        cavity_mean += margin - left_over * force
-        lapse = sweep.hyperparameters.lapse
-        chance = sites.chance(block, cavity_mean, left_over * widening, lapse)
-        log_site = force * reach, precision * widening * reach * reach / 2
-        _scatter(
-            case, sites.count[block], np.log(chance, out=chance), *log_site, points, correction
+    share = judgements.sign * np.broadcast_to(sweep.heeded, graph.first.shape)[pair]
+    for case, variance, end in zip(cases, own, (1, -1), strict=True):
+        covariance = share * (own[0] - own[1] + end * sweep.difference_variance[pair]) / 2
+        means, left_over, log_site = _given_case(
+            *marginal, covariance / variance**0.5, *site, points
         )
+        for mean, row in zip(means, log_site, strict=True):
+            row -= np.log(matching.tilt(mean, left_over, judgements.decided, lapse, sweep.ties)[0])
+        _subtract(case, judgements.copies, log_site, correction)
+
+
+def _given_case(
+    mean: Floats, variance: Floats, slope: Floats, precision: Floats, shift: Floats, points: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """At z SDs from a case's mean, a site's variable has the mean `mean` + `slope`·z.
+
+    Returns its cavity's means there, as (point, site), their variance, and log E[site].
+    """
+    left_over = np.maximum(variance - slope * slope, 1e-6 * variance)
+    widening = 1 / np.maximum(1 - precision * left_over, 0.01)
+    force = (shift - precision * mean) * widening
+    powers = points[:, None] ** np.arange(3)
+    means = powers[:, :2] @ np.array([mean - left_over * force, slope * widening])
+    log_site = powers[:, 1:] @ np.array([force * slope, -precision * widening * slope * slope / 2])
+    return means, left_over * widening, log_site
 
 
 @kernel
-def _scatter(
-    case: Places,
-    count: Floats,
-    log_factor: Floats,
-    slope: Floats,
-    bend: Floats,
-    points: Floats,
-    correction: Floats,
-) -> None:
+def _subtract(case: Places, count: Floats, values: Floats, totals: Floats) -> None:
     for site in range(len(case)):
-        for point, z in enumerate(points):
-            log_site = z * (slope[site] - bend[site] * z)
-            correction[case[site], point] += count[site] * (log_factor[point, site] - log_site)
+        for point in range(len(values)):
+            totals[case[site], point] -= count[site] * values[point, site]

@@ -1,14 +1,14 @@
 """The kernels of a sweep: from sites to pairs, and from the Gaussian back to better sites."""
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
 from panelscale.comparisons.graph import Places
-from panelscale.comparisons.likelihood import tilt_ties, tilt_wins
+from panelscale.comparisons.sites import Judgements
 from panelscale.data import Floats
+from panelscale.families.choice import logistic_normal, tie, win
 from panelscale.numerics.jit import kernel
-
-Signs = NDArray[np.int8]
 
 # The share of the way that a site moves in one sweep.
 DAMPING = 0.85
@@ -18,83 +18,116 @@ WIDENING = 0.5
 _BLOCK = 512
 
 
+class Leads(NamedTuple):
+    """The Gaussian of the leads' parts, by pair and by rater, and the widest that a cavity may
+    be: other upsets could otherwise leave it improper."""
+
+    pair_mean: Floats
+    pair_variance: Floats
+    side_mean: Floats
+    side_variance: Floats
+    widest: float
+
+
 @kernel
-def add_by_pair(
-    pair: Places,
-    sign: Signs,
-    count: Floats,
-    precision: Floats,
-    pull: Floats,
-    weight: Floats,
-    pair_pull: Floats,
-) -> None:
+def sum_by_pair(
+    judgements: Judgements, precision: Floats, shift: Floats, side_mean: Floats, pairs: int
+) -> tuple[Floats, Floats]:
+    """The product of each pair's sites, as a precision and a shift in its difference."""
+    pair, sign, rater, side, count, _ = judgements
+    weight, pair_shift = np.zeros(pairs), np.zeros(pairs)
     for site in range(len(pair)):
+        habit = side[site] * side_mean[rater[site]]
         weight[pair[site]] += count[site] * precision[site]
-        pair_pull[pair[site]] += count[site] * sign[site] * pull[site]
+        pair_shift[pair[site]] += count[site] * sign[site] * (shift[site] - precision[site] * habit)
+    return weight, pair_shift
 
 
 @kernel
-def fill_cavities(
-    pair: Places,
-    sign: Signs,
-    precision: Floats,
-    pull: Floats,
-    gaussian: tuple[Floats, Floats, float],
-    mean: Floats,
-    variance: Floats,
-) -> None:
-    """Each site's variable with one copy of the site left out.
+def marginals(judgements: Judgements, leads: Leads, start: int, end: int) -> tuple[Floats, Floats]:
+    """The mean and variance of some sites' variables."""
+    pair, sign = judgements.pair[start:end], judgements.sign[start:end]
+    rater, side = judgements.rater[start:end], judgements.side[start:end]
+    pair_mean, pair_variance, side_mean, side_variance, _ = leads
+    mean, variance = np.empty(len(pair)), np.empty(len(pair))
+    for site in range(len(pair)):
+        mean[site] = sign[site] * pair_mean[pair[site]] + side[site] * side_mean[rater[site]]
+        variance[site] = pair_variance[pair[site]] + side_variance[rater[site]]
+    return mean, variance
 
-    `gaussian` holds the pairs' means and variances, and the widest that a cavity may be: other
-    upsets could otherwise leave it improper.
-    """
-    pair_mean, pair_variance, widest = gaussian
-    for site in range(len(pair)):
-        mean[site], variance[site] = sign[site] * pair_mean[pair[site]], pair_variance[pair[site]]
-    for site in range(len(pair)):
+
+@kernel
+def remove_sites(
+    precision: Floats, shift: Floats, widest: float, mean: Floats, variance: Floats
+) -> None:
+    """Turn marginals into cavities, by leaving out one copy of each site."""
+    for site in range(len(mean)):
         least = min(variance[site] / widest, 0.7)
         variance[site] /= max(1 - precision[site] * variance[site], least)
-        mean[site] -= variance[site] * (pull[site] - precision[site] * mean[site])
+        mean[site] -= variance[site] * (shift[site] - precision[site] * mean[site])
+
+
+@kernel
+def tilt(
+    mean: Floats, variance: Floats, decided: int, lapse: Floats, ties: tuple[float, float]
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """`choice.Answer` for each cavity. `ties` holds the threshold and the lapses' share of ties."""
+    threshold, share = ties
+    size = len(mean)
+    mass, gradient, hessian = np.empty(size), np.empty(size), np.empty(size)
+    d_threshold, d_lapse = np.empty(size), np.empty(size)
+    for n in range(min(decided, size)):
+        past = logistic_normal(mean[n] - threshold, variance[n])
+        mass[n], gradient[n], hessian[n], d_threshold[n], d_lapse[n] = win(past, lapse[n], share)
+    for n in range(np.uint64(min(decided, size)), np.uint64(size)):
+        past = logistic_normal(mean[n] - threshold, variance[n])
+        short = logistic_normal(mean[n] + threshold, variance[n])
+        answer = tie(past, short, lapse[n], share)
+        mass[n], gradient[n], hessian[n], d_threshold[n], d_lapse[n] = answer
+    return mass, gradient, hessian, d_threshold, d_lapse
 
 
 @kernel
 def match_sites(
-    pair: Places,
-    sign: Signs,
-    count: Floats,
-    decided: int,
-    gaussian: tuple[Floats, Floats, float],
-    lapse: float,
+    judgements: Judgements,
+    leads: Leads,
+    lapse: Floats,
+    ties: tuple[float, float],
     precision: Floats,
-    pull: Floats,
-) -> tuple[float, float]:
-    """Move each site towards the one that gives its tilted mean and variance.
+    shift: Floats,
+) -> tuple[Floats, Floats, Floats]:
+    """Sites moved towards those that give their tilted means and variances.
 
-    Returns the log evidence's slope in λ, and the sum of its terms' squares.
+    Then, as (rater, term, order), the log evidence's gradient and curvature in the side habit,
+    in λ and in the threshold. The last two curvatures are sums of squared gradients.
     """
-    work = np.empty((6, _BLOCK))
-    total = squares = 0.0
-    start = 0
-    while start < len(pair):
-        end = min(start + _BLOCK, decided if start < decided else len(pair))
-        size, copies = end - start, count[start:end]
-        precisions, pulls = precision[start:end], pull[start:end]
-        mean, variance, chance = work[0, :size], work[1, :size], work[2, :size]
-        slope, bend, by_lapse = work[3, :size], work[4, :size], work[5, :size]
-        fill_cavities(pair[start:end], sign[start:end], precisions, pulls, gaussian, mean, variance)
-        if start < decided:
-            tilt_wins(mean, variance, lapse, chance, slope, bend, by_lapse)
-        else:
-            tilt_ties(mean, variance, lapse, chance, slope, bend, by_lapse)
-        for site in range(size):
-            matched = -bend[site] / (1 + variance[site] * bend[site])
-            tilted_mean = mean[site] + variance[site] * slope[site]
-            precisions[site] += DAMPING * (matched - precisions[site])
-            pulls[site] += DAMPING * (slope[site] + matched * tilted_mean - pulls[site])
-            total += copies[site] * by_lapse[site]
-            squares += copies[site] * by_lapse[site] ** 2
-        start = end
-    return total, squares
+    new_precision, new_shift = np.empty_like(precision), np.empty_like(shift)
+    sums = np.zeros((len(lapse), 3, 2))
+    for start in range(0, len(shift), _BLOCK):
+        end = min(start + _BLOCK, len(shift))
+        rater, side = judgements.rater[start:end], judgements.side[start:end]
+        count, decided = judgements.copies[start:end], max(judgements.decided - start, 0)
+        old_precision, old_shift = precision[start:end], shift[start:end]
+        mean, variance = marginals(judgements, leads, start, end)
+        remove_sites(old_precision, old_shift, leads.widest, mean, variance)
+        _, gradient, hessian, d_threshold, d_lapse = tilt(
+            mean, variance, decided, lapse[rater], ties
+        )
+        precisions, shifts = new_precision[start:end], new_shift[start:end]
+        for n in range(len(mean)):
+            matched = -hessian[n] / (1 + variance[n] * hessian[n])
+            matched_shift = gradient[n] + matched * (mean[n] + variance[n] * gradient[n])
+            precisions[n] = old_precision[n] + DAMPING * (matched - old_precision[n])
+            shifts[n] = old_shift[n] + DAMPING * (matched_shift - old_shift[n])
+        for n in range(len(mean)):
+            who, copies = rater[n], count[n]
+            sums[who, 0, 0] += copies * side[n] * gradient[n]
+            sums[who, 0, 1] -= copies * hessian[n]
+            sums[who, 1, 0] += copies * d_lapse[n]
+            sums[who, 1, 1] += copies * d_lapse[n] ** 2
+            sums[who, 2, 0] += copies * d_threshold[n]
+            sums[who, 2, 1] += copies * d_threshold[n] ** 2
+    return new_precision, new_shift, sums
 
 
 @kernel
@@ -123,17 +156,18 @@ def limit_widening(
 
 @kernel
 def add_weight(
-    pair: Places,
-    sign: Signs,
+    judgements: Judgements,
+    leads: Leads,
     extra: Floats,
     pair_count: Floats,
-    pair_mean: Floats,
     precision: Floats,
-    pull: Floats,
+    shift: Floats,
 ) -> None:
-    """Share out each pair's `extra` weight among its judgements, without moving its mean."""
+    """Share out each pair's `extra` weight among its judgements, without moving their means."""
+    pair, sign, rater, side, _, _ = judgements
     for site in range(len(pair)):
         if extra[pair[site]] > 0:
             share = extra[pair[site]] / pair_count[pair[site]]
+            habit = side[site] * leads.side_mean[rater[site]]
             precision[site] += share
-            pull[site] += share * sign[site] * pair_mean[pair[site]]
+            shift[site] += share * (sign[site] * leads.pair_mean[pair[site]] + habit)

@@ -7,12 +7,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from panelscale.comparisons.graph import Graph
-from panelscale.comparisons.posterior import Posterior
+from panelscale.comparisons.posterior import HeldOut, Posterior
 from panelscale.comparisons.solvers import IterativeSolver, Solver, choose_solver, finish_variances
 from panelscale.data import Comparisons, Floats
 from panelscale.errors import InputError, list_some
+from panelscale.families.choice import Choice, logistic
 from panelscale.numerics.jit import kernel
-from panelscale.numerics.normal import exp_negative
 
 # The shape of the Gamma prior on e^θ in BradleyTerryScalable, whose rate only shifts θ.
 SHAPE = 1.1
@@ -30,14 +30,12 @@ class Mode:
         self._held = np.zeros(graph.cases)
         if not prior:
             self._held[np.unique(graph.component, return_index=True)[1]] = 1.0
-        self._wins = graph.total(graph.wins, graph.count - graph.wins)
         self.severity, self.converged = self._climb()
-        graph.arrays.release()
 
     def _derivatives(self, severity: Floats) -> tuple[Floats, Floats, Floats]:
         """The gradient, and the curvature as the pairs' weights and the cases' own precisions."""
         graph = self.graph
-        surprise, weight = graph.difference(severity), graph.by_pair()
+        surprise, weight = graph.difference(severity), np.empty(len(graph.first))
         _logistic(surprise, graph.wins, graph.count, weight)
         own = self.strength * np.exp(severity.clip(-25.0, 50.0))
         return graph.net(surprise) + (self.strength - own), weight, own + self._held
@@ -45,7 +43,8 @@ class Mode:
     def _climb(self) -> tuple[Floats, bool]:
         solver: Solver = IterativeSolver(self.graph)
         thin_design_ruled_out = False
-        severity = 1.3 * np.log((self._wins + 0.5) / (self.graph.judgements - self._wins + 0.5))
+        wins = self.graph.case_wins
+        severity = 1.3 * np.log((wins + 0.5) / (self.graph.judgements - wins + 0.5))
         severity -= np.log(np.exp(severity).mean())
         gradient, weight, diagonal = self._derivatives(severity)
         size = 1.0
@@ -76,7 +75,7 @@ class Mode:
         _logistic(surprise, pairs.score, np.ones(len(pairs)), weight)
         with_row = pair_variance[graph.row_pair]
         without_row = with_row / np.maximum(1 - weight * with_row, 0.01)
-        mean = graph.centre(self.severity)
+        mean, margin = graph.centre(self.severity), margin - without_row * surprise
         return Posterior(
             mean,
             variance,
@@ -85,8 +84,7 @@ class Mode:
             solver,
             variance,
             pair_variance,
-            margin - without_row * surprise,
-            without_row,
+            HeldOut(margin, without_row, Choice().left_if_decided(margin)),
             spread=float(mean[graph.group > 0].std()),
             converged=self.converged,
         )
@@ -131,8 +129,7 @@ def _logistic(values: Floats, wins: Floats, count: Floats, weight: Floats) -> No
     """Turn each pair's difference into its wins beyond those expected; fill in its information."""
     for pair in range(len(wins)):
         difference = values[pair]
-        odds = exp_negative(abs(difference))
-        upset = odds / (1 + odds)
+        upset, density, _ = logistic(-abs(difference))
         favoured = count[pair] if difference > 0 else 0.0
         values[pair] = wins[pair] - favoured + math.copysign(count[pair] * upset, difference)
-        weight[pair] = count[pair] * max(upset * (1 - upset), 1e-10)
+        weight[pair] = count[pair] * max(density, 1e-10)

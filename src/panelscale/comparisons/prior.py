@@ -1,138 +1,197 @@
-"""The prior of `bayes`: θ ~ skew normal(mean 0, SD s, slant α), and the priors of s, α and λ.
+"""The prior of severities under `bayes`: a skew normal (Azzalini, 1985), or one for each cluster.
 
-s ~ Rayleigh(3), α ~ N(0, 3), λ ~ Beta(1.5, 20).
+Each has its own SD and they share the shape α. Their coordinates come first among the
+hyperparameters: the gaps between clusters, their weights, their SDs, and the skew.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import log_ndtr
 
+from panelscale.comparisons.hyperparameters import Chi, Hyperparameters, Normal
 from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
-from panelscale.numerics.normal import PDF_AT_ZERO, mills_fraction, normal_cdf
+from panelscale.numerics.normal import PDF_AT_ZERO, mills_fraction, normal_cdf, normal_pdf
 
-SPREAD_SCALE, SLANT_SD, LAPSE_SHAPES = 3.0, 3.0, (1.5, 20.0)
+SPREAD_SCALE, LAPSE_SHAPES = 3.0, (1.5, 20.0)
+SPREAD = Chi(SPREAD_SCALE, 2)
+# The coordinate is atanh(skewness / its upper limit). This prior gives α an SD of about 3.
+SKEW = Normal(0.75, (-3.5, 3.5))
+GAP, CLUSTER_WEIGHT, CLUSTER_SPREAD = Chi(3.0, 2), Normal(1.0), Chi(1.5)
 
+# Each further cluster must add this much to the log evidence of the average case.
+MOST_CLUSTERS, FEWEST_CASES, LEAST_GAIN = 4, 20, 0.03
+_SIDES = 0.5 - np.tri(MOST_CLUSTERS)
+# Clusters are sought among this many cases, in this many steps.
+_SAMPLE, _STEPS = 500, 8
 # A skew normal's skewness is (4 − π)/2 · offset³, its offset being (mean − location) / SD.
 _LARGEST_OFFSET = math.sqrt(2 / (math.pi - 2))
-# The prior of the second coordinate has a spike at 0. This normal stands in while searching.
-_SKEW_SD = 0.75
-
-LOWEST, HIGHEST = np.array([-8.0, -3.5, 0.02]), np.array([4.0, 3.5, 0.98])
-LONGEST_STEP = np.array([0.5, 0.5, 0.08])
 
 
-@dataclass(frozen=True)
-class Hyperparameters:
-    """s, α and λ, in coordinates where their posterior is close to normal.
+class Tilted(NamedTuple):
+    """Each case under the prior times exp(shift·θ − precision·θ²/2).
 
-    Those are log s, atanh(skewness / its upper limit) and λ^⅓.
+    `gradient` has a row for each of the prior's coordinates: the derivatives of `log_mass`.
     """
 
-    log_spread: float
+    mean: Floats
+    variance: Floats
+    log_mass: Floats
+    gradient: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    gap: Floats
+    weight: Floats
+    sd: Floats
     skew: float
-    lapse_root: float
 
     @classmethod
-    def at(cls, coordinates: Floats) -> Self:
-        return cls(*np.minimum(np.maximum(coordinates, LOWEST), HIGHEST).tolist())
+    def at(cls, hyper: Hyperparameters) -> Self:
+        sd = hyper.every("spread")
+        odds = np.exp(hyper.every("weight")) if len(sd) > 1 else np.ones(1)
+        return cls(hyper.every("gap"), odds / odds.sum(), sd, hyper["skew"])
 
-    @property
-    def coordinates(self) -> Floats:
-        return np.array([self.log_spread, self.skew, self.lapse_root])
+    @cached_property
+    def size(self) -> int:
+        """Its number of coordinates."""
+        return 3 * len(self.sd) if len(self.gap) else 2
 
-    @property
-    def spread(self) -> float:
-        return math.exp(self.log_spread)
+    @cached_property
+    def alpha(self) -> float:
+        offset = self._offset
+        return offset / math.sqrt(2 / math.pi * (1 - (offset / _LARGEST_OFFSET) ** 2))
 
-    @property
-    def slant(self) -> float:
-        return _slant(self.skew)
+    @cached_property
+    def variance(self) -> float:
+        centre = self.gap @ self._sides
+        return float(self.weight @ (self.sd**2 + (centre - self.weight @ centre) ** 2))
 
-    @property
-    def lapse(self) -> float:
-        return self.lapse_root**3
+    def tilt(self, precision: Floats, shift: Floats) -> Tilted:
+        centres = self.gap @ self._sides
+        parts = _tilt(precision, shift, centres, self.sd, self._offset, self.alpha)
+        if not len(self.gap):
+            return Tilted(parts[0, 0], parts[1, 0], parts[2, 0], parts[4:, 0])
+        means, variances, log_masses, d_centre, d_log_sd, d_skew = parts
+        largest = log_masses.max(axis=0)
+        share = self.weight[:, None] * np.exp(log_masses - largest)
+        mass = share.sum(axis=0)
+        share /= mass
+        mean = (share * means).sum(axis=0)
+        gradient = [
+            self.gap[:, None] * (self._sides @ (share * d_centre)),
+            share - self.weight[:, None],
+            share * d_log_sd,
+            (share * d_skew).sum(axis=0),
+        ]
+        variance = (share * (variances + (means - mean) ** 2)).sum(axis=0)
+        return Tilted(mean, variance, largest + np.log(mass), np.vstack(gradient))
 
-    @property
-    def values(self) -> Floats:
-        return np.array([self.spread, self.slant, self.lapse])
+    @cached_property
+    def _sides(self) -> Floats:
+        """(gap, cluster): how a cluster moves as a gap widens."""
+        return _SIDES[: len(self.gap), : len(self.sd)]
 
-    def log_density(self) -> float:
-        """The log prior of the coordinates, less a constant, with the spike averaged out."""
-        a, b = LAPSE_SHAPES
-        below, above = (math.erf(_slant(self.skew + h) / SLANT_SD / 2**0.5) for h in (-0.4, 0.4))
-        of_spread = 2 * self.log_spread - (self.spread / SPREAD_SCALE) ** 2 / 2
-        of_lapse = (3 * a - 1) * math.log(self.lapse_root) + (b - 1) * math.log1p(-self.lapse)
-        return of_spread + math.log(max(above - below, 1e-300)) + of_lapse
-
-    def slope_and_curvature(self) -> tuple[Floats, Floats]:
-        """The log prior's first derivatives, and its second ones negated."""
-        a, b = LAPSE_SHAPES
-        x, size = self.lapse_root, (self.spread / SPREAD_SCALE) ** 2
-        fall = 3 * x * x / (1 - self.lapse)
-        slope = 2 - size, -self.skew / _SKEW_SD**2, (3 * a - 1) / x - (b - 1) * fall
-        curvature = 2 * size, _SKEW_SD**-2, (3 * a - 1) / x**2 + (b - 1) * fall * (2 / x + fall)
-        return np.array(slope), np.array(curvature)
-
-    def log_prior(self, severity: Floats) -> Floats:
-        """The log density of severities, less a constant."""
-        offset = _offset(self.skew)
-        z = (severity / self.spread + offset) / math.sqrt(1 + offset**2)
-        return log_ndtr(self.slant * z) - z * z / 2
-
-    def tilt(self, precision: Floats, pull: Floats) -> Floats:
-        """Each case under the prior times exp(pull·θ − precision·θ²/2).
-
-        The rows are the mean, the variance, the log normaliser, and that last one's derivatives
-        in the first two coordinates.
-        """
-        return _tilt(precision, pull, self.spread, _offset(self.skew), self.slant)
+    @cached_property
+    def _offset(self) -> float:
+        # The derivative of α is infinite at exactly 0.
+        skewness = math.copysign(max(abs(math.tanh(self.skew)), 1e-4), self.skew)
+        return _LARGEST_OFFSET * math.cbrt(skewness)
 
 
-def _offset(skew: float) -> float:
-    # The slant's derivative is infinite at exactly 0.
-    return _LARGEST_OFFSET * math.cbrt(math.copysign(max(abs(math.tanh(skew)), 1e-4), skew))
+def find_clusters(prior: Prior, precision: Floats, shift: Floats) -> Hyperparameters | None:
+    """Distinct clusters, if they explain the cases' cavities better than `prior` does.
+
+    Cavities from a fit with one cluster understate the gain, so the penalty for each further
+    cluster is Schwarz's for a single parameter.
+    """
+    sample = np.flatnonzero(precision > 1e-6)[:: len(precision) // _SAMPLE + 1]
+    if len(sample) < FEWEST_CASES:
+        return None
+    cavities = precision[sample], shift[sample]
+    single = prior.tilt(*cavities)
+    best, found = single.log_mass.sum(), None
+    for count in range(2, MOST_CLUSTERS + 1):
+        hyper, origin = _first_guess(single.mean, count)
+        moved = cavities[0], cavities[1] - cavities[0] * origin
+        of_origin = origin * (moved[1].sum() + origin * cavities[0].sum() / 2)
+        for _ in range(_STEPS):
+            rows, (gradient, curvature) = Prior.at(hyper).tilt(*moved).gradient, hyper.derivatives
+            step = hyper.newton_step(
+                gradient + rows.sum(axis=1), rows @ rows.T + np.diag(curvature)
+            )
+            hyper = hyper.at(hyper.coordinates + 0.7 * step)
+        mixture = Prior.at(hyper)
+        penalty = (count - 1) * max(math.log(len(sample)) / 2, LEAST_GAIN * len(sample))
+        score = mixture.tilt(*moved).log_mass.sum() + of_origin - penalty
+        # Ashman's criterion for a dip between neighbours.
+        distinct = (mixture.gap > 2 * np.hypot(mixture.sd[1:], mixture.sd[:-1])).all()
+        if distinct and score > best:
+            best, found = score, hyper
+    return found
 
 
-def _slant(skew: float) -> float:
-    offset = _offset(skew)
-    return offset / math.sqrt(2 / math.pi * (1 - (offset / _LARGEST_OFFSET) ** 2))
+def _first_guess(severity: Floats, count: int) -> tuple[Hyperparameters, float]:
+    """Clusters by k-means, and the middle of the outermost two."""
+    ordered = np.sort(severity)
+    sums = np.concatenate([[0], ordered.cumsum()])
+    centre = np.linspace(ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20], count)
+    for _ in range(6):
+        ends = np.r_[0, ordered.searchsorted((centre[1:] + centre[:-1]) / 2), len(ordered)]
+        size = np.diff(ends)
+        centre = np.where(size > 0, np.diff(sums[ends]) / size.clip(1), centre)
+    gap = np.diff(centre).clip(1e-3)
+    hyper = Hyperparameters.of(
+        gap=(GAP, gap),
+        weight=(CLUSTER_WEIGHT, np.log((size + 1) / (size + 1).mean())),
+        spread=(CLUSTER_SPREAD, np.full(count, gap.mean() / 5)),
+        skew=(SKEW, 0.0),
+    )
+    return hyper, (centre[0] + centre[-1]) / 2
 
 
 @kernel
-def _tilt(precision: Floats, pull: Floats, spread: float, offset: float, slant: float) -> Floats:
-    """With θ = location + scale·z, the product is a normal in z times Φ(slant·z)."""
-    location, scale = -spread * offset, spread * math.sqrt(1 + offset**2)
-    share = offset / _LARGEST_OFFSET
-    offset_by_skew = _LARGEST_OFFSET * (1 - share**6) / (3 * share**2)
-    slant_by_offset = slant / (offset * (1 - share**2))
-    result = np.empty((5, len(pull)))
-    for case in range(len(pull)):
-        p, h = precision[case], pull[case]
-        width = 1 / (1 + p * scale**2)
-        middle = width * scale * (h - p * location)
-        flatten = 1 / math.sqrt(1 + slant**2 * width)
-        edge = slant * flatten * middle
-        top, bottom = mills_fraction(abs(edge))
-        # Φ(edge) = mass·exp(−exponent), which stays finite far into the lower tail.
-        mass = PDF_AT_ZERO * top / bottom if edge < 0 else normal_cdf(edge)
-        exponent = edge**2 / 2 if edge < 0 else 0.0
-        hazard = PDF_AT_ZERO * math.exp(exponent - edge**2 / 2) / mass
-        reach = width * slant * flatten
-        mean = location + scale * (middle + reach * hazard)
-        variance = scale**2 * (width - reach**2 * hazard * (edge + hazard))
-        gaussian = location * (h - p * location / 2) + middle**2 / (2 * width)
+def _tilt(
+    precision: Floats, shift: Floats, centres: Floats, sds: Floats, offset: float, alpha: float
+) -> Floats:
+    """With θ = location + scale·z, the product is a normal in z times Φ(α·z).
 
-        by_location = h - p * mean
-        by_log_spread = by_location * mean - p * variance
-        by_log_scale = by_log_spread - by_location * location
-        by_slant = hazard * middle * flatten**3
-        by_offset = by_log_scale * offset / (1 + offset**2) - by_location * spread
-        result[0, case], result[1, case] = mean, variance
-        result[2, case] = gaussian + math.log(2 * mass * math.sqrt(width)) - exponent
-        result[3, case] = by_log_spread
-        result[4, case] = (by_offset + by_slant * slant_by_offset) * offset_by_skew
+    By cluster and case: the mean, the variance, the log mass, and that last one's derivatives in
+    the cluster's centre, in its log SD and in the skew.
+    """
+    share = offset / _LARGEST_OFFSET
+    d_offset_d_skew = _LARGEST_OFFSET * (1 - share**6) / (3 * share**2)
+    d_alpha_d_offset = alpha / (offset * (1 - share**2))
+    result = np.empty((6, len(sds), len(shift)))
+    for cluster, (centre, sd) in enumerate(zip(centres, sds)):  # noqa: B905
+        location, scale = centre - sd * offset, sd * math.sqrt(1 + offset**2)
+        for case in range(len(shift)):
+            p, h = precision[case], shift[case]
+            z_variance = 1 / max(1 + p * scale**2, 0.1)
+            z_mean = z_variance * scale * (h - p * location)
+            flatten = 1 / math.sqrt(1 + alpha**2 * z_variance)
+            edge = alpha * flatten * z_mean
+            top, bottom = mills_fraction(abs(edge))
+            # Φ(edge) = mass·exp(−exponent), which stays finite far into the lower tail.
+            mass = PDF_AT_ZERO * top / bottom if edge < 0 else normal_cdf(edge)
+            exponent = edge**2 / 2 if edge < 0 else 0.0
+            hazard = (PDF_AT_ZERO if edge < 0 else normal_pdf(edge)) / mass
+            reach = z_variance * alpha * flatten
+            mean = location + scale * (z_mean + reach * hazard)
+            variance = scale**2 * (z_variance - reach**2 * hazard * (edge + hazard))
+            gaussian = location * (h - p * location / 2) + z_mean**2 / (2 * z_variance)
+
+            d_location = h - p * mean
+            d_log_scale = d_location * (mean - location) - p * variance
+            d_alpha = hazard * z_mean * flatten**3
+            d_offset = d_log_scale * offset / (1 + offset**2) - d_location * sd
+            row = result[:, cluster, case]
+            row[0], row[1] = mean, variance
+            row[2] = gaussian + math.log(2 * mass * math.sqrt(z_variance)) - exponent
+            row[3], row[4] = d_location, d_log_scale - d_location * sd * offset
+            row[5] = (d_offset + d_alpha * d_alpha_d_offset) * d_offset_d_skew
     return result

@@ -1,15 +1,18 @@
 """Raters who are careless, reversed or favour a side, found from held-out predictions."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, ndtri
+from scipy.special import expit, logsumexp, ndtri
 
-from panelscale.comparisons.likelihood import choice_probability
+from panelscale.comparisons.model import has_sides
 from panelscale.comparisons.posterior import Posterior
+from panelscale.comparisons.ranks import Z
 from panelscale.comparisons.scores import log_loss
 from panelscale.data import Comparisons, Flags, Floats
+from panelscale.fits.flags import join_flags
 
 if TYPE_CHECKING:
     from panelscale.comparisons.fit import ComparisonFit
@@ -24,38 +27,56 @@ FAVOURS_LEFT, FAVOURS_RIGHT = "favours the left", "favours the right"
 
 
 def monitor_raters(fit: "ComparisonFit") -> pd.DataFrame:
-    """`fit.raters` for a running study: its flags allow for being looked at again and again."""
-    return check_raters(fit.comparisons, fit.bayes_posterior, running=True)
+    """`fit.rater_flags` for a running study: they allow for being looked at again and again."""
+    return flag_raters(fit.comparisons, fit.bayes_posterior, running=True)
 
 
-def check_raters(pairs: Comparisons, posterior: Posterior, running: bool = False) -> pd.DataFrame:
-    """A row for each rater; none if raters are not known."""
+def flag_raters(pairs: Comparisons, posterior: Posterior, running: bool = False) -> pd.DataFrame:
     record = _Record(pairs, posterior)
     raters = max(int(np.count_nonzero(record.decided)), 1)
-    z, side_z = record.loss_z(), record.side_z()
+    side_z, habits = record.side_z(), record.habits
     if running:
         threshold = np.log(raters / FALSE_ALARMS)
         poor, sided = record.poor_evidence() > threshold, record.side_evidence() > threshold
     else:
-        poor = z > -ndtri(FALSE_ALARMS / raters)
+        poor = record.loss_z() > -ndtri(FALSE_ALARMS / raters)
         sided = abs(side_z) > -ndtri(FALSE_ALARMS / raters / 2)
-    enough = record.decided >= FEWEST_JUDGEMENTS
-    quality = np.where(record.direction_z() < -2.5, REVERSED, CARELESS)
-    side = np.where(side_z > 0, FAVOURS_LEFT, FAVOURS_RIGHT)
-    flags = np.where(poor & enough, quality, ""), np.where(sided & enough & pairs.sided, side, "")
-    unless_unsided = 1.0 if pairs.sided else np.nan
+    enough, backwards = record.decided >= FEWEST_JUDGEMENTS, record.direction_z() < -2.5
+    # Where sides were fixed, what looks like a habit may be the cases that stood there.
+    sided &= enough & (abs(habits.side) > Z * habits.side_sd)
+    flags = {
+        CARELESS: poor & enough & ~backwards,
+        REVERSED: poor & enough & backwards,
+        FAVOURS_LEFT: sided & (side_z > 0),
+        FAVOURS_RIGHT: sided & (side_z < 0),
+    }
+    return _by_rater(flags, pairs)
+
+
+def rater_table(pairs: Comparisons, posterior: Posterior, flags: pd.DataFrame) -> pd.DataFrame:
+    record = _Record(pairs, posterior)
+    side, side_sd, lapse, lapse_sd = record.habits
+    ends = {"": 0.0, "_low": -Z, "_high": Z}
+    if_sided = 1.0 if pairs.sided else np.nan
+    if_measured = 1.0 if has_sides(pairs) else np.nan
     table = {
         "n": np.bincount(pairs.rater, pairs.count, record.raters).round().astype(int),
-        "agreement": record.average(0.5 + np.sign(record.margin) / 2),
+        "agreement": record.average(0.5 + np.sign(record.margin * record.choice) / 2),
         "log_loss": record.average(log_loss(record.chance, pairs.score)),
-        "z": z,
-        "left_share": record.average(pairs.score) * unless_unsided,
-        "side_z": side_z * unless_unsided,
+        "z": record.loss_z(),
+        "left_share": record.average(pairs.score) * if_sided,
+        "side_z": record.side_z() * if_sided,
+        **{f"side{end}": (side + z * side_sd) * if_measured for end, z in ends.items()},
+        **{f"lapse{end}": expit(lapse + z * lapse_sd) for end, z in ends.items()},
         **_self_consistency(pairs, posterior, record.raters),
         "seconds": _median_seconds(pairs, record.raters),
-        "flags": ["; ".join(filter(None, both)) for both in zip(*flags, strict=True)],
     }
-    known = pd.DataFrame(table).iloc[: len(pairs.raters)]
+    return _by_rater(table, pairs).assign(flags=join_flags(flags))
+
+
+def _by_rater(columns: dict[str, np.ndarray], pairs: Comparisons) -> pd.DataFrame:
+    """A row for each rater; none if raters are not known."""
+    known = pd.DataFrame(columns).iloc[: len(pairs.raters)]
     return known.set_axis(pd.Index(pairs.raters, name="rater"))
 
 
@@ -63,16 +84,18 @@ class _Record:
     """Each judgement beside what the others predict of it. Ties carry no weight."""
 
     def __init__(self, pairs: Comparisons, posterior: Posterior) -> None:
-        self.pairs, self.raters = pairs, max(len(pairs.raters), 1)
-        self.weight = pairs.count * (pairs.score != 0.5)
+        assert posterior.habits
+        self.pairs, self.raters, self.habits = pairs, max(len(pairs.raters), 1), posterior.habits
+        self.weight, self.choice = pairs.count * (pairs.score != 0.5), 2 * pairs.score - 1
         self.decided = self.total(1.0)
-        mean, variance = posterior.held_out_margin, posterior.held_out_variance
-        self.chance = choice_probability(mean, variance, posterior.lapse)
+        self.margin = posterior.held_out.margin
+        variance = posterior.held_out.variance + posterior.quirk_sd**2
+        self.chance = posterior.choice.left_if_decided(self.margin, variance)
         self.residual = pairs.score - self.chance
-        self.margin = mean * (2 * pairs.score - 1)
-        # The chance that the tolerated rater would have made the same choice.
-        self.tolerated = choice_probability(
-            TOLERATED_SLOPE * self.margin, TOLERATED_SLOPE**2 * variance, TOLERATED_LAPSE
+        # The chance that the tolerated rater, with this one's side habit, would have chosen alike.
+        lead = TOLERATED_SLOPE * self.margin + self.habits.side[pairs.rater]
+        self.tolerated = replace(posterior.choice, lapse=TOLERATED_LAPSE).left_if_decided(
+            self.choice * lead, TOLERATED_SLOPE**2 * variance
         )
 
     def total(self, values: Floats | Flags | float) -> Floats:
@@ -93,7 +116,10 @@ class _Record:
         return np.where(z > 0, (np.cbrt(1 + 3 * lean * z) - 1) / lean + np.minimum(lean, z), z)
 
     def direction_z(self) -> Floats:
-        return _ratio(self.total(self.margin), np.sqrt(self.total(self.margin**2)))
+        """How far choices follow the scale, beyond what the rater's share of lefts explains."""
+        usual = np.nan_to_num(self.average(self.choice))[self.pairs.rater]
+        followed = self.margin * (self.choice - usual * has_sides(self.pairs))
+        return _ratio(self.total(followed), np.sqrt(self.total(followed**2)))
 
     def side_z(self) -> Floats:
         return _ratio(self.total(self.residual), np.sqrt(self.total(self.residual**2)))

@@ -5,7 +5,9 @@ import pandas as pd
 from scipy.special import betaincinv, logit
 
 from panelscale.comparisons.graph import Places
+from panelscale.comparisons.posterior import Posterior
 from panelscale.data import Flags, Floats, Indices
+from panelscale.families.choice import Choice
 
 CALIBRATION_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 MARGIN_STEP = 0.02
@@ -40,11 +42,14 @@ def rank_margins(margin: Floats, count: Floats) -> tuple[Indices, Floats, Floats
     return order, margin[order], total / total[-1]
 
 
-def held_out_margins(chance: Floats, score: Floats) -> Floats:
-    """The log odds of each choice made, in steps no finer than a fit's own error.
+def held_out_margins(posterior: Posterior, score: Floats) -> Floats:
+    """The log odds of each choice by severity alone, in steps no finer than a fit's own error.
 
     An AUC sees only order, so it would make much of a trace of the judgement that was left out.
     """
+    margin, variance, chance = posterior.held_out
+    if posterior.habits:
+        chance = Choice(posterior.choice.lapse).left_if_decided(margin, variance)
     return np.round(logit(chance.clip(1e-12, 1 - 1e-12)) / MARGIN_STEP) * (2 * score - 1)
 
 

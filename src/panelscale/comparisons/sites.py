@@ -1,90 +1,84 @@
 """The Gaussian factors that stand in for the judgements and for the prior.
 
-Each distinct judgement has a site in its pair's difference, shared by its copies, and each case has
-one for the prior. A site is exp(pull·x − precision·x²/2). A *state* holds them all in one vector.
+Each distinct judgement has a site, shared by its copies, and each case has one for the prior.
+A site is exp(shift·x − precision·x²/2).
 """
 
-from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from panelscale.comparisons.graph import LOST, TIED, WON, Graph, Places
-from panelscale.comparisons.likelihood import tilt_ties, tilt_wins
-from panelscale.comparisons.matching import add_by_pair
-from panelscale.data import Floats
+from panelscale.comparisons.graph import LOST, TIED, Graph, Places
+from panelscale.comparisons.hyperparameters import Hyperparameters
+from panelscale.comparisons.pooling import Departures
+from panelscale.data import Comparisons, Floats
 
-BLOCK = 6000
+Signs = NDArray[np.int8]
 
 
-class Sites:
-    """The distinct judgements: wins of a pair's first case, then its losses, then ties.
+class Judgements(NamedTuple):
+    """The distinct judgements in the order of their pairs, those `decided` first and then ties.
 
-    A site's variable is `sign` times its pair's difference, so that it is the winner's margin.
+    A site's variable is the winner's lead: `sign` times its pair's difference, plus `side` times
+    its rater's habit of choosing the left. `side` is 0 where sides are not known.
     """
 
-    def __init__(self, graph: Graph) -> None:
-        kinds = WON, LOST, TIED
-        pairs = [np.flatnonzero(graph.outcomes[kind] > 0) for kind in kinds]
-        self.graph = graph
-        self.pair = np.concatenate(pairs).astype(np.uint32)
-        self.sign = np.repeat(np.array([1, -1, 1], np.int8), [len(some) for some in pairs])
-        self.count = np.concatenate(
-            [graph.outcomes[k][p] for k, p in zip(kinds, pairs, strict=True)]
+    pair: Places
+    sign: Signs
+    rater: Places
+    side: Signs
+    copies: Floats
+    decided: int
+
+    @classmethod
+    def of(cls, pairs: Comparisons, graph: Graph, sided: bool) -> tuple[Self, Places]:
+        """With the site of each row of the comparisons."""
+        lost, tied = graph.row_outcome == LOST, graph.row_outcome == TIED
+        on_left = ((pairs.left < pairs.right) != lost) & sided
+        keys = (tied * len(graph.first) + graph.row_pair) * max(len(pairs.raters), 1) + pairs.rater
+        keys = 4 * keys + 2 * lost + on_left
+        order = np.argsort(keys)
+        keys = keys[order]
+        fresh = np.concatenate([[True], keys[1:] != keys[:-1]])
+        row, site = order[fresh], np.empty(len(pairs), np.uint32)
+        site[order] = fresh.cumsum() - 1
+        return cls(
+            graph.row_pair[row],
+            1 - 2 * lost[row].astype(np.int8),
+            pairs.rater[row].astype(np.uint32),
+            2 * on_left[row].astype(np.int8) - np.int8(sided),
+            np.bincount(site, pairs.count).astype(float, copy=False),
+            len(row) - int(tied[row].sum()),
+        ), site
+
+    def part(self, sites: slice) -> Self:
+        decided = int(np.clip(self.decided, sites.start, sites.stop)) - sites.start
+        pair, sign, rater, side, copies, _ = self
+        return type(self)(
+            pair[sites], sign[sites], rater[sites], side[sites], copies[sites], decided
         )
-        self.repeated_pairs = np.flatnonzero(graph.count > 4)
-        self.decided = len(self.pair) - len(pairs[-1])
-        # The precision with which the prior's skew is held at 0.
-        self.skew_hold = graph.cases if _rests_on_few_anchors(graph) else 0
-
-    def split(self, state: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        """Views: the judgements' precisions and pulls, the prior's, and the prior's coordinates."""
-        n, cases = len(self.pair), self.graph.cases
-        prior = state[2 * n : -3]
-        return state[:n], state[n : 2 * n], prior[:cases], prior[cases:], state[-3:]
-
-    def first_state(self) -> Floats:
-        state = self.graph.arrays.empty(2 * len(self.pair) + 2 * self.graph.cases + 3)
-        state[:] = 0.0
-        precision, pull, prior_precision, _, coordinates = self.split(state)
-        precision[:], pull[: self.decided] = 0.14, 0.42
-        prior_precision[:], coordinates[:] = 0.25, (np.log(2.0), 0.0, 0.28)
-        return state
-
-    def sum_by_pair(self, state: Floats) -> tuple[Floats, Floats]:
-        """Each pair's weight, and the pull on its difference."""
-        weight, pair_pull = self.graph.by_pair(), self.graph.by_pair()
-        weight[:] = pair_pull[:] = 0.0
-        add_by_pair(self.pair, self.sign, self.count, *self.split(state)[:2], weight, pair_pull)
-        return weight, pair_pull
-
-    def blocks(self) -> list[slice]:
-        """Runs of sites small enough for the cache, each all wins or all ties."""
-        edges = {*range(0, len(self.pair), BLOCK), self.decided, len(self.pair)}
-        return [slice(*ends) for ends in pairwise(sorted(edges))]
-
-    def chance(self, block: slice, means: Floats, variance: Floats, lapse: float) -> Floats:
-        """The likelihood of a block's judgements, averaged over normals at each row of `means`."""
-        tilt = tilt_wins if block.start < self.decided else tilt_ties
-        chance, derivatives = np.empty_like(means), tuple(np.empty((3, len(variance))))
-        for mean, row in zip(means, chance, strict=True):
-            tilt(mean, variance, lapse, row, *derivatives)
-        return chance
-
-    def row_sites(self) -> Places:
-        """The site of each row of the comparisons."""
-        site = np.empty(self.graph.outcomes.shape, np.uint32)
-        kind = np.where(self.sign > 0, WON, LOST)
-        kind[self.decided :] = TIED
-        site[kind, self.pair] = np.arange(len(kind))
-        return site[self.graph.row_outcome, self.graph.row_pair]
 
 
-def _rests_on_few_anchors(graph: Graph) -> bool:
-    """Whether most cases have only a few judgements, against a few much judged cases.
+class State(NamedTuple):
+    """Everything that a sweep starts from. Raters' lapse rates depart on the logit scale."""
 
-    Such data say nothing of the prior's shape, so the approximation's small error for each case
-    would add up and settle it, and a wildly wide spread with it.
-    """
-    judgements = graph.judgements[graph.judgements > 0]
-    typical = np.median(judgements)
-    return bool(typical < 5 and np.average(judgements, weights=judgements) > 4 * typical)
+    precision: Floats
+    shift: Floats
+    prior_precision: Floats
+    prior_shift: Floats
+    sides: Departures
+    lapses: Departures
+    hyper: Hyperparameters
+
+    @classmethod
+    def first(cls, judgements: Judgements, cases: int, raters: int, hyper: Hyperparameters) -> Self:
+        precision, shift = np.full(len(judgements.pair), 0.14), np.full(len(judgements.pair), 0.42)
+        shift[judgements.decided :] = 0.0
+        alike = Departures.none(raters)
+        return cls(precision, shift, np.full(cases, 0.25), np.zeros(cases), alike, alike, hyper)
+
+    def halfway_to(self, other: Self) -> Self:
+        """The sites alone are moved."""
+        sites = ((mine + theirs) / 2 for mine, theirs in zip(self[:4], other[:4], strict=True))
+        return self._replace(**dict(zip(self._fields, sites, strict=False)))  # type: ignore[arg-type]

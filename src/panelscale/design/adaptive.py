@@ -10,10 +10,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from panelscale.comparisons.fit import ComparisonFit
-from panelscale.comparisons.likelihood import expected_information
 from panelscale.data import Comparisons, Floats, Indices
 from panelscale.data.names import encode
 from panelscale.errors import InputError, list_some
+from panelscale.families.choice import Choice
 
 RANDOM_ROUNDS, RANDOM_SHARE, CANDIDATES = 2, 0.1, 12
 MOST_PAIRS = 1_000_000
@@ -55,8 +55,7 @@ def next_pairs(
     batch.add_random(int(RANDOM_SHARE * batch.missing + batch.random.random()))
     at_random = count - batch.missing
     if answered is not None and batch.missing:
-        # The lattice mostly stretches the scale, which changes no pair's worth against another's.
-        _add_adaptive(batch, names, ComparisonFit(answered, "bayes", lattice=False))
+        _add_adaptive(batch, names, ComparisonFit(answered, "bayes"))
 
     order = batch.random.permutation(count)
     left, right = batch.random.permuted(batch.chosen, axis=0)[:, order]
@@ -187,9 +186,9 @@ def _add_adaptive(batch: _Batch, names: pd.Index, fit: ComparisonFit) -> None:
     mean, variance = _beliefs(names, fit)
     while batch.missing:
         pairs = batch.candidates(CANDIDATES)
-        gains = _gains(pairs, mean, variance, fit.lapse).sum(axis=0)
+        gains = _gains(pairs, mean, variance, fit.posterior.choice).sum(axis=0)
         pairs = _disjoint(pairs[:, np.argsort(-gains)], min(batch.missing, batch.cases // 4 + 1))
-        variance[pairs] -= _gains(pairs, mean, variance, fit.lapse)
+        variance[pairs] -= _gains(pairs, mean, variance, fit.posterior.choice)
         batch.add(pairs)
 
 
@@ -198,13 +197,11 @@ def _beliefs(names: pd.Index, fit: ComparisonFit) -> tuple[Floats, Floats]:
     place = pd.Index(fit.comparisons.cases).get_indexer(names)
     known = (place >= 0) & (fit.graph.group[place] > 0)
     mean = np.where(known, fit.posterior.mean[place], 0.0)
-    return mean, np.where(known, fit.posterior.own_variance[place], fit.spread**2)
+    return mean, np.where(known, fit.posterior.reordering_variance[place], fit.spread**2)
 
 
-def _gains(pairs: Indices, mean: Floats, variance: Floats, lapse: float) -> Floats:
+def _gains(pairs: Indices, mean: Floats, variance: Floats, choice: Choice) -> Floats:
     """How much one answer is expected to shrink the variance of each case in each pair."""
     first, second = pairs
-    information = expected_information(
-        mean[first] - mean[second], variance[first] + variance[second], lapse
-    )
+    information = choice.information(mean[first] - mean[second], variance[first] + variance[second])
     return information * variance[pairs] ** 2

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, logsumexp
+from scipy.special import logit, logsumexp
 
 from panelscale.comparisons import raters as checks
 from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data import Flags, Floats
+from panelscale.families.choice import Choice
 
 RUSHES, CONTRADICTS = "rushes", "contradicts themselves"
 # A hasty answer takes under a third of the others' usual time, or less than it takes to look.
@@ -63,8 +64,9 @@ def find_haste(answers: pd.DataFrame) -> list[Alarm]:
 def check_pairs(answers: pd.DataFrame, fit: ComparisonFit) -> list[Alarm]:
     """`answers` are the fit's, oldest first: `rater`, `left`, `right`, `value` and `reading`."""
     alarms = []
-    for rater, row in checks.monitor_raters(fit).iterrows():
-        for kind in filter(None, row["flags"].split("; ")):
+    for rater, flags in checks.monitor_raters(fit).iterrows():
+        for kind in flags.index[flags]:
+            row = fit.raters.loc[rater]
             if kind in (checks.FAVOURS_LEFT, checks.FAVOURS_RIGHT):
                 detail = f"chose the left in {row['left_share']:.0%} of {row['n']:,} pairs"
             else:
@@ -75,8 +77,7 @@ def check_pairs(answers: pd.DataFrame, fit: ComparisonFit) -> list[Alarm]:
     if twice.empty:
         return alarms
     chance = fit.probability(twice["left"], twice["right"])
-    lapse = checks.TOLERATED_LAPSE
-    chance = lapse / 2 + (1 - lapse) * expit(checks.TOLERATED_SLOPE * logit(chance))
+    chance = Choice(checks.TOLERATED_LAPSE).expected_score(checks.TOLERATED_SLOPE * logit(chance))
     # A repeat has its sides swapped, so the same side is the other case.
     twice = twice.assign(
         changed=twice["value_x"] == twice["value_y"], tolerated=2 * chance * (1 - chance)

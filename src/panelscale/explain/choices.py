@@ -49,7 +49,7 @@ class Choices:
         left_won = pairs.score[rows] == 1
         chosen = np.where(left_won, pairs.left[rows], pairs.right[rows])
         other = np.where(left_won, pairs.right[rows], pairs.left[rows])
-        held_out = held_out_margins(fit.held_out[rows], pairs.score[rows])
+        held_out = held_out_margins(fit.posterior, pairs.score)[rows]
         severity = fit.estimate.to_numpy()
         fitted = severity[chosen] - severity[other]
         pair = fit.graph.row_pair[rows]

@@ -44,7 +44,9 @@ def comparison_noise(fit: ComparisonFit, outcome: ComparisonFit | None = None) -
     unit_error, stretch = _unit_error(fit), 1.0
     if outcome is not None and _unit_error(outcome) < unit_error:
         proposed = stretch_for_lapses(
-            posterior.spread, posterior.lapse, outcome.bayes_posterior.lapse
+            posterior.spread,
+            float(posterior.choice.lapse),
+            float(outcome.bayes_posterior.choice.lapse),
         )
         stretch = proposed if abs(np.log(proposed)) < 2 * unit_error else 1.0
     noise = Noise.of_posterior(

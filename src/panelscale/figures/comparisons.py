@@ -167,7 +167,7 @@ def plot_raters(fit: "ComparisonFit") -> Figure:
         titles["left_share"] = "Chose the left case"
     panels = figure.subplots(1, len(titles), squeeze=False)[0]
     rows = np.arange(len(table))
-    flagged = (table["flags"] != "").to_numpy()
+    flagged = fit.rater_flags.any(axis=1)[table.index].to_numpy()
     size = (5 + 35 * table["n"] / table["n"].max()).to_numpy() + 12 * flagged
     for axes, (column, title) in zip(panels, titles.items(), strict=True):
         axes.axvline(0.5, color=GREY, linewidth=0.8, linestyle="--")

@@ -1,8 +1,10 @@
 """New cases among those of a saved scale."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -12,7 +14,7 @@ from panelscale.reference.result import ANOTHER_OPINION
 if TYPE_CHECKING:
     from panelscale.reference.result import Placements
 
-_MOST_NAMED, _MOST_GRADES = 30, 12
+_MOST_NAMED = 30
 
 
 @styled
@@ -20,8 +22,15 @@ def plot_placements(placements: "Placements") -> Figure:
     table = placements.severity.sort_values("severity")
     named = len(table) <= _MOST_NAMED
     height = 0.4 + 0.17 * min(len(table), _MOST_NAMED)
-    figure = new_figure(PAGE, 1.8 + height + 0.3 * (len(placements.boundaries) > 0))
-    above, below = figure.subplots(2, sharex=True, height_ratios=[1.1, height])
+    graded = named and placements.scale is not None
+    figure = new_figure(PAGE, 1.8 + height)
+    layout: Any = [["known", "."], ["new", "grades"]] if graded else [["known"], ["new"]]
+    panels = figure.subplot_mosaic(
+        layout, height_ratios=[1.1, height], width_ratios=[2, 1][: 1 + graded]
+    )
+    above, below = panels["known"], panels["new"]
+    above.sharex(below)
+    above.tick_params(labelbottom=False)
     known = placements.population.severity
     above.hist(known, bins=int(np.clip(np.sqrt(len(known)), 8, 40)), color=GREY, rwidth=0.92)
     above.set_ylabel("Reference cases")
@@ -34,7 +43,8 @@ def plot_placements(placements: "Placements") -> Figure:
         (doubtful, VERMILION, "D", "Another opinion needed"),
     ):
         if chosen.any():
-            part, look = table[chosen], {"color": colour, "rasterized": len(table) > 1000}
+            part = table[chosen]
+            look: dict[str, Any] = {"color": colour, "rasterized": len(table) > 1000}
             below.hlines(rows[chosen], part["low"], part["high"], lw=1.3 if named else 0.3, **look)
             size = 4 if named else 1.5
             below.plot(part["severity"], rows[chosen], marker, ms=size, label=name, **look)
@@ -42,20 +52,22 @@ def plot_placements(placements: "Placements") -> Figure:
     below.set_yticks(rows if named else [], [label(case) for case in table.index] if named else [])
     unit = "logits" if placements.kind == "comparisons" else "standard deviations"
     below.set_xlabel(f"Severity ({unit}), with 95% interval")
-    _mark_grades(above, below, placements)
+    if graded:
+        _draw_chances(panels["grades"], placements.chances.loc[table.index], placements.decision_at)
     figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
-def _mark_grades(above: Axes, below: Axes, placements: "Placements") -> None:
-    low, high = below.set_xlim(below.get_xlim())
-    starts = placements.boundaries[placements.boundaries.between(low, high)]
-    if starts.empty or len(starts) > _MOST_GRADES:
-        return
-    for grade, start in starts.items():
-        decides = grade == placements.decision_at
-        for axes in (above, below):
-            axes.axvline(start, color=INK, lw=0.9 if decides else 0.6, ls="-" if decides else ":")
-    top = above.secondary_xaxis("top")
-    top.set_xticks(starts, [label(grade, 10) for grade in starts.index])
-    top.set_xlabel("Where each grade begins")
+def _draw_chances(axes: Axes, chances: pd.DataFrame, decision_at: str | None) -> None:
+    """A grade follows from the whole interval, so no band of the severity axis can stand for it."""
+    rows, starts = np.arange(len(chances)), chances.cumsum(axis=1) - chances
+    shades = colormaps["Blues"](np.linspace(0.1, 0.6, chances.shape[1]))
+    for (grade, chance), shade in zip(chances.items(), shades, strict=True):
+        bars = axes.barh(rows, chance, 0.8, starts[grade], color=shade, ec="white", lw=0.5)
+        shown = (chance > 0.15) | (chance == chances.max(axis=1))
+        axes.bar_label(bars, np.where(shown, label(grade, 6), ""), label_type="center", size=6)
+    if decision_at is not None:
+        axes.vlines(starts[decision_at], rows - 0.5, rows + 0.5, INK, lw=1.2)
+    axes.set(xlim=(0, 1), ylim=(-0.8, len(rows) - 0.2), yticks=[], xlabel="Chance of each grade")
+    axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
+    axes.spines["left"].set_visible(False)

@@ -1,15 +1,15 @@
 """Placing a case by comparing it with cases of known severity. See docs/methods/reference.md."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import logsumexp
 
-from panelscale.comparisons.likelihood import choice_probability
 from panelscale.data import Floats, Indices
+from panelscale.families.choice import Choice
 from panelscale.numerics.surprise import surprise_tail
 from panelscale.reference.population import Population
 
@@ -18,11 +18,15 @@ _NODES = np.linspace(-5.0, 5.0, 101)
 
 
 class Answer(NamedTuple):
-    """`score` is 1 if the new case was chosen over the anchor, 0 if not and 0.5 for a tie."""
+    """`score` is 1 if the new case was chosen over the anchor, 0 if not and 0.5 for a tie.
+
+    `side` is 1 if the new case stood on the left, −1 on the right, and 0 if that is not known.
+    """
 
     anchor: int
     score: float
     times: float = 1.0
+    side: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +53,26 @@ class Belief:
 
 @dataclass(frozen=True, eq=False)
 class Anchors:
-    """Named cases in logits, and the share of their raters' answers that were lapses."""
+    """Named cases in logits, and how their raters chose: with what habit of choosing the left,
+    and with quirks of what SD for a pair. Format 1 does not hold the fit's `reliability`."""
 
     names: tuple[str, ...]
     population: Population
-    lapse: float
+    choice: Choice
+    side: float = 0.0
+    quirk_sd: float = 0.0
+    reliability: float | None = None
+
+    def without_ties(self) -> Self:
+        """For a rater who has to choose."""
+        return replace(self, choice=Choice(self.choice.lapse))
 
     def locate(self, answers: Iterable[Answer]) -> Belief:
         """The posterior of a new case, with each anchor's own severity integrated out."""
-        tally: dict[int, Floats] = {}
-        for anchor, score, times in answers:
-            tally[anchor] = tally.get(anchor, 0) + times * np.array([score, 1 - score])
-        log_mass = sum((self._evidence(a, *wins) for a, wins in tally.items()), self._log_prior)
+        by_anchor: dict[int, list[Answer]] = {}
+        for answer in answers:
+            by_anchor.setdefault(answer.anchor, []).append(answer)
+        log_mass = sum(map(self._evidence, by_anchor.values()), self._log_prior)
         mass = np.exp(log_mass - log_mass.max())
         return Belief(self._grid, mass / mass.sum())
 
@@ -68,10 +80,14 @@ class Anchors:
         """The chance of so many upsets, or more, for a case of this severity."""
         if not answers:
             return 1.0
-        anchor, score, times = np.reshape(answers, (-1, 3)).T
-        wins = self._win_chance(anchor.astype(np.int64), np.array([severity]))
-        counts = times[:, None] * np.column_stack([score, 1 - score])
-        return surprise_tail(np.hstack([wins, 1 - wins]), counts, np.zeros(len(wins), np.int64))[0]
+        anchor, score, times, side = np.transpose(answers)
+        place = anchor.astype(np.int64)
+        lead = severity - self.population.severity[place] + side * self.side
+        chances = self.choice.probabilities(lead, self._variance[place]).T
+        counts = times[:, None] * (2 * score[:, None] == np.arange(3))
+        if not self.choice.threshold:
+            chances, counts = chances[:, ::2], counts[:, ::2] + counts[:, [1]] / 2
+        return surprise_tail(chances, counts, np.zeros(len(place), np.int64))[0]
 
     def choose_opponent(self, belief: Belief, among: Indices) -> int:
         """The anchor whose answer is expected to shrink the new case's variance the most."""
@@ -81,9 +97,10 @@ class Anchors:
         candidates = among[np.argsort(promise, kind="stable")[:_CANDIDATES]]
         likely = belief.mass > 1e-6
         grid, mass = belief.grid[likely], belief.mass[likely]
-        wins = self._win_chance(candidates, grid)
-        chance, shift = wins @ mass, wins @ (mass * (grid - belief.mean))
-        return int(candidates[np.argmax(shift**2 / (chance * (1 - chance)))])
+        lead = grid - self.population.severity[candidates, None]
+        answers = self.choice.probabilities(lead, self._variance[candidates, None])
+        chance, shift = answers @ mass, answers @ (mass * (grid - belief.mean))
+        return int(candidates[np.argmax((shift**2 / chance.clip(1e-12)).sum(axis=0))])
 
     @cached_property
     def _grid(self) -> Floats:
@@ -94,17 +111,19 @@ class Anchors:
     def _log_prior(self) -> Floats:
         return np.log(self.population.prior(self._grid) + 1e-300)
 
-    def _win_chance(self, anchors: Indices, grid: Floats) -> Floats:
-        """(anchor, cell): the chance that a case in the cell is chosen over the anchor."""
-        lead = grid - self.population.severity[anchors, None]
-        variance = np.repeat(self.population.sd[anchors] ** 2, len(grid))
-        return choice_probability(lead.ravel(), variance, self.lapse).reshape(lead.shape)
+    @cached_property
+    def _variance(self) -> Floats:
+        return self.population.sd**2 + self.quirk_sd**2
 
-    def _evidence(self, anchor: int, wins: float, losses: float) -> Floats:
-        if {wins, losses} == {0, 1}:
-            chance = self._win_chance(np.array([anchor]), self._grid)[0]
-            return np.log(chance if wins else 1 - chance)
-        # Several answers against one anchor share its error, so they are integrated together.
-        truth = self.population.severity[anchor] + self.population.sd[anchor] * _NODES
-        chance = self.lapse / 2 + (1 - self.lapse) * expit(self._grid[:, None] - truth)
-        return logsumexp(wins * np.log(chance) + losses * np.log1p(-chance) - _NODES**2 / 2, axis=1)
+    def _evidence(self, answers: Sequence[Answer]) -> Floats:
+        """The log likelihood of the answers against one anchor, on the grid."""
+        anchor, score, times, side = answers[0]
+        lead, variance = self._grid - self.population.severity[anchor], self._variance[anchor]
+        if len(answers) == times == 1 and score != 0.5:
+            return self.choice.log_prob(score, lead + side * self.side, variance)
+        # Several answers share the anchor's error, so they are integrated together.
+        leads = lead[:, None] - np.sqrt(variance) * _NODES
+        each = (
+            a.times * self.choice.log_prob(a.score, leads + a.side * self.side) for a in answers
+        )
+        return logsumexp(sum(each) - _NODES**2 / 2, axis=1)

@@ -70,7 +70,10 @@ def _anchor(fit: ComparisonFit) -> Anchors:
     if not fit.converged:
         raise InputError("The fit of the comparisons did not converge, so it cannot be reused.")
     table = fit.severity[fit.groups == 1]
-    return Anchors(tuple(table.index), _population(table), float(fit.lapse))
+    choice, quirk_sd = fit.posterior.choice, fit.posterior.quirk_sd
+    return Anchors(
+        tuple(table.index), _population(table), choice, fit.side, quirk_sd, fit.reliability
+    )
 
 
 def _calibrate(fit: GradesFit) -> Calibration:

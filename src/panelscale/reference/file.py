@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from panelscale import __version__
 from panelscale.data import Scale
 from panelscale.errors import InputError
+from panelscale.families.choice import Choice
 from panelscale.grades.calibrated import Panel
 from panelscale.images.sources import ZIP_ERRORS, read_member
 from panelscale.progress import say, track
@@ -138,7 +139,15 @@ def _pack(reference: Reference) -> layout.Contents:
     parts: dict[str, Any] = dict.fromkeys(["anchors", "grade_link", "calibration"])
     if anchors := reference.anchors:
         cases = lists(**asdict(anchors.population))
-        parts["anchors"] = {"names": anchors.names, "lapse": anchors.lapse, **cases}
+        parts["anchors"] = cases | {
+            "names": anchors.names,
+            "lapse": anchors.choice.lapse,
+            "tie_threshold": anchors.choice.threshold,
+            "tie_share": anchors.choice.tie_share,
+            "side": anchors.side,
+            "quirk_sd": anchors.quirk_sd,
+            "reliability": anchors.reliability,
+        }
     if link := reference.grade_link:
         parts["grade_link"] = {"question": link.question, "scale": link.scale.labels}
         parts["grade_link"] |= {"slope": link.slope, **lists(threshold=link.threshold)}
@@ -159,7 +168,10 @@ def _unpack(contents: layout.Contents, pictures: dict[str, Callable[[], bytes]])
 
     anchors = link = calibration = None
     if saved := contents.anchors:
-        anchors = Anchors(saved.names, population(saved), saved.lapse)
+        choice = Choice(saved.lapse, saved.tie_threshold, saved.tie_share)
+        anchors = Anchors(
+            saved.names, population(saved), choice, saved.side, saved.quirk_sd, saved.reliability
+        )
     if match := contents.grade_link:
         link = GradeLink(match.question, Scale(match.scale), match.slope, np.array(match.threshold))
     if raters := contents.calibration:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-PROGRAM, FORMAT = "panelscale", 1
+PROGRAM, FORMAT = "panelscale", 2
 
 Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
@@ -34,6 +34,12 @@ class Cases(BaseModel):
 class Anchors(Cases):
     names: Labels
     lapse: float = Field(gt=0, lt=1)
+    # From format 2.
+    tie_threshold: float = Field(0.0, ge=0, le=1e6)
+    tie_share: float = Field(0.0, ge=0, lt=1)
+    side: Number = 0.0
+    quirk_sd: float = Field(0.0, ge=0, le=1e6)
+    reliability: float | None = Field(None, ge=0, le=1)
 
     @model_validator(mode="after")
     def one_name_each(self) -> Self:

@@ -12,13 +12,13 @@ import pandas as pd
 from panelscale.data import Comparisons, Grades, Scale
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
+from panelscale.fits.flags import SURE, join_flags
 from panelscale.grades import rescoring
 from panelscale.grades.calibrated import Panel
 from panelscale.grades.checks import FALSE_ALARMS
 from panelscale.grades.curves import tracelines
 from panelscale.grades.decision import find_line
 from panelscale.grades.design import first_readings
-from panelscale.grades.flags import SURE
 from panelscale.numerics.surprise import surprise_tail
 from panelscale.reference.anchors import Answer
 from panelscale.reference.population import Population
@@ -58,17 +58,23 @@ def place_cases(
     if not rows:
         raise InputError(f"'{judgements.question}' has no {kind} to place a case with.")
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
+    flags = pd.DataFrame(table["flags"].tolist(), table.index)
+    table["flags"] = join_flags(flags)
     line = scale.labels[scale.index(decision_at)] if scale and decision_at is not None else None
-    return Placements(reference, kind, table, notes, line)
+    return Placements(reference, kind, table, flags, scale, notes, line)
 
 
 def describe_answers(
-    reference: Reference, answers: Sequence[Answer], decision_at: object = None
+    reference: Reference, answers: Sequence[Answer], decision_at: object = None, ties: bool = False
 ) -> Row:
-    """One case's row of the results, from its comparisons with the reference's anchors."""
+    """One case's row of the results, from its comparisons with the reference's anchors.
+
+    `ties` says whether its raters could call a tie.
+    """
     anchors, link = reference.anchors, reference.grade_link
     if anchors is None:
         raise InputError("This reference has no anchors to compare with. Give its raters' grades.")
+    anchors = anchors if ties else anchors.without_ties()
     belief = anchors.locate(answers)
     doubt = belief.sd**2 > _ENOUGH * anchors.population.spread**2
     grading: Row = _grading(link.scale, link.chances(belief)) if link else {}
@@ -77,8 +83,7 @@ def describe_answers(
             raise InputError("--decision-at needs a reference that was saved with --grade.")
         line = find_line(link.scale, decision_at)
         grading["p_over_line"] = link.chances(belief)[line:].sum()
-        # More comparisons can settle the severity, but not the graders' own disagreement.
-        doubt = _in_doubt(belief.mass[belief.grid > link.threshold[line - 1]].sum())
+        doubt = _in_doubt(grading["p_over_line"])
     count = round(sum(answer.times for answer in answers))
     position = _position(anchors.population, belief.mean, belief.sd, *belief.interval)
     flags = _flags(anchors.population, position, doubt, anchors.fit_chance(answers, belief.mean))
@@ -97,9 +102,11 @@ def _from_comparisons(
         if names and (anchor[left] < 0) == (anchor[right] < 0):
             raise _not_one_anchor(pairs.cases[left], pairs.cases[right], anchor[left] >= 0, names)
         new, old, won = (left, right, score) if anchor[left] < 0 else (right, left, 1 - score)
-        answers.setdefault(new, []).append(Answer(anchor[old], won, times))
+        side = (1 if new == left else -1) * pairs.sided
+        answers.setdefault(new, []).append(Answer(anchor[old], won, times, side))
+    ties = bool((pairs.score == 0.5).any())
     for new in sorted(answers):
-        yield pairs.cases[new], describe_answers(reference, answers[new], decision_at)
+        yield pairs.cases[new], describe_answers(reference, answers[new], decision_at, ties)
 
 
 def _spell_as(known: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -189,12 +196,11 @@ def _grading(scale: Scale, chances: np.ndarray) -> Row:
     return {"grade": scale.labels[chances.argmax()], **by_grade}
 
 
-def _flags(population: Population, position: Row, doubt: bool, fit_chance: float) -> str:
-    conflict = fit_chance < FALSE_ALARMS
-    raised = {
-        ANOTHER_OPINION: doubt or conflict,
+def _flags(population: Population, position: Row, doubt: bool, fit_chance: float) -> Row:
+    conflict = bool(fit_chance < FALSE_ALARMS)
+    return {
+        ANOTHER_OPINION: bool(doubt or conflict),
         CONFLICT: conflict,
-        ABOVE: position["high"] > population.severity.max(),
-        BELOW: position["low"] < population.severity.min(),
+        ABOVE: bool(position["high"] > population.severity.max()),
+        BELOW: bool(position["low"] < population.severity.min()),
     }
-    return "; ".join(flag for flag, true in raised.items() if true)

@@ -25,10 +25,6 @@ class Population:
         """The SD of the true severities."""
         return float(np.sqrt(self.severity.var() + np.mean(self.sd**2)))
 
-    @property
-    def reliability(self) -> float:
-        return float(self.severity.var() / self.spread**2)
-
     def percentile(self, severity: float, sd: float = 0.0) -> float:
         """How many in 100 of these cases are expected to be milder than such a one."""
         return 100 * float(ndtr((severity - self.severity) / np.hypot(self.sd, sd)).mean())

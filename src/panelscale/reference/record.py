@@ -44,7 +44,8 @@ class Reference:
         """Short, and the same only for references that give the same scores."""
         numbers: list[Floats | float] = []
         if anchors := self.anchors:
-            numbers += [anchors.population.severity, anchors.population.sd, anchors.lapse]
+            numbers += [anchors.population.severity, anchors.population.sd, anchors.choice.lapse]
+            numbers += filter(None, [anchors.choice.threshold, anchors.side, anchors.quirk_sd])
         if link := self.grade_link:
             numbers += [link.slope, link.threshold]
         if raters := self.calibration:
@@ -63,9 +64,10 @@ class Reference:
         lines = [f"Reference {self.fingerprint} for '{self.question}'{simulated}"]
         if self.anchors:
             anchors = count_of(len(self.anchors.names), "anchor")
+            reliability = self.anchors.reliability
             lines.append(
-                f"{anchors} to compare with, {len(self.pictures):,} with pictures; "
-                f"reliability {self.anchors.population.reliability:.2f}."
+                f"{anchors} to compare with, {len(self.pictures):,} with pictures"
+                + ("." if reliability is None else f"; reliability {reliability:.2f}.")
             )
         if self.grade_link:
             lines.append(

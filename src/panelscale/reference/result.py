@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from panelscale.data import Scale
 from panelscale.data.wording import count_of
+from panelscale.fits.plotting import draw
 from panelscale.reference.population import Population
 from panelscale.reference.record import Reference
 
@@ -26,6 +28,9 @@ class Placements:
     # By case: severity, sd, low, high, percentile with its own low and high, n and flags;
     # where there are grades to match, also grade, p_<grade> and p_over_line.
     severity: pd.DataFrame
+    # By case, a column of booleans for each flag.
+    flags: pd.DataFrame
+    scale: Scale | None
     notes: tuple[str, ...] = ()
     # The lowest grade that changes the treatment, if one was named.
     decision_at: str | None = None
@@ -38,21 +43,17 @@ class Placements:
         return part.population
 
     @property
-    def boundaries(self) -> pd.Series:
-        """By grade: the severity at which it begins. Empty if there are no grades to match."""
-        link, raters = self.reference.grade_link, self.reference.calibration
-        if self.kind == "grades" and raters:
-            return pd.Series(raters.panel.cutpoints.mean(axis=0), raters.panel.scale.labels[1:])
-        return pd.Series(link.threshold, link.scale.labels[1:]) if link else pd.Series(dtype=float)
+    def chances(self) -> pd.DataFrame:
+        """(case, grade). It has no columns if there are no grades to match."""
+        labels = self.scale.labels if self.scale else ()
+        return self.severity[[f"p_{label}" for label in labels]].set_axis(labels, axis=1)
 
     def flagged(self, flag: str) -> list[str]:
-        return [case for case, flags in self.severity["flags"].items() if flag in flags]
+        return self.flags.index[self.flags[flag]].tolist()
 
     def plot_placements(self) -> "Figure":
         """The new cases' intervals, under a histogram of the reference's cases."""
-        from panelscale.figures.reference import plot_placements
-
-        return plot_placements(self)
+        return draw("reference.plot_placements", self)
 
     def __repr__(self) -> str:
         table = self._brief().to_string(max_rows=40)

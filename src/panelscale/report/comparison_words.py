@@ -8,9 +8,12 @@ from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_interval, show_number
+from panelscale.report.verdict import verdict_finding
 
 # On fewer judgements, held-out scores are mostly noise.
 FEWEST_SCORED = 30
+# A smaller side habit, in logits, is not worth a sentence.
+NOTABLE_SIDE = 0.25
 
 _BRADLEY_TERRY = (
     "Bradley RA, Terry ME. Rank analysis of incomplete block designs: I. The method of paired "
@@ -23,10 +26,15 @@ PEDERSEN = (
     "2021;11:e041793."
 )
 CITATIONS = _BRADLEY_TERRY, PEDERSEN
+_RAO_KUPPER = (
+    "Rao PV, Kupper LL. Ties in paired-comparison experiments: a generalization of the "
+    "Bradley-Terry model. Journal of the American Statistical Association 1967;62:194–204."
+)
 _FITTED = {
     "bayes": "Severities had a skew normal prior whose spread and slant were learned from the "
-    "data, as was a rate of random lapses. The posterior was approximated by expectation "
-    "propagation, and is reported as means with 95% credible intervals.",
+    "data. Each rater had a rate of random lapses, pooled across raters. The posterior was "
+    "approximated by expectation propagation, and is reported as means with 95% credible "
+    "intervals.",
     "map": "Severities are posterior modes under a Gamma prior of shape 1.1 on their exponentials, "
     "with 95% intervals from the curvature at the mode.",
     "mle": "Severities are maximum likelihood estimates, with 95% Wald intervals.",
@@ -34,18 +42,62 @@ _FITTED = {
 
 
 def methods(fit: ComparisonFit) -> str:
+    summary, bayes = fit.summary, fit.method == "bayes"
     sentences = {
         "Paired comparisons were turned into severities, in logits, by the Bradley–Terry model "
         "(Bradley and Terry 1952), following Pedersen et al. (2021).": True,
         _FITTED[fit.method]: True,
-        "A tie counted as half a win for each case.": fit.summary["ties"],
+        "Each rater also had a habit of choosing one side, pooled likewise.": summary["side"],
+        "A tie counted as half a win for each case.": summary["ties"] and not bayes,
+        "A tie was modelled as a perceived difference below a threshold (Rao and Kupper "
+        "1967).": summary["tie_threshold"],
+        f"The prior had {summary['clusters']} such clusters.": summary["clusters"] > 1,
+        "Directions that the design measured weakly, found from the comparison graph, had a normal "
+        "prior of their own.": summary["weak_directions"],
+        "Each pair had a normal random effect, shared by its raters.": summary["quirk_sd"],
         "Fit was measured by the AUC and log loss of approximate leave-one-out "
-        "predictions.": fit.summary["scored"],
-        "Adaptively chosen pairs were fitted but not scored.": fit.summary["adaptive"],
+        "predictions.": summary["scored"],
+        "Adaptively chosen pairs were fitted but not scored.": summary["adaptive"],
         "Each rater's held-out log loss was tested against that of a rater with 0.6 of the panel's "
-        "discrimination and 3% lapses, with Bonferroni's correction.": fit.summary["raters"],
+        "discrimination and 3% lapses, with Bonferroni's correction.": summary["raters"],
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def citations(fit: ComparisonFit) -> tuple[str, ...]:
+    return *CITATIONS, *[_RAO_KUPPER] * bool(fit.summary["tie_threshold"])
+
+
+def allowances(fit: ComparisonFit) -> Iterator[str]:
+    """What the fit found in the design and the answers, and allowed for."""
+    summary = fit.summary
+    if summary["weak_directions"]:
+        yield (
+            "The pairs do not look random: some cases mostly met each other, or mostly stood on "
+            "one side. The fit lets such sets of cases differ in severity, and the intervals show "
+            "how little the comparisons between them may say. Random pairs would narrow them."
+        )
+    if summary["tie_threshold"]:
+        yield (
+            "A tie counts as evidence that two cases are close. Raters called one when the cases "
+            f"seemed less than {summary['tie_threshold']:.1f} logits apart."
+        )
+    if abs(summary["side"]) >= NOTABLE_SIDE:
+        yield (
+            f"The {'left' if summary['side'] > 0 else 'right'} case had an advantage of "
+            f"{abs(summary['side']):.1f} logits on average, which the severities leave out."
+        )
+    if summary["clusters"] > 1:
+        yield (
+            f"The severities fall into {summary['clusters']} clusters. Where one cluster nearly "
+            "always beats another, the distance between them is known only roughly."
+        )
+    if summary["quirk_sd"]:
+        yield (
+            "Raters who saw the same pair agreed more than its cases' severities explain. Each "
+            f"pair is allowed a quirk of its own, of about {summary['quirk_sd']:.1f} logits, so "
+            "that asking it again counts for less than asking a new pair."
+        )
 
 
 def findings(fit: ComparisonFit, brief: bool) -> Iterator[Finding]:
@@ -60,9 +112,11 @@ def findings(fit: ComparisonFit, brief: bool) -> Iterator[Finding]:
     yield _reliability(fit, brief)
     if summary["auc"] is not None:
         yield _prediction(fit)
+    if not brief or fit.verdict.failed:
+        yield verdict_finding(fit.verdict, "The choices fit one scale, by every check made.")
     if not brief and summary["groups"] == 1 and summary["reliability"] >= 0.5:
         yield _ends(fit)
-    if summary["raters"] and (not brief or (fit.raters["flags"] != "").any()):
+    if summary["raters"] and (not brief or fit.rater_flags.any(axis=None)):
         yield _raters(fit)
 
 
@@ -71,6 +125,8 @@ def _reliability(fit: ComparisonFit, brief: bool) -> Finding:
     tone: Tone
     if summary["adaptive"] and fit.method != "bayes":
         verdict, tone = f"That is not known: '{fit.method}' overstates it on adaptive pairs.", "bad"
+    elif any(check.name in ("camps", "circles") for check in fit.verdict.failed):
+        verdict, tone = "That is in doubt, because the choices do not fit one scale.", "caution"
     elif summary["reliability"] >= 0.8:
         verdict, tone = "Well.", "good"
     elif summary["reliability"] >= 0.5:
@@ -118,10 +174,12 @@ def _ends(fit: ComparisonFit) -> Finding:
 
 def _raters(fit: ComparisonFit) -> Finding:
     question, raters = "Does any rater stand out?", fit.raters
-    flagged = raters["flags"][raters["flags"] != ""]
+    flagged = raters["flags"][fit.rater_flags.any(axis=1)]
     if len(flagged):
         named = list_some((f"{rater} ({flags})" for rater, flags in flagged.items()), 5)
         advice = "Their judgements are still in the fit: look at them before leaving any out."
+        if fit.method == "bayes":
+            advice = "The fit allows for each rater's habits, so their judgements can stay in."
         return Finding(question, f"Yes: {named}. {advice}", "caution")
     if (raters["n"] < FEWEST_JUDGEMENTS).all():
         return Finding(question, f"It cannot be said: none made {FEWEST_JUDGEMENTS} judgements.")
@@ -146,7 +204,6 @@ def scores(fit: ComparisonFit) -> str:
     )
     if summary["scored"] < summary["judgements"]:
         text += " Ties and adaptively chosen pairs are not scored."
-    # Ties between distant cases pass for lapses.
-    if fit.method == "bayes" and not summary["ties"]:
+    if fit.method == "bayes":
         text += f" About {fit.lapse:.1%} of judgements seem to have been made at random."
     return text

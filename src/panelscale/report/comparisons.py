@@ -14,6 +14,7 @@ from panelscale.figures.style import COLUMN
 from panelscale.report import comparison_words as words
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Table, Text
 from panelscale.report.cells import show_interval, show_number
+from panelscale.report.verdict import checks_table
 
 
 def chapter(
@@ -31,7 +32,7 @@ def chapter(
         list(words.findings(fit, brief)),
         sections,
         words.methods(fit),
-        words.CITATIONS,
+        words.citations(fit),
     )
 
 
@@ -95,6 +96,8 @@ def _cases(table: pd.DataFrame, fit: ComparisonFit) -> pd.DataFrame:
 
 
 def _checks(fit: ComparisonFit, pictures: Mapping[str, Path]) -> Iterator[Block]:
+    yield checks_table(fit.verdict)
+    yield from map(Text, words.allowances(fit))
     yield Text(words.scores(fit))
     if fit.summary["scored"] >= words.FEWEST_SCORED:
         yield Plot(
@@ -124,10 +127,20 @@ def _raters(fit: ComparisonFit) -> Iterator[Block]:
         "Each rater against the other judgements. A larger mark stands for more judgements, a red "
         "diamond for a flagged rater, and the dashed lines for a coin.",
     )
-    table = fit.raters.assign(sound=fit.raters["flags"] == "").sort_values(["sound", "agreement"])
+    table = fit.raters.assign(sound=~fit.rater_flags.any(axis=1)).sort_values(
+        ["sound", "agreement"]
+    )
 
     def percent(column: str) -> pd.Series:
         return table[column].map("{:.0%}".format, na_action="ignore")
+
+    def with_interval(column: str, scale: float, digits: int) -> pd.Series:
+        rows = scale * table[[column, f"{column}_low", f"{column}_high"]].dropna()
+        cells = [
+            f"{show_number(x, digits)} ({show_interval(low, high, digits)})"
+            for x, low, high in rows.to_numpy()
+        ]
+        return pd.Series(cells, rows.index, object).reindex(table.index)
 
     shown = pd.DataFrame(
         {
@@ -136,6 +149,8 @@ def _raters(fit: ComparisonFit) -> Iterator[Block]:
             "Chose the favourite": percent("agreement"),
             "Log loss": table["log_loss"],
             "Chose the left": percent("left_share"),
+            "Side habit": with_interval("side", 1, 1),
+            "Lapses, %": with_interval("lapse", 100, 0),
             "Repeats": table["repeats"].astype(object).where(table["repeats"] > 0),
             "Same answer again": percent("self_consistency"),
             "Median seconds": table["seconds"],
@@ -144,5 +159,7 @@ def _raters(fit: ComparisonFit) -> Iterator[Block]:
     )
     yield Table(
         shown.dropna(axis="columns", how="all"),
-        "Raters, flagged ones first. A coin has a log loss of 0.69, and lower is better.",
+        "Raters, flagged ones first. A coin has a log loss of 0.69, and lower is better. A side "
+        "habit is in logits, and above 0 favours the left. Lapses are answers given at random. "
+        "Both have 95% intervals.",
     )

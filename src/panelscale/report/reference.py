@@ -7,7 +7,7 @@ import pandas as pd
 
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
-from panelscale.grades.flags import SURE
+from panelscale.fits.flags import SURE
 from panelscale.reference.result import ABOVE, ANOTHER_OPINION, BELOW, CONFLICT, Placements
 from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table
 from panelscale.report.cells import percent, show_interval, show_number
@@ -28,7 +28,7 @@ _METHODS = {
 def chapter(placements: Placements) -> Chapter:
     caption = "The new cases, under the cases from which the scale was made."
     if placements.decision_at is not None:
-        caption += " The solid line is where the treatment changes."
+        caption += " Among a case's chances of each grade, a black mark is where treatment changes."
     blocks: list[Block] = [
         Plot("placements", placements.plot_placements, caption),
         _table(placements),
@@ -63,7 +63,10 @@ def _grade(row: Mapping[str, Any]) -> str:
 
 def _doubt(placements: Placements) -> str:
     if placements.decision_at is not None:
-        return f"It is in doubt whether grade {placements.decision_at} is reached."
+        doubt = f"It is in doubt whether grade {placements.decision_at} is reached."
+        if placements.kind == "comparisons":
+            doubt += " Near that line graders themselves differ, which no comparison can settle."
+        return doubt
     if placements.kind == "grades":
         return f"No grade has a chance of {SURE:.0%}."
     return "The interval is still wide, compared with the differences between cases."

@@ -1,13 +1,12 @@
 """Studies with a known truth."""
 
-from panelscale.simulation.comparisons import answer_pairs, random_rounds, simulate_comparisons
+from panelscale.simulation.comparisons import random_rounds, simulate_comparisons
 from panelscale.simulation.grades import simulate_grades
 from panelscale.simulation.truth import Shape, Truth, draw_severity
 
 __all__ = [
     "Shape",
     "Truth",
-    "answer_pairs",
     "draw_severity",
     "random_rounds",
     "simulate_comparisons",

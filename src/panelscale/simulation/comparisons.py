@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
-from panelscale.data import Comparisons, Floats, Indices
+from panelscale.data import Comparisons, Indices
+from panelscale.families.choice import Choice
 from panelscale.simulation.truth import (
     MOST_JUDGEMENTS,
     Seed,
@@ -26,13 +26,6 @@ def random_rounds(cases: int, rounds: int, rng: np.random.Generator) -> Indices:
     return shuffled[:, : cases // 2 * 2].reshape(rounds, cases // 2, 2)
 
 
-def answer_pairs(difference: Floats, lapses: ArrayLike, rng: np.random.Generator) -> Floats:
-    """1 where the left case is chosen, with chance λ/2 + (1 − λ) σ(left − right); else 0."""
-    lapse = np.asarray(lapses)
-    chance = lapse / 2 + (1 - lapse) * expit(difference)
-    return (rng.random(chance.shape) < chance).astype(np.float64)
-
-
 def simulate_comparisons(
     cases: int | ArrayLike = 100,
     raters: int = 5,
@@ -44,6 +37,7 @@ def simulate_comparisons(
     slope: ArrayLike = 1.0,
     lapses: ArrayLike = 0.0,
     side: ArrayLike = 0.0,
+    ties: float = 0.0,
     repeats: float = 0.0,
     question: str = "severity",
     seed: Seed = 0,
@@ -53,12 +47,14 @@ def simulate_comparisons(
     `cases` is a number of cases, whose severities have the given `shape` and SD `spread` in
     logits, or the severities themselves. `pairs` cuts the rounds off at an exact total instead.
     `slope` (0 clicks at random, −1 is reversed), `lapses` and `side` (logits in favour of the
-    left) are one value or one per rater. A share `repeats` of the pairs is put to the same
-    rater again with the sides swapped. The true severities are centred, as a fit's are.
+    left) are one value or one per rater. Cases that seem less than `ties` logits apart are called a
+    tie. A share `repeats` of the pairs is put to the same rater again with the sides swapped.
+    The true severities are centred, as a fit's are.
     """
     rng = np.random.default_rng(seed)
     severity = true_severity(cases, shape, spread, rng)
     severity -= severity.mean()
+    require("ties", ties, 0)
     require("repeats", repeats, 0, 1)
     panel = make_panel(raters, slope=slope, lapses=lapses, side=side)
 
@@ -74,7 +70,7 @@ def simulate_comparisons(
 
     theta = severity.to_numpy()
     slopes, lapse, sides = panel.to_numpy()[rater].T
-    score = answer_pairs(slopes * (theta[left] - theta[right]) + sides, lapse, rng)
+    score = Choice(lapse, ties).simulate(slopes * (theta[left] - theta[right]) + sides, rng)
     comparisons = Comparisons.build(
         question,
         pd.Categorical.from_codes(left, severity.index),

@@ -27,7 +27,7 @@ from panelscale.images.encoding import Encoded, encode
 from panelscale.progress import say
 from panelscale.reference.placing import describe_answers
 from panelscale.reference.record import Reference
-from panelscale.reference.sitting import Sitting, Turn
+from panelscale.reference.turns import Turn, Turns
 from panelscale.report.reference import describe_case
 from panelscale.web.pictures import FORMS
 from panelscale.web.server import page_settings, start_django, start_waitress, with_static_files
@@ -38,10 +38,10 @@ _MORE = 5
 
 @dataclass(eq=False)
 class Desk:
-    """A sitting, and what is on the screen. `item` changes with it, so no answer counts twice."""
+    """The turns, and what is on the screen. `item` changes with it, so no answer counts twice."""
 
     reference: Reference
-    sitting: Sitting
+    turns: Turns
     picture: Encoded
     decision_at: str | None
     secret: str = field(default_factory=secrets.token_urlsafe)
@@ -54,39 +54,39 @@ class Desk:
 
     def advance(self) -> None:
         self.item += 1
-        while turn := self.sitting.next_turn():
-            name = self.sitting.anchors.names[turn.anchor]
+        while turn := self.turns.next_turn():
+            name = self.turns.anchors.names[turn.anchor]
             try:
                 anchor = encode(decode(self.reference.pictures[name]())[0])
             except InputError:
                 say(f"Warning: the picture of anchor '{name}' is damaged, and is passed over.")
-                self.sitting.among = self.sitting.among[self.sitting.among != turn.anchor]
+                self.turns.among = self.turns.among[self.turns.among != turn.anchor]
             else:
                 self.sides = (self.picture, anchor) if turn.new_on_left else (anchor, self.picture)
                 break
         self.turn = turn
 
     def act(self, action: str) -> None:
-        sitting = self.sitting
+        turns = self.turns
         if action in ("left", "right", "skip") and self.turn:
-            sitting.history.append((self.turn, None if action == "skip" else action == "left"))
-        elif action == "undo" and sitting.history:
-            sitting.history.pop()
+            turns.history.append((self.turn, None if action == "skip" else action == "left"))
+        elif action == "undo" and turns.history:
+            turns.history.pop()
         elif action == "more":
-            sitting.wanted = len(sitting.answers) + _MORE
+            turns.wanted = len(turns.answers) + _MORE
         elif action == "finish":
             self.finished.set()
         self.advance()
 
     def state(self) -> dict[str, Any]:
-        answers = self.sitting.answers
+        answers = self.turns.answers
         state = {
             "item": self.item,
             "asking": self.turn is not None,
             "done": len(answers),
-            "wanted": min(self.sitting.wanted, len(answers) + len(self.sitting.unseen)),
-            "canUndo": bool(self.sitting.history),
-            "canAskMore": bool(len(self.sitting.unseen)),
+            "wanted": min(self.turns.wanted, len(answers) + len(self.turns.unseen)),
+            "canUndo": bool(self.turns.history),
+            "canAskMore": bool(len(self.turns.unseen)),
             "finished": self.finished.is_set(),
         }
         if self.turn is None and answers:
@@ -113,7 +113,7 @@ def judge_picture(
     describe_answers(reference, [], decision_at)  # a bad option must not cost any answers
     pictured = np.flatnonzero([name in reference.pictures for name in anchors.names])
     picture = encode(Edit(mirror=mirror).apply(read_picture(file)))
-    desk = Desk(reference, Sitting(anchors, pictured, wanted), picture, decision_at)
+    desk = Desk(reference, Turns(anchors, pictured, wanted), picture, decision_at)
     desk.advance()
 
     server = start_waitress(_application(desk), "127.0.0.1", port)
@@ -126,9 +126,9 @@ def judge_picture(
     except KeyboardInterrupt:
         desk.finished.set()
     with desk.lock:
-        if not desk.sitting.answers:
+        if not desk.turns.answers:
             raise InputError("No comparison was made, so the picture has not been placed.")
-        return desk.sitting.to_comparisons(reference.question, name)
+        return desk.turns.to_comparisons(reference.question, name)
 
 
 def _application(desk: Desk) -> WSGIApplication:

@@ -77,7 +77,7 @@ def pair_reliability(fit: ComparisonFit) -> Reliability:
         return Reliability(note="Not until comparisons link all the cases.")
     if not fit.converged:
         return Reliability(note="The fit did not settle.")
-    return Reliability(value=fit.summary["reliability"])
+    return Reliability(value=fit.reliability)
 
 
 def _agreement(grades: Grades, titles: Mapping[str, str]) -> Reliability:

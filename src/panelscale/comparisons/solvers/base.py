@@ -30,8 +30,8 @@ class Solver(ABC):
 
         Negative weights, which are few and small, count as zero.
         """
-        pull = np.sqrt(self.weight.clip(0)) * draw(len(self.weight))
-        return self.graph.net(pull) + np.sqrt(self.diagonal) * draw(self.graph.cases)
+        flow = np.sqrt(self.weight.clip(0)) * draw(len(self.weight))
+        return self.graph.net(flow) + np.sqrt(self.diagonal) * draw(self.graph.cases)
 
     def draw(self, count: int, random: np.random.Generator) -> Floats:
         """Draws of covariance Q⁻¹, one in each row."""
@@ -49,7 +49,3 @@ class Solver(ABC):
     @abstractmethod
     def variances(self) -> tuple[Floats, Floats]:
         """The variance of each case, and of each pair's difference."""
-
-    @abstractmethod
-    def log_determinant(self) -> float:
-        """log |Q|, once `variances` has been called."""

@@ -31,6 +31,3 @@ class DenseSolver(Solver):
     def draw(self, count: int, random: np.random.Generator) -> Floats:
         standard = random.standard_normal((count, self.graph.cases)).T
         return lapack.dtrtrs(self._lower, standard, lower=True, trans=True)[0].T
-
-    def log_determinant(self) -> float:
-        return 2 * np.log(self._lower.diagonal()).sum()

@@ -92,9 +92,6 @@ class EnvelopeSolver(Solver):
         both = variance[self.graph.first] + variance[self.graph.second]
         return variance, both - 2 * inverse[self._pair_entry]
 
-    def log_determinant(self) -> float:
-        return np.log(self._factor[self._case_entry]).sum()
-
 
 @kernel
 def _factorise(offset: Indices, start: Indices, rows: Indices, matrix: Floats) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from panelscale.comparisons.graph import Graph, Places
+from panelscale.comparisons.graph import Graph, Places, add_laplacian
 from panelscale.comparisons.solvers.base import Solver
 from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
@@ -28,54 +28,34 @@ class IterativeSolver(Solver):
 
     def solve(self, right: Floats, guess: Floats | None = None, tolerance: float = 1e-8) -> Floats:
         x = np.zeros_like(right) if guess is None else guess.copy()
-        matrix = self.graph.start, self.graph.second, self.weight, self.precision
-        self.steps = _conjugate_gradients(*matrix, self.diagonal.sum(), right, x, tolerance)
+        matrix = self.graph.first, self.graph.second, self.weight, self.diagonal
+        self.steps = _conjugate_gradients(*matrix, self.precision, right, x, tolerance)
         return x
 
     def variances(self) -> tuple[Floats, Floats]:
         if self._share is None:
             self._share = np.ones((2, len(self.weight)), np.float32)
         to_first, to_second = self._share
-        pair_variance, links = self.graph.by_pair(), (self.graph.start, self.graph.second)
-        self._belief = _propagate_beliefs(
+        pair_variance, links = np.empty(len(self.weight)), (self.graph.first, self.graph.second)
+        belief = _propagate_beliefs(
             *links, self.weight, self.diagonal, to_first, to_second, pair_variance
         )
-        if not self._belief.min() > 0:
+        if not belief.min() > 0:
             self._share = None
-        return 1 / self._belief, pair_variance
+        return 1 / belief, pair_variance
 
     def centred(self, variance: Floats) -> Floats:
         """Belief propagation does not see the cases move together, so nothing need be removed."""
         return variance
 
-    def log_determinant(self) -> float:
-        """Bethe's approximation, which is exact on a tree."""
-        assert self._share is not None
-        correlation_squared = np.prod(1 - self._share, axis=0, dtype=float)
-        return np.log(self._belief).sum() - np.log1p(-correlation_squared).sum()
-
-
-@kernel
-def _multiply(
-    start: Places, second: Places, weight: Floats, precision: Floats, x: Floats, product: Floats
-) -> None:
-    for case in range(len(x)):
-        product[case] = precision[case] * x[case]
-    for case in range(len(x)):
-        own, pulled = x[case], 0.0
-        for pair in range(start[case], start[case + 1]):
-            pulled += weight[pair] * x[second[pair]]
-            product[second[pair]] -= weight[pair] * own
-        product[case] -= pulled
-
 
 @kernel
 def _conjugate_gradients(
-    start: Places,
+    first: Places,
     second: Places,
     weight: Floats,
+    diagonal: Floats,
     precision: Floats,
-    common_precision: float,
     right: Floats,
     x: Floats,
     tolerance: float,
@@ -84,11 +64,9 @@ def _conjugate_gradients(
 
     Moving all cases together is the slowest direction, so it gets a term of its own.
     """
-    cases = len(x)
-    residual, product, direction = np.empty(cases), np.empty(cases), np.zeros(cases)
-    _multiply(start, second, weight, precision, x, product)
-    for case in range(cases):
-        residual[case] = right[case] - product[case]
+    cases, common_precision = len(x), diagonal.sum()
+    product, direction = diagonal * x, np.zeros(cases)
+    residual = right - add_laplacian(first, second, weight, x, product) if x.any() else right.copy()
     target, previous = 0.0, np.inf
     for steps in range(MOST_STEPS):
         total = size = 0.0
@@ -104,7 +82,8 @@ def _conjugate_gradients(
         for case in range(cases):
             conditioned = residual[case] / precision[case] + common
             direction[case] = conditioned + size / previous * direction[case]
-        _multiply(start, second, weight, precision, direction, product)
+            product[case] = diagonal[case] * direction[case]
+        add_laplacian(first, second, weight, direction, product)
         curvature = 0.0
         for case in range(cases):
             curvature += direction[case] * product[case]
@@ -117,7 +96,7 @@ def _conjugate_gradients(
 
 @kernel
 def _propagate_beliefs(
-    start: Places,
+    first: Places,
     second: Places,
     weight: Floats,
     diagonal: Floats,
@@ -132,20 +111,17 @@ def _propagate_beliefs(
     belief = np.zeros(len(diagonal))
     for passes in range(MOST_BELIEF_PASSES):
         before, belief = belief, diagonal.copy()
-        for case in range(len(belief)):
-            received = 0.0
-            for pair in range(start[case], start[case + 1]):
-                w = weight[pair]
-                if passes:
-                    least = max(-1.1 * w, 1e-12)
-                    a = max(before[case] - w * to_first[pair], least)
-                    b = max(before[second[pair]] - w * to_second[pair], least)
-                    inverse = 1 / ((w + a) * (w + b))
-                    to_first[pair], to_second[pair] = b * (w + a) * inverse, a * (w + b) * inverse
-                    pair_variance[pair] = (a + b) / max(w * (a + b) + a * b, 0.05 * a * b)
-                received += w * to_first[pair]
-                belief[second[pair]] += w * to_second[pair]
-            belief[case] += received
+        for pair in range(len(weight)):
+            w = weight[pair]
+            if passes:
+                least = max(-1.1 * w, 1e-12)
+                a = max(before[first[pair]] - w * to_first[pair], least)
+                b = max(before[second[pair]] - w * to_second[pair], least)
+                inverse = 1 / ((w + a) * (w + b))
+                to_first[pair], to_second[pair] = b * (w + a) * inverse, a * (w + b) * inverse
+                pair_variance[pair] = (a + b) / max(w * (a + b) + a * b, 0.05 * a * b)
+            belief[first[pair]] += w * to_first[pair]
+            belief[second[pair]] += w * to_second[pair]
         change = 0.0
         for case in range(len(belief)):
             change += (before[case] / belief[case] - 1) ** 2

@@ -23,8 +23,6 @@ from panelscale.simulation.truth import require
 # simulated at this size.
 MOST_SIMULATED = 300
 _JUDGEMENTS_SIMULATED = 10_000
-# This share of the studies of pairs is also fitted in full, to correct the width of the intervals.
-_IN_FULL = 0.1
 _MOST_DOUBT = 0.3
 _LEAST_RATERS, _HOURS_EACH = 3, 2.0
 
@@ -101,20 +99,14 @@ def _simulate(
     if isinstance(study, GradeStudy) and study.raters:
         # Each rater keeps their number of cases, on which their calibration depends.
         study = replace(study, raters=max(effort, round(study.raters * size / cases)))
-    runs = [(study, number) for number in range(count)]
-    if isinstance(study, PairStudy):
-        runs += [(replace(study, lattice=True), n) for n in range(math.ceil(count * _IN_FULL))]
     # Every effort meets the same simulated cases, so that the curve is smooth.
-    jobs = (delayed(run_trial)(each, size, effort, above, [seed, n]) for each, n in runs)
+    jobs = (delayed(run_trial)(study, size, effort, above, [seed, n]) for n in range(count))
     results = []
-    with track(f"Simulating {effort} {study.effort}", len(runs)) as advance:
+    with track(f"Simulating {effort} {study.effort}", count) as advance:
         for outcome in parallel(jobs):
             results.append(outcome)
             advance(1)
-    outcomes = pd.DataFrame(results[:count])
-    if full := [outcome.interval for outcome in results[count:]]:
-        outcomes["interval"] *= sum(full) / outcomes["interval"].head(len(full)).sum()
-    return outcomes
+    return pd.DataFrame(results)
 
 
 def _study(pilot: Any, kind: str | None, assumed: dict[str, Any]) -> Study:
@@ -139,6 +131,7 @@ def _from_pilot(pilot: Any) -> Study:
     study: Study
     if getattr(pilot, "method", None) == "bayes":
         study = PairStudy(pilot.spread, pilot.lapse, slant=pilot.slant, doubt=_doubt(pilot))
+        study = replace(study, ties=pilot.posterior.choice.threshold)
         times = pilot.comparisons.seconds
     elif hasattr(pilot, "panel"):
         study = GradeStudy(len(pilot.panel.scale), shape=None, panel=pilot.panel.thinned(100))

@@ -9,9 +9,9 @@ from scipy.special import ndtr
 
 from panelscale.data import Comparisons, Floats
 from panelscale.data.timing import SECONDS_A_COMPARISON, SECONDS_A_GRADE
+from panelscale.families.choice import Choice
 from panelscale.simulation import (
     Shape,
-    answer_pairs,
     draw_severity,
     simulate_comparisons,
     simulate_grades,
@@ -46,8 +46,8 @@ class PairStudy:
     slant: float | None = None
     # How far the pilot leaves the spread in doubt, as the SD of its logarithm.
     doubt: float = 0.0
-    # The full fit is ten times slower. It orders the cases alike, but its intervals are wider.
-    lattice: bool = False
+    # A pilot's raters call a tie when two cases seem less than this many logits apart.
+    ties: float = 0.0
 
     judgement: ClassVar[str] = "comparison"
     effort: ClassVar[str] = "comparisons a case"
@@ -66,7 +66,7 @@ class PairStudy:
         return (
             f"{shape} severities with an SD of {self.spread:.2g} logits, "
             f"{'adaptive' if self.adaptive else 'random'} pairs, and {self.lapses:.0%} of answers "
-            "given at random"
+            "given at random" + (", with ties as in the pilot" if self.ties else "")
         )
 
     def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
@@ -79,13 +79,14 @@ class PairStudy:
             raters=1,
             pairs=min(total, cases) if self.adaptive else total,
             lapses=self.lapses,
+            ties=self.ties,
             seed=rng,
         )
         while len(pairs) < total:
             pairs = self._ask_more(pairs, truth.severity, total - len(pairs), rng)
-        posterior = ComparisonFit(pairs, "bayes", lattice=self.lattice).posterior
-        widths = posterior.quantile(1.96) - posterior.quantile(-1.96)
-        return truth.severity.to_numpy(), posterior.mean, widths
+        posterior = ComparisonFit(pairs, "bayes").posterior
+        low, high = posterior.interval
+        return truth.severity.to_numpy(), posterior.mean, high - low
 
     def _draw(self, cases: int, rng: np.random.Generator) -> Floats:
         if self.slant is None:
@@ -109,7 +110,7 @@ class PairStudy:
             pairs.question,
             np.append(names[pairs.left], batch["left"]),
             np.append(names[pairs.right], batch["right"]),
-            np.append(pairs.score, answer_pairs(lead, self.lapses, rng)),
+            np.append(pairs.score, Choice(self.lapses, self.ties).simulate(lead, rng)),
             adaptive=np.append(pairs.adaptive, batch["pairing"] == "adaptive"),
             uncompared=pairs.cases,
         )

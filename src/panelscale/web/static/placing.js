@@ -47,7 +47,8 @@ function showPair({ done, wanted }) {
 
 function showResult({ result, canAskMore, finished }) {
   $("words").textContent = result?.words ?? "No comparison was made.";
-  $("flags").textContent = result?.flags ? `${result.flags}.` : "";
+  const raised = Object.keys(result?.flags ?? {}).filter((flag) => result.flags[flag]);
+  $("flags").textContent = raised.length ? `${raised.join("; ")}.` : "";
   $("ruler").hidden = !result;
   if (result) {
     Object.assign($("range").style, { left: `${result.percentile_low}%`, right: `${100 - result.percentile_high}%` });

@@ -15,7 +15,7 @@ class Turn(NamedTuple):
 
 
 @dataclass(eq=False)
-class Sitting:
+class Turns:
     """`among` are the anchors that can be shown. None is shown twice."""
 
     anchors: Anchors
@@ -27,7 +27,7 @@ class Sitting:
     @property
     def answers(self) -> list[Answer]:
         return [
-            Answer(turn.anchor, float(left == turn.new_on_left))
+            Answer(turn.anchor, float(left == turn.new_on_left), side=2 * turn.new_on_left - 1)
             for turn, left in self.history
             if left is not None
         ]
@@ -40,7 +40,8 @@ class Sitting:
         answers = self.answers
         if len(answers) >= self.wanted or not len(self.unseen):
             return None
-        anchor = self.anchors.choose_opponent(self.anchors.locate(answers), self.unseen)
+        anchors = self.anchors.without_ties()
+        anchor = anchors.choose_opponent(anchors.locate(answers), self.unseen)
         # Left, right, right, left...: even over every pair of turns, without plain alternation.
         return Turn(anchor, len(answers).bit_count() % 2 == 0)
 
