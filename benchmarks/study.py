@@ -19,10 +19,13 @@ SMALL, LARGE = 109, 1087
 # From the key's arrival to the end of the frame that first shows the next item.
 STOPWATCH = """
     window.waits = [];
-    let pressed;
-    addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
+    let pressed, before;
+    addEventListener("keydown", (event) => {
+        [pressed, before] = [event.timeStamp, document.querySelector("main").dataset.item];
+    }, true);
     new MutationObserver(() => {
-        if (pressed && document.querySelector("main").dataset.state === "ready") {
+        const { state, item } = document.querySelector("main").dataset;
+        if (pressed && state !== "loading" && item !== before) {
             waits.push(performance.now() - pressed);
             pressed = null;
         }

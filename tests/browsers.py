@@ -1,7 +1,9 @@
 """Chromium, and the study's pages in it as people use them."""
 
 import io
+import re
 import shutil
+import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -10,6 +12,11 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from panelscale.web.server import HERE
+from tests.studies import wait_until
+
+STATIC = HERE / "static"
+PHONE = {"viewport": {"width": 375, "height": 600}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1920, "height": 1000}}
 SMALL = {"viewport": {"width": 900, "height": 500}}
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
@@ -48,17 +55,56 @@ class RaterPage:
             arg=[states, past],
         ).json_value()["item"]
 
+    def hurry(self):
+        """Before entering: take answers at once, for tests of long studies."""
+        script = re.sub(r"_MS = \d+", "_MS = 0", (STATIC / "look.js").read_text("utf-8"))
+        self.page.route(
+            "**/look.js", lambda it: it.fulfill(body=script, content_type="text/javascript")
+        )
+        return self
+
+    def press(self, key):
+        self.page.keyboard.press(key)
+
+    def evaluate(self, expression):
+        return self.page.evaluate(expression)
+
+    def screenshot(self):
+        return self.page.screenshot()
+
+    def click_at(self, x, y, times=1, pause=0, touch=False):
+        """As a hand does, without waiting for anything to be ready."""
+        start = time.monotonic()
+        for count in range(times):
+            time.sleep(max(start + count * pause - time.monotonic(), 0))
+            if touch:
+                self.page.touchscreen.tap(x, y)
+            else:
+                self.page.mouse.move(x, y)
+                self.page.mouse.down(click_count=count + 1)
+                self.page.mouse.up(click_count=count + 1)
+
+    def middle_of(self, selector):
+        box = self.evaluate(
+            f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()"
+        )
+        return round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2)
+
+    def says(self, words):
+        wait_until(lambda: words in self.evaluate("document.body.innerText"), 20)
+
     def answer(self, key):
         """Press `key` when the item is ready. Returns the item."""
         item = self.wait("ready")
-        self.page.keyboard.press(key)
+        self.press(key)
         return item
 
     def pictures(self):
         """The grey levels that are really on the screen, for each picture from left to right."""
-        screen = np.asarray(Image.open(io.BytesIO(self.page.screenshot())).convert("L"))
-        boxes = self.page.locator(".pane > *").evaluate_all(
-            "all => all.map(each => each.getBoundingClientRect().toJSON())"
+        screen = np.asarray(Image.open(io.BytesIO(self.screenshot())).convert("L"))
+        boxes = self.evaluate(
+            "[...document.querySelectorAll('.pane > :first-child')]"
+            ".map(each => each.getBoundingClientRect().toJSON())"
         )
         return [
             screen[

@@ -1,10 +1,14 @@
 import json
+import os
+import sys
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from panelscale import InputError
+from panelscale.analysis import swapping
 from panelscale.analysis.folder import check_destination, save_results
 
 OLD = {"report.html": b"old", "figures/one.svg": b"old"}
@@ -95,3 +99,39 @@ def test_a_file_that_another_program_holds_is_named_before_the_work(tmp_path, mo
     monkeypatch.setattr(Path, "open", as_on_windows)
     with pytest.raises(InputError, match=r"results\.xlsx.*Excel"):
         check_destination(tmp_path, "analyze", NEW)
+
+
+def save_until_killed(folder, steps):
+    """In a child that dies, with no chance to tidy up, before its next change to the disk."""
+    if not (child := os.fork()):
+        left = count(steps, -1)
+        changes = ("os.rename", "os.remove", "os.link", "os.mkdir", "os.rmdir")
+        sys.addaudithook(lambda event, _: event in changes and not next(left) and os._exit(9))
+        save(folder, NEW)
+        os._exit(0)
+    return os.waitpid(child, 0)[1] != 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("way", ["exchanged", "renamed twice", "in place"])
+def test_a_kill_at_any_step_leaves_one_runs_results(tmp_path, monkeypatch, way):
+    if way == "renamed twice":  # as on Windows
+        monkeypatch.setattr(swapping, "_exchange_atomically", lambda *_: False)
+    theirs = {"drafts/notes.txt" if way == "in place" else "notes.txt": b"mine"}
+    for steps in count():
+        save(folder := tmp_path / str(steps) / "results", OLD)
+        for name, content in theirs.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(content)
+        killed = save_until_killed(folder, steps)
+        if way == "renamed twice":
+            check_destination(folder, "analyze", NEW)
+        left = {name: data for name, data in held(folder).items() if not name.startswith(".")}
+        is_whole = left in (OLD | theirs, NEW | theirs)
+        assert is_whole or (way == "in place" and "report.html" not in left), steps
+        save(folder, NEW)
+        assert held(folder.parent) == {f"results/{n}": data for n, data in (NEW | theirs).items()}
+        if not killed:
+            break
+    assert steps > 10

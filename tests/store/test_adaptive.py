@@ -12,7 +12,7 @@ from panelscale.store.protocol.schema import parse_protocol
 from panelscale.store.rating.answers import sit
 from panelscale.store.rating.exclusion import exclude_rater
 from panelscale.store.rating.people import invite
-from panelscale.store.rating.status import read_status
+from panelscale.store.rating.status import raters_to_call_back, read_status
 from panelscale.store.results.dataset import read_study
 from panelscale.store.results.export import export_tables
 from panelscale.store.study import open_study
@@ -75,7 +75,7 @@ def test_an_issued_item_never_changes_while_two_choosers_race(tmp_path):
                 while answer_some(study, "A", 1, truth.compare):
                     with sit(study, Link.objects.get()) as sitting:
                         items = sitting.next_items()
-                    issued |= {(i["key"], i["left__text"], i["right__text"]) for i in items}
+                    issued |= {(i["key"], i["left_text"], i["right_text"]) for i in items}
                     chooser.refresh()
             finally:
                 finished.set()
@@ -107,6 +107,8 @@ def test_a_question_stops_at_its_target_and_resumes_if_an_exclusion_undoes_that(
         exclude_rater(study, Rater.objects.get(name="B").pk, "a trainee")
         chooser.refresh()
         assert [each.questions[0][2] for each in read_status(study).raters] == [180] * 3
+        ((event, _, names),) = raters_to_call_back(study, read_status(study))
+        assert (event, names) == ("The question severity was resumed", ["A"])
         assert answer_some(study, "Late", 1, truth.compare) == 1
         automatic = AuditEntry.objects.filter(actor="panelscale").order_by("pk")
         assert [entry.action for entry in automatic] == ["stopped", "resumed"]
@@ -122,5 +124,5 @@ def test_an_excluded_case_is_neither_chosen_nor_shown(tmp_path):
 
 
 def test_a_target_needs_adaptive_pairs():
-    with pytest.raises(InputError, match="stop_at_reliability' needs pairing"):
+    with pytest.raises(InputError, match="stop_at_reliability' needs 'pairing'"):
         parse_protocol(f'title = "t"\n{PAIR}stop_at_reliability = 0.9')

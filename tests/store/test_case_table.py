@@ -1,11 +1,11 @@
 from panelscale.store.cases.table import read_case_table
 
 
-def test_columns_that_identify_patients_are_left_out(tmp_path, capsys):
+def test_columns_that_identify_patients_are_left_out(tmp_path):
     private = ["Patient name", "PatientID", "MRN", "CPR-nr.", "date_of_birth", "Accession number"]
     kept = ["age", "Patient score", "hospital"]
     table = tmp_path / "cases.csv"
     table.write_text(f"file,{','.join(private + kept)}\na.dcm,{','.join('123456789')}\n")
-    (row,) = read_case_table(table, "file")
+    (row,), (note,) = read_case_table(table, "file")
     assert list(row.details) == kept
-    assert "Patient name, PatientID" in capsys.readouterr().err
+    assert "Patient name, PatientID" in note

@@ -135,3 +135,15 @@ def test_an_exclusion_is_recorded_reported_and_can_be_undone(study):
         ["exclusion undone", "B"],
     ]
     assert all(table.equals(before[name]) for name, table in after.items())
+
+
+def test_a_case_that_only_one_rater_could_assess_waits_to_be_settled(tmp_path):
+    with open_study(make_text_study(tmp_path, QUESTIONS, 4, "AB")[0]) as study:
+        answer_all(study, "A", judge)
+        answer_all(study, "B", lambda *item: None if item[1:] == ("c2", None) else judge(*item))
+        assert (waiting(study), exported(study, "KL")) == ({"c2": {"A": "2"}}, ["0", "1", "", "3"])
+        notes = " ".join(read_study(study.folder).notes)
+        assert "KL: no consensus yet for 1 case that only one rater could assess." in notes
+        assert "bright: 1 case that a rater could not assess took the others' answer." in notes
+        settle_case(study, "c2", "2")
+        assert (waiting(study), exported(study, "KL")) == ({}, [*"0123"])

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,10 +17,11 @@ from panelscale.store.models import AuditEntry, Case
 from panelscale.store.protocol.phases import open_to_raters
 from panelscale.store.protocol.revising import fill, revising, revision
 from panelscale.store.rating.people import invite
+from panelscale.store.rating.status import raters_to_call_back, read_status
 from panelscale.store.results.export import export_tables
 from panelscale.store.study import open_study
 from tests.databases import only_on
-from tests.studies import GRADE, PAIR, PATIENT, make_study
+from tests.studies import GRADE, PAIR, PATIENT, answer_all, make_study, stored_answers
 
 LEFT_HALF = {"left": 0, "top": 0, "right": 0.5, "bottom": 1}
 
@@ -91,8 +93,6 @@ def test_after_opening_a_change_needs_a_reason_and_adds_no_unseen_case(study):
     with pytest.raises(InputError, match="as checked first"):
         change(study, "include", "c0", reason="A slip")
     invite(study, ["A"])
-    with pytest.raises(InputError, match="in no rater's schedule"):
-        change(study, "include", "c0", reason="A slip")
     with pytest.raises(InputError, match="give a reason"):
         change(study, "exclude", "c1")
     change(study, "exclude", "c1", reason="A hip")
@@ -155,3 +155,32 @@ def test_any_text_is_saved_as_typed(study):
         assert study.protocol().instructions == study.protocol().questions[0].prompt == text
 
     check()
+
+
+def test_a_case_included_again_reaches_the_raters_and_questions_added_meanwhile(tmp_path):
+    def judge(question, left, right):
+        return "left" if right else "1"
+
+    with open_study(make_study(tmp_path, PAIR, cases=8, raters="A")[0]) as study:
+        change(study, "exclude", "c0", "c1", reason="Hips")
+        invite(study, ["B"])
+        with revising(study, revision(study), "Forgotten") as document:
+            document["question"].append(tomlkit.parse(GRADE)["question"][0])
+        for name in "AB":
+            answer_all(study, name, judge)
+        assert raters_to_call_back(study, read_status(study)) == []
+        for _ in range(2):
+            change(study, "include", "c0", "c1", reason="Knees after all")
+        status = read_status(study)
+        assert [rater.questions[1] for rater in status.raters] == [("KL", 6, 8)] * 2
+        assert status.raters[1].questions[0] == ("severity", 9, 15)
+        assert raters_to_call_back(study, status)[0][2] == ["A", "B"]
+        for name in "AB":
+            answer_all(study, name, judge)
+    for (_, question), own in stored_answers(study.folder).groupby(["rater", "question"]):
+        shown = own[["left", "right"]].to_numpy()
+        assert [(shown == code).sum() for code in ("c0", "c1")] == [
+            1 if question == "KL" else 3
+        ] * 2
+        assert len(set(map(frozenset, shown))) == len(shown)
+        assert question == "KL" or abs((shown == "c0").sum(axis=0) @ [1, -1]) == 1

@@ -125,7 +125,9 @@ def test_an_upgrade_that_fails_or_meets_a_running_server_changes_nothing(tmp_pat
 def test_only_postgresql_may_be_used_from_two_computers(tmp_path, database, monkeypatch, capsys):
     folder, _ = make_study(tmp_path)
     with open_study(folder):
-        monkeypatch.setattr(locks.socket, "gethostname", lambda: "another computer")
+        monkeypatch.setattr(locks.socket, "gethostname", lambda: "renamed by a network")
+        assert main(["study", "status", str(folder)]) == 0
+        monkeypatch.setattr(locks, "_boot_session", lambda: "another computer")
         refused = main(["study", "status", str(folder)])
     assert bool(refused) == ("two computers" in capsys.readouterr().err) == (database == "sqlite")
     assert main(["study", "status", str(folder)]) == 0

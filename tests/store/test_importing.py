@@ -1,5 +1,6 @@
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,14 @@ from panelscale import InputError
 from panelscale.images.edits import Box, Edit
 from panelscale.images.encoding import decode_full
 from panelscale.store.cases import importing
+from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.cases.pictures import edit_pictures, picture_path
 from panelscale.store.models import Case
 from panelscale.store.protocol.phases import open_to_raters, warnings_about
 from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
+from tests.databases import only_on
 from tests.studies import PAIR, PATIENT, draw_cases, write_protocol
 
 
@@ -179,13 +182,13 @@ def test_a_mistake_in_the_table_stops_before_anything_is_stored(study, drawn, ro
 
 def test_a_folder_of_texts(study, tmp_path):
     texts = {"a.txt": "Møller's knæ\r\nhurts".encode("cp1252"), "b.txt": "Two".encode("utf-16")}
-    texts |= {"c.txt": b"Two", "empty.txt": b" ", ".DS_Store": b"\0"}
+    texts |= {"c.txt": b"Two", "empty.txt": b" ", ".DS_Store": b"\0", "desktop.ini": b"[.Shell]"}
     (tmp_path / "texts").mkdir()
     for name, content in texts.items():
         (tmp_path / "texts" / name).write_bytes(content)
     report = import_cases(study, tmp_path / "texts")
     assert {case.text for case in Case.objects.all()} == {"Møller's knæ\nhurts", "Two"}
-    assert set(dict(report.skipped)) == {"c.txt", "empty.txt", ".DS_Store"}
+    assert set(dict(report.skipped)) == {"c.txt", "empty.txt", ".DS_Store", "desktop.ini"}
     open_to_raters(study)
 
 
@@ -196,3 +199,76 @@ def test_an_accent_matches_however_it_is_spelt(study, drawn, name, cell):
     table.write_text(f"file,case\n{cell}.png,K1\n", encoding="utf-8")
     import_cases(study, pictures, table)
     assert Case.objects.filter(code="K1").exists()
+
+
+@only_on("sqlite")
+@pytest.mark.parametrize("table_comes", ["at once", "with the files again", "alone", "never"])
+def test_a_copy_never_takes_the_place_of_the_file_in_the_table(study, drawn, table_comes):
+    pictures, table = drawn
+    named = "k41.png" if table_comes in ("at once", "never") else "k41 original.png"
+    (pictures / f"{PATIENT}_1.png").rename(pictures / named)
+    shutil.copy(pictures / named, pictures / "k41 - Copy.png")
+    table.write_text(f"file,case,side\n{named},K41,left\n")
+    report = import_cases(study, pictures, table if table_comes == "at once" else None)
+    if table_comes == "alone":
+        importing.correct_cases(study, table)
+    elif table_comes == "with the files again":
+        report = import_cases(study, pictures, table)
+    case = Case.objects.get(file__startswith="k41")
+    assert case.file == named
+    assert table_comes == "alone" or report.skipped == [
+        ("k41 - Copy.png", f"it is a duplicate of {named}")
+    ]
+    if table_comes != "never":
+        assert (case.code, case.side, band_is_on_the_left(study)["K41"]) == ("K41", "left", True)
+
+
+def test_a_table_overrules_no_side_set_by_hand_and_unchecks_what_it_turns(study, drawn):
+    import_cases(study, *drawn)
+    for action, cases in [("left", Case.objects.filter(code="c0")), ("check", Case.objects)]:
+        change_cases(study, Change(action=action, cases=dict(cases.values_list("pk", "picture"))))
+    drawn[1].write_text(drawn[1].read_text().replace("c2,right", "c2,left"))
+    notes = " ".join(import_cases(study, *drawn).notes)
+    assert "for c0. Yours stays." in notes
+    states = Case.objects.order_by("code").values_list("side", "mirrored", "checked")
+    assert list(states) == [("left", True, code != "c2") for code in ("c0", "c1", "c2", "c3")]
+
+
+@only_on("sqlite")
+@pytest.mark.parametrize("letter_first", [True, False])
+def test_a_stray_letter_is_no_checked_case_among_pictures(study, drawn, tmp_path, letter_first):
+    (tmp_path / "letter.txt").write_text(f"Dear colleague, {PATIENT} has pain.")
+    for source in [tmp_path / "letter.txt", drawn[0]][:: 1 if letter_first else -1]:
+        report = import_cases(study, source)
+    assert not Case.objects.filter(checked=True).exists()
+    assert Case.objects.count() == 4 + letter_first
+    assert "letter.txt" in str(report)
+
+
+@only_on("sqlite")
+def test_a_table_inside_the_zip_is_used_unless_it_has_a_rival(study, drawn, tmp_path):
+    pictures, table = drawn
+    (pictures / "worklist.csv").write_text("room,time\n3,9:00\n")
+    for name in ("cases.csv", "cases old.csv"):
+        shutil.copy(table, pictures / name)
+    skipped = dict(
+        import_cases(study, Path(shutil.make_archive(tmp_path / "a", "zip", pictures))).skipped
+    )
+    assert "one of several tables" in skipped["cases.csv"]
+    assert "worklist.csv has no column 'file'" in skipped["worklist.csv"]
+    (pictures / "cases old.csv").unlink()
+    report = import_cases(
+        study, Path(shutil.make_archive(tmp_path / "b", "zip", tmp_path, "pictures"))
+    )
+    assert "pictures/cases.csv was used" in report.notes[0]
+    assert band_is_on_the_left(study) == dict.fromkeys(["c0", "c1", "c2", "c3"], True)
+
+
+@only_on("sqlite")
+def test_a_zip_from_a_mac_matches_its_table(study, reference_data):
+    import_cases(
+        study, *(reference_data / "pictures" / name for name in ("mac.zip", "mac_cases.csv"))
+    )
+    assert dict(Case.objects.values_list("code", "side")) == dict.fromkeys(
+        ["K0", "K1", "K2"], "left"
+    )

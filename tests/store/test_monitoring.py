@@ -1,12 +1,16 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from panelscale import fit_comparisons, measure_agreement
 from panelscale.analysis.live.monitoring import monitor
+from panelscale.design.conduct import find_sameness
 from panelscale.report.agreement import TITLES
 from panelscale.store.rating.status import read_status
 from panelscale.store.results.dataset import read_study
 from panelscale.store.results.progress import Figures, describe_duration, follow_raters
 from panelscale.store.study import open_study
+from tests.databases import only_on
 from tests.panels import Truth, answer_some, make_text_study
 from tests.studies import GRADE, PAIR
 
@@ -51,3 +55,29 @@ def test_time_left_follows_the_raters_own_pace_and_the_lock(tmp_path):
 )
 def test_durations_are_rounded(seconds, words):
     assert describe_duration(seconds) == words
+
+
+@only_on("sqlite")
+def test_a_grader_who_always_gives_one_grade_is_noticed(tmp_path):
+    with open_study(make_text_study(tmp_path, GRADE, 16, "ABC")[0]) as study:
+        for name in "AB":
+            answer_some(study, name, 16, lambda case, _: str(int(case[1:]) % 4))
+        answer_some(study, "C", 16, lambda *_: "2")
+        ((rater, _, detail),) = monitor(study, TITLES).questions["KL"].warnings
+    assert (rater, detail) == ("C", "gave the same answer to 16 cases in a row")
+
+
+@only_on("sqlite")
+@pytest.mark.parametrize("shares", [(0.97, 0.03), (0.8, 0.1, 0.05, 0.05)])
+def test_a_common_grade_accuses_nobody(shares):
+    """Two raters who disagree on most of the rare findings, in 100 studies of 300 cases."""
+    random, accused = np.random.default_rng(0), 0
+    for _ in range(100):
+        grades = random.choice(len(shares), 600, p=shares)
+        answers = {
+            "rater": np.repeat([*"AB"], 300),
+            "case": np.tile(range(300), 2),
+            "grade": grades,
+        }
+        accused += bool(find_sameness(pd.DataFrame(answers).assign(reading=1), len(shares)))
+    assert accused <= 6  # at the 2% that is allowed, 7 or more has a chance of 0.4%

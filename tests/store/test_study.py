@@ -9,11 +9,12 @@ from django.test.utils import CaptureQueriesContext
 
 from panelscale import InputError, read_tables
 from panelscale.cli.app import main
+from panelscale.store.database.queries import issued_pictures
 from panelscale.store.models import Answer, AuditEntry, Case, Item, Link, Rater
 from panelscale.store.protocol.phases import close, open_to_raters, warnings_about
 from panelscale.store.rating.answers import Submission, sit
 from panelscale.store.rating.consensus import settle
-from panelscale.store.rating.items import issue_items, issued_picture
+from panelscale.store.rating.items import issue_items
 from panelscale.store.rating.people import invite, organiser_secret, revoke_organiser
 from panelscale.store.results.dataset import read_study
 from panelscale.store.results.export import write_exports
@@ -57,6 +58,7 @@ def test_analysis_gets_counted_answers_only_and_says_so(judged):
         "Only counted answers were analysed: 43 of 72 stored (left out: 6 warm-up, "
         "14 marked as not assessable, 9 from excluded raters or cases).",
         "KL: no consensus yet for 1 case on which the raters disagree.",
+        "bright: 1 case that a rater could not assess took the others' answer.",
     )
     assert "2 raters gave 14 grades" in " ".join(dataset.protocol)
     assert all(path.is_file() for path in dataset.pictures.values())
@@ -144,7 +146,7 @@ def test_several_studies_in_one_process_and_in_a_notebook(tmp_path):
 def test_opening_needs_checked_pictures_and_freezes_the_protocol(tmp_path):
     folder, _ = make_study(tmp_path, opened=False)
     with open_study(folder) as study:
-        with pytest.raises(InputError, match="--images-checked"):
+        with pytest.raises(InputError, match="not been checked"):
             open_to_raters(study)
         open_to_raters(study, images_checked=True)
         toml = folder / "study.toml"
@@ -164,9 +166,9 @@ def test_a_closed_study_shows_no_picture(tmp_path):
     with open_study(make_study(tmp_path, raters="A")[0]) as study:
         link = Link.objects.get()
         item = issue_items(link.rater_id)[0]["key"]
-        assert issued_picture(link, item, "left")
+        assert all(issued_pictures(link.rater_id, item))
         close(study)
-        assert issued_picture(link, item, "left") is None
+        assert not any(issued_pictures(link.rater_id, item))
 
 
 def test_secrets_are_hashed_and_files_are_the_owners_alone(tmp_path):
@@ -207,6 +209,7 @@ def test_saving_an_answer_reads_no_whole_table(tmp_path):
         ("study invite {0} a", "called A already"),
         ("study invite {0}", "at least one rater"),
         ("study revoke {0} A Z", "No rater is called Z"),
+        ("study open {0}", "--images-checked"),
         ("study close {0}", "not open"),
         ("analyze {0}", "no counted answers"),
     ],

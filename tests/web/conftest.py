@@ -34,7 +34,12 @@ def new_page(chromium):
 @pytest.fixture
 def rater(new_page):
     """Follows a rater's link in a new browser, past the welcome."""
-    return lambda link, device=SMALL: RaterPage(new_page(device)).enter(link)
+
+    def enter(link, device=SMALL, hurried=False):
+        page = RaterPage(new_page(device))
+        return (page.hurry() if hurried else page).enter(link)
+
+    return enter
 
 
 @pytest.fixture

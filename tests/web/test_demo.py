@@ -14,7 +14,7 @@ def test_the_demo_leads_from_judging_to_the_report(rater, tmp_path, monkeypatch)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with subprocess.Popen([*COMMAND, "demo", "--no-browser"], stdout=subprocess.PIPE) as demo:
         try:
-            page, item = rater(demo.stdout.readline().decode().split()[-1]), None
+            page, item = rater(demo.stdout.readline().decode().split()[-1], hurried=True), None
             while item := page.wait("ready", "done", past=item):
                 is_pair = page.page.locator(".pane").count() == 2
                 page.page.keyboard.press("ArrowLeft" if is_pair else "2")

@@ -1,12 +1,9 @@
-"""The hosting page's own nginx configuration, run as it is printed, and a server in trouble."""
+"""A server behind the documented proxy, and in trouble."""
 
 import os
-import re
 import shutil
 import socket
-import subprocess
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -20,8 +17,9 @@ from panelscale.store.protocol.phases import open_to_raters
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from panelscale.web.failures import NOT_SAVED
-from tests.browsers import SMALL
+from tests import studies
 from tests.databases import PASSWORD, only_on
+from tests.proxy import SELF_SIGNED, nginx
 from tests.studies import (
     PATIENT,
     Client,
@@ -32,51 +30,6 @@ from tests.studies import (
     wait_until,
     write_protocol,
 )
-
-PAGE = Path(__file__).parents[2] / "docs" / "hosting.md"
-SELF_SIGNED = SMALL | {"ignore_https_errors": True}
-
-
-def documented_configuration(folder, port, upstream):
-    (text,) = re.findall(r"```nginx\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
-    for printed, here in {
-        "listen 443": f"listen 127.0.0.1:{port}",
-        "study.example.org": "127.0.0.1",
-        "/etc/ssl/panelscale/": f"{folder.as_posix()}/",
-        "/var/log/nginx/": f"{folder.as_posix()}/",
-        "127.0.0.1:8000": f"127.0.0.1:{upstream[0]}",
-        "# server 127.0.0.1:8001": f"server 127.0.0.1:{upstream[1]}",
-    }.items():
-        assert printed in text
-        text = text.replace(printed, here)
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    scratch = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
-    top = "daemon off; master_process off; pid pid; error_log errors.log warn; events {}"
-    return f"{top} http {{ access_log off; {scratch}\n{text} }}"
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-@contextmanager
-def nginx(folder, port, upstream):
-    program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    if not (program and shutil.which("openssl")):
-        pytest.skip("nginx or openssl is not installed")
-    folder.mkdir()
-    certify = (
-        "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key.pem -out certificate.pem"
-    )
-    subprocess.run(["openssl", *certify.split()], cwd=folder, check=True, capture_output=True)
-    (folder / "nginx.conf").write_text(documented_configuration(folder, port, upstream))
-    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf"]) as process:
-        try:
-            wait_until(lambda: process.poll() or is_listening(port))
-            yield
-        finally:
-            process.terminate()
 
 
 def test_a_study_runs_behind_the_documented_proxy(
@@ -98,6 +51,7 @@ def test_a_study_runs_behind_the_documented_proxy(
         organiser.goto(links[0])
         organiser.wait_for_url("**/organise/*/")
         home = organiser.url
+        assert organiser.reload().headers["strict-transport-security"] == "max-age=31536000"
         organiser.goto(home + "cases")
         organiser.locator("#files").set_input_files(upload)
         organiser.locator("#send").click()
@@ -106,7 +60,7 @@ def test_a_study_runs_behind_the_documented_proxy(
         with open_study(folder) as study:
             open_to_raters(study, images_checked=True)
             links.append(invite(study, ["A"])[0].link)
-        page = rater(links[1], SELF_SIGNED)
+        page = rater(links[1], SELF_SIGNED, hurried=True)
         for number in range(9):
             page.wait("ready", "done", past=page.answer("ArrowLeft"))
             if number == 3:
@@ -162,3 +116,19 @@ def test_a_crash_of_the_database_is_told_and_outlived(tmp_path, cluster, serve):
     assert len(stored_answers(folder)) == 2
     assert "Could not save" in server.log.read_text()
     assert PASSWORD not in server.log.read_text()
+
+
+@only_on("sqlite")
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such limit")
+@pytest.mark.parametrize("limit", ["-S -n 256", "-n 256"])
+def test_a_crowd_fits_the_open_files_that_a_mac_allows(tmp_path, serve, monkeypatch, limit):
+    limited = ["bash", "-c", f'ulimit {limit}; exec "$@"', "-", *studies.COMMAND]
+    monkeypatch.setattr(studies, "COMMAND", limited)
+    folder, links = make_study(tmp_path)
+    server, client = serve(folder), Client(links["A"])
+    with ExitStack() as crowd:
+        for _ in range(400):
+            crowd.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        for _ in range(300):  # the server takes one connection in each round
+            assert client.request("GET", "/static/rate.js")[0] == 200
+        assert client.request("GET", client.items()[0]["cases"][0]["url"] + "/screen")[0] == 200

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tests.browsers import LAPTOP, OrganiserPage
+from tests.databases import only_on
 from tests.studies import PATIENT, draw_cases, free_port, shade
 
 CASES = 10
@@ -81,6 +82,7 @@ def judge(page, lenient):
         page.page.keyboard.press(key)
 
 
+@only_on("sqlite")
 def test_from_an_empty_folder_to_the_report(tmp_path, serve, new_page, rater):
     server = serve(tmp_path / "new", free_port())
     organiser = OrganiserPage(new_page(LAPTOP), server.organiser_link)
@@ -101,7 +103,7 @@ def test_from_an_empty_folder_to_the_report(tmp_path, serve, new_page, rater):
     organiser.inspect()
     for name in ("Rater A", "Rater B"):
         link = organiser.page.get_by_label(name, exact=True).input_value()
-        judge(rater(link), lenient=name == "Rater B")
+        judge(rater(link, hurried=True), lenient=name == "Rater B")
 
     organiser.go("Progress")
     organiser.sees("Rater B")

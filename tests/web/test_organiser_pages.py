@@ -17,6 +17,7 @@ from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.browsers import LAPTOP, TABLET, OrganiserPage, RaterPage
 from tests.databases import only_on
+from tests.images.made_up import dicom
 from tests.studies import (
     GRADE,
     PAIR,
@@ -244,3 +245,53 @@ def test_file_names_stay_text(tmp_path, organise):
     organiser.sees("<marquee>.png")
     organiser.press("Next: check pictures")
     organiser.sees("&lt;i.png")
+
+
+def test_a_refused_mask_keeps_its_boxes_and_a_marked_picture_can_be_turned(tmp_path, organise):
+    (tmp_path / "scans").mkdir()
+    (tmp_path / "scans/knee").write_bytes(dicom(PatientOrientation=["L", "H"]))
+    folder, _ = make_study(tmp_path, source=tmp_path / "scans", opened=False)
+    organiser = organise(folder)
+    organiser.go("Check pictures")
+    organiser.sees("upside down")
+    stale = OrganiserPage(organiser.page.context.new_page(), organiser.home)
+    stale.go("Check pictures")
+    stale.tiles.first.press("Enter")
+    stale.drag(-0.01, 0.75, 1.01, 1.01)
+    for _ in range(2):
+        with organiser.page.expect_response("**/change"):
+            organiser.tiles.first.press("t")
+    stale.press("Apply to 1 picture")
+    expect(stale.page.locator("#editor")).to_contain_text("changed in another window")
+    expect(stale.page.locator("#boxes .mask")).to_have_count(1)
+    stale.press("Apply to 1 picture")
+    stale.sees("Masked or cropped: 1 case.")
+    ((_, picture),) = cases_in(folder)
+    assert [picture.getpixel((32, row)) // 64 for row in (1, 24, 40, 50)] == [3, 2, 1, 0]
+    assert picture.getpixel((32, 51)) == 0
+
+
+def test_enter_moves_no_question_and_a_stale_form_can_be_saved(tmp_path, organise):
+    folder = write_protocol(tmp_path / "study", PAIR + GRADE)
+    organiser = organise(folder)
+    organiser.go("Questions")
+    stale = OrganiserPage(organiser.page.context.new_page(), organiser.home)
+    stale.go("Questions")
+    stale.press("Edit KL")
+    stale.fill({"What raters": "How worn?"})
+
+    posted = []
+    organiser.page.on("request", lambda request: posted.append(request.post_data or ""))
+    organiser.page.get_by_label("Tick severity").check()
+    organiser.page.keyboard.press("Enter")
+    organiser.press("Remove the ticked")
+    organiser.sees("Removed 1 question.")
+    assert not [each for each in posted if "up=" in each]
+    stale.press("Save")
+    stale.sees("Press Save again")
+    stale.press("Save")
+    stale.sees("Saved.")
+    with open_study(folder) as study:
+        assert [(each.name, each.prompt) for each in study.protocol().questions] == [
+            ("KL", "How worn?")
+        ]

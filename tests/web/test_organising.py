@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import pandas as pd
 import pytest
 
 from panelscale.store.layout import PICTURE_JOB, UPLOADS
@@ -75,21 +76,32 @@ def test_questions_are_added_changed_moved_and_removed(organiser, folder):
 def test_a_template_replaces_the_questions_and_keeps_the_title(organiser, folder):
     address = written(folder).public_url
     for name in ("knee", "hip", "pairs", "grades"):
-        organiser.submit("questions/template", {"template": name})
+        page = organiser.submit("questions/template", {"template": name})
         now, template = written(folder), parse_protocol(template_text(name))
-        assert now == template.model_copy(update={"title": "A test", "public_url": address})
+        kept = {"title": "A test", "public_url": address, "seed": 5, "mirror_left": True}
+        assert now == template.model_copy(update=kept)
+        assert "Left sides are mirrored; that is set under" in page
 
 
 @only_on("sqlite")
 def test_a_refused_form_keeps_what_was_typed_and_saves_nothing(organiser, folder):
     before = written(folder)
     for kind, fields, complaint in [
-        ("yesno", {"name": "kl"}, '"kl" twice'),
+        ("yesno", {"name": "kl"}, 'the “Short name” "kl" twice'),
+        (
+            "pair",
+            {"per_case": 1, "pairing": "random", "stop_at_reliability": 0.9},
+            "“Stop at this reliability” needs “How pairs are chosen” to be adaptive",
+        ),
         ("yesno", {"name": "side"}, "a column of the exports"),
         ("yesno", {"lock_seconds": "nan"}, "Enter a number"),
         ("yesno", {"name": "a\0b"}, "Null characters"),
         ("yesno", {"revision": "older"}, "have changed since"),
-        ("grade", {"grade": "1", "description": "", "example": ""}, "at least two grades"),
+        (
+            "grade",
+            {"grade": "1", "description": "", "example": ""},
+            "“Grades” must list at least two",
+        ),
         ("grade", {"grade": [*"12"], "description": [*"ab"], "example": [*"ab"]}, "nor the id"),
     ]:
         page = organiser.submit(f"questions/new/{kind}", YESNO | fields)
@@ -189,6 +201,25 @@ def test_folders_sent_one_by_one_may_repeat_a_file_name(organiser, folder, files
     assert "could be a/IM0001 and b/IM0001" in organiser.upload({}, "file,case\nIM0001,K1")
     organiser.upload({}, "file,case\nb/IM0001,K2\na\\IM0001,K1")
     assert cases_in(folder, "code", "source") == [("K1", "uploaded/a"), ("K2", "uploaded/b")]
+
+
+@only_on("sqlite")
+def test_files_of_one_name_sent_one_by_one_keep_apart_in_the_key(organiser, files):
+    for content in files.values():
+        organiser.upload({"IM0001": content})
+    key = pd.read_csv(io.BytesIO(organiser.request("GET", "downloads/case-key.csv")[1]))
+    assert key["id"].is_unique
+    assert key["source"].is_unique
+    assert "Corrected" in organiser.upload({}, f"file,case\n{key['id'][2]},K3")
+    assert "K3," + key["id"][2] in organiser.read("downloads/case-key.csv")
+
+
+@only_on("sqlite")
+def test_an_upload_names_every_missing_file_and_every_dropped_column(organiser, files):
+    rows = "".join(f"{name},Smith\n" for name in [*files, *(f"lost{n}" for n in range(12))])
+    page = organiser.upload(files, f"file,Patient name\n{rows}")
+    assert all(f"'lost{n}'" in page for n in range(12))
+    assert "may identify patients: Patient name" in page
 
 
 def test_texts_come_from_files_or_from_a_table(organiser, folder):

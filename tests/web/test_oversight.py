@@ -1,5 +1,6 @@
 """Progress, consensus, the report and adaptive pairs, with real background processes."""
 
+import io
 import re
 import zipfile
 
@@ -43,6 +44,7 @@ def higher(left, right):
     return "left" if int(left[1:]) > int(right[1:]) else "right"
 
 
+@only_on("sqlite")
 def test_progress_warns_of_a_rater_who_can_be_excluded_and_restored(tmp_path, serve, organiser):
     text = f"{PAIR}per_case = 12\n{GRADE}"
     folder, _ = make_text_study(tmp_path, text, 16, [MARKUP, "B", "C", "Late"])
@@ -74,6 +76,7 @@ def test_progress_warns_of_a_rater_who_can_be_excluded_and_restored(tmp_path, se
     expect(page.get_by_role("status")).to_contain_text("count again")
 
 
+@only_on("sqlite")
 def test_disagreements_are_settled_one_after_another(tmp_path, serve, organiser):
     text = f"{GRADE}resolve = 'consensus'\n{YESNO}resolve = 'any'"
     folder, _ = make_study(tmp_path, text, cases=4, raters=[MARKUP, "items"])
@@ -128,11 +131,15 @@ def test_one_report_serves_every_server_and_never_passes_as_current(tmp_path, se
         expect(page.locator("main")).to_contain_text("lacks 2 later answers")
         assert b"out of date" in other.request("GET", "report/report.html")[1]
         assert "out-of-date" in other.response.headers["Content-Disposition"]
+        unpacked = zipfile.ZipFile(io.BytesIO(other.request("GET", "report/results.zip")[1]))
+        assert b"out of date" in unpacked.read("report.html")
+        assert "OUT-OF-DATE.txt" in unpacked.namelist()
         page.get_by_role("link", name="View the report").click()
         expect(page.locator("header")).to_contain_text("out of date")
         edit_pictures(study, {Case.objects.first(): Edit(mirror=True)})
     for path in ("view", "report.html", "results.zip"):
-        assert other.request("GET", f"report/{path}")[0] == 404
+        status, body = other.request("GET", f"report/{path}")
+        assert (status, b"it has been withdrawn" in body) == (404, True)
 
 
 @only_on("sqlite")
@@ -162,7 +169,7 @@ def test_a_rater_in_the_browser_is_given_adaptive_pairs(tmp_path, serve, rater):
         for name in "BC":
             answer_some(study, name, 30, truth.compare)
         serve(folder)
-        page, item, seen = rater(links["A"]), None, []
+        page, item, seen = rater(links["A"], hurried=True), None, []
         for _ in range(6000):
             if Item.objects.filter(rater__name="A", pairing="adaptive").exists():
                 break

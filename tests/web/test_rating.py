@@ -55,7 +55,7 @@ def test_a_known_truth_comes_back_through_the_whole_chain(tmp_path, capsys, serv
     printed += run("study", "invite", folder, "B")
     serve(folder)
     for line in printed.splitlines():
-        judge_truthfully(rater(line.split("\t")[1]))
+        judge_truthfully(rater(line.split("\t")[1], hurried=True))
     assert "severity: 11 of 11" in run("study", "status", folder)
 
     run("study", "export", folder, "--out", tmp_path / "out")
@@ -90,7 +90,7 @@ def test_undo_cannot_assess_reload_and_resuming_elsewhere(tmp_path, serve, rater
     page.page.route("**/screen", lambda route: route.abort())
     page.page.reload()
     expect(page.page.get_by_role("alert")).to_contain_text("did not load")
-    expect(page.page.get_by_role("button")).to_have_count(0)
+    expect(page.page.get_by_role("button", name="Left")).to_be_disabled()
     page.page.unroute("**/screen")
     assert page.answer("c") == second
     page.page.get_by_label("Another reason").press_sequentially("cut off, you see")

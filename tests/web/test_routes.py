@@ -199,10 +199,11 @@ from panelscale.store.study import open_study
 from panelscale.web.server import application
 with open_study(pathlib.Path(sys.argv[1])) as study:
     application(study)
-    print(json.dumps([str(each) for each in run_checks(include_deployment_checks=True)]))
+    print(json.dumps([each.id for each in run_checks(include_deployment_checks=True)]))
 """
     folder = write_protocol(tmp_path, public_url="https://study.example.org")
     printed = subprocess.run(
         [sys.executable, "-c", script, folder], capture_output=True, check=True
     )
-    assert json.loads(printed.stdout) == []
+    # These ask for HSTS on subdomains and by preloading, which is for the name's owner to decide.
+    assert sorted(json.loads(printed.stdout)) == ["security.W005", "security.W021"]

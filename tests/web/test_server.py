@@ -54,13 +54,13 @@ def test_answers_racing_through_two_servers_are_stored_once(server, newcomer, se
     assert len(client.stored()) == len(items)
 
 
-def test_only_the_last_answer_can_be_undone(newcomer):
+def test_answers_are_undone_from_the_last_one_backwards(newcomer):
     client, other, keys = newcomer(), newcomer(), [random_key(), random_key()]
     for item, key in zip(client.items(), keys, strict=False):
         client.answer(item, key=key)
     assert other.post("undo", undo=keys[1])[0] == 409
-    assert [client.post("undo", undo=keys[n])[0] for n in (0, 1, 0)] == [409, 200, 409]
-    assert client.stored()["status"].tolist() == ["counted", "undone"]
+    assert [client.post("undo", undo=keys[n])[0] for n in (0, 1, 0)] == [409, 200, 200]
+    assert client.stored()["status"].tolist() == ["undone", "undone"]
 
 
 @pytest.mark.parametrize("seconds", [1, 9999])

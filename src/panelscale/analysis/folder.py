@@ -15,15 +15,17 @@ from shutil import rmtree
 from typing import Any
 
 from panelscale import __version__
+from panelscale.analysis.swapping import change_at_once, recover
 from panelscale.errors import InputError, list_some
 from panelscale.progress import say
 
-_SUMMARY, _PROGRAM = "summary.json", "panelscale"
+_SUMMARY, _REPORT, _PROGRAM = "summary.json", "report.html", "panelscale"
 _REMEDY = "Choose another folder with --out."
 
 
 def check_destination(folder: Path, command: str, names: Collection[str]) -> None:
     """Raise InputError unless `command` may write files with these names there."""
+    recover(folder)
     if (other := _read_summary(folder).get("command", command)) != command:
         raise InputError(f"{folder} holds the results of `panelscale {other}`. {_REMEDY}")
     earlier = _earlier(folder)
@@ -63,7 +65,10 @@ def save_results(
     """
     check_destination(folder, command, files)
     folder.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
-    _replace(folder, with_summary(command, files, summary))
+    files = with_summary(command, files, summary)
+    edited = change_at_once(folder, lambda place: _replace(place, files))
+    for name, kept in edited.items():
+        say(f"{name} had been edited, so it was kept as {kept}.")
 
 
 def with_summary(
@@ -75,20 +80,29 @@ def with_summary(
     return {**files, _SUMMARY: f"{text}\n".encode()}
 
 
-def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Afterwards the folder holds all the new files, or else all the earlier ones."""
+def _replace(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
+    """Afterwards the folder holds all the new files, or else all the earlier ones.
+
+    A kill leaves some of one run's files, with their summary.json and no report, which the next
+    run clears up. Returns the names under which edited files are kept.
+    """
+    for left_by_a_kill in folder.glob(".unfinished-*"):
+        rmtree(left_by_a_kill, ignore_errors=True)
     earlier = _earlier(folder)
     edited = {name: _free_name(folder / name) for name in files if earlier.get(name) is False}
+    going = [name for name in sorted(earlier, key=_turn, reverse=True) if earlier[name]]
     with _scratch(folder) as scratch:
         moves = [(folder / name, path) for name, path in edited.items()]
-        for number, name in enumerate(name for name, intact in earlier.items() if intact):
-            moves.append((folder / name, scratch / f"old-{number}"))
-        for number, (name, content) in enumerate(files.items()):
-            (scratch / f"new-{number}").write_bytes(content)
+        moves += [(folder / name, scratch / f"old-{number}") for number, name in enumerate(going)]
+        for number, name in enumerate(sorted(files, key=_turn)):
+            (scratch / f"new-{number}").write_bytes(files[name])
             moves.append((scratch / f"new-{number}", folder / name))
         _move_all(moves)
-    for name, path in edited.items():
-        say(f"{name} had been edited, so it was kept as {path.name}.")
+    return {name: path.name for name, path in edited.items()}
+
+
+def _turn(name: str) -> int:
+    return (name == _REPORT) - (name == _SUMMARY)
 
 
 def _fingerprint(content: bytes) -> str:

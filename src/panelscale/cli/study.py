@@ -81,10 +81,13 @@ def open_(folder: Folder, /, *, images_checked: Flag = False) -> None:
     Args:
         images_checked: State that no picture shows a name or a side marker, and sides are right.
     """
-    from panelscale.store.protocol.phases import open_to_raters
+    from panelscale.store.protocol.phases import Unchecked, open_to_raters
 
     with _open(folder) as opened:
-        open_to_raters(opened, images_checked)
+        try:
+            open_to_raters(opened, images_checked)
+        except Unchecked as error:
+            raise InputError(f"{error} If it was done elsewhere, give --images-checked.") from None
         print("The study is open. Invite raters, and serve it.")
         _warn(opened)
 

@@ -22,6 +22,9 @@ TOLERATED_HASTE = 0.25
 # Two readings are taken to differ at least this share as often as two guesses. A rater may be
 # worse than is usual by SLACK of the way to guessing.
 USUAL_CHANGE, SLACK = 0.5, 0.25
+ONE_GRADE = "always gives one grade"
+# No grade of three or more is taken to fit a larger share of the cases than this.
+COMMONEST_GRADE = 0.85
 # A habit may set in late, so a fresh bet begins after every so many answers.
 FRESH_BET = 50
 
@@ -108,6 +111,28 @@ def check_grades(answers: pd.DataFrame, levels: int) -> list[Alarm]:
     tolerated = {rater: tolerate(rater) for rater in twice["rater"].unique()}
     twice = twice.assign(tolerated=twice["rater"].map(tolerated))
     return _find_contradictions(twice, _threshold(answers))
+
+
+def find_sameness(answers: pd.DataFrame, levels: int) -> list[Alarm]:
+    """Runs of one grade through cases that others grade otherwise. `answers` is as above.
+
+    Where two raters differ, either is as likely as the other to be the one who gave that grade,
+    however common it is. So each such case doubles the evidence.
+    """
+    first, alarms = answers[answers["reading"] == 1], []
+    others = first.groupby("case")["grade"].transform("size") - 1
+    alike = first.groupby(["case", "grade"])["grade"].transform("size") - 1
+    # With nobody to compare with, a run says nothing where there are only two answers.
+    alone = -np.log(COMMONEST_GRADE) if levels > 2 else 0
+    gains = (np.log(2) * (1 - alike / others.where(others > 0))).fillna(alone)
+    for rater, grades in first.groupby("rater")["grade"]:
+        runs = gains[grades.index].groupby((grades != grades.shift()).cumsum()).agg(["sum", "size"])
+        evidence = runs["sum"] - np.log(runs.index * (runs.index + 1.0))
+        if evidence.max() > _threshold(answers):
+            longest = runs.at[evidence.idxmax(), "size"]
+            detail = f"gave the same answer to {longest:,} cases in a row"
+            alarms.append(Alarm(str(rater), ONE_GRADE, detail))
+    return alarms
 
 
 def _disagreement(first: pd.DataFrame, apart: Flags) -> float:

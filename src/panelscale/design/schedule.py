@@ -68,6 +68,25 @@ def pair_schedule(
     return [Item(shown, "warm_up") for shown in practice] + _with_repeats(main, repeats, rng)
 
 
+def late_pairs(
+    late: list[int], cases: list[int], per_case: int, rng: np.random.Generator
+) -> list[Pair]:
+    """Rounds that show each of the `late` cases, on alternate sides, beside one of the others."""
+    partners = deque(rng.permutation(np.setdiff1d(cases, late)).tolist() or late)
+    met = {case: {case} for case in cases}
+    pairs, first_side = [], rng.integers(2)
+    for turn in range(per_case):
+        for place, case in enumerate(late):
+            if (other := next((each for each in partners if each not in met[case]), None)) is None:
+                continue
+            partners.remove(other)
+            partners.append(other)
+            met[case].add(other)
+            met[other].add(case)
+            pairs.append((case, other) if (first_side + turn + place) % 2 else (other, case))
+    return pairs
+
+
 def rest_between(cases: int) -> int:
     """How many items should pass before a case returns."""
     return min(REST, max(cases // 8, 1))

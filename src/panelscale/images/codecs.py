@@ -42,7 +42,7 @@ def is_available(syntax: str) -> bool:
 def decode_frame(frame: bytes, runner: DecodeRunner) -> bytes:
     shape = (runner.rows, runner.columns)
     # The codecs fill in the missing part of a stream without complaint.
-    if _END_OF_PICTURE not in frame[-256:]:
+    if _END_OF_PICTURE not in frame.rstrip(b"\0\xff")[-256:]:
         raise ValueError("the compressed pixels are cut short")
     # A stream that claims more pixels than the header does must not get the memory for them.
     room: Any = bytearray(2 * runner.rows * runner.columns * runner.samples_per_pixel)

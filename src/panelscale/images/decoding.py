@@ -10,14 +10,18 @@ from panelscale.images.raster import decode_raster, is_raster
 from panelscale.images.sources import read_file
 
 
+def is_picture(content: bytes) -> bool:
+    return is_dicom(content) or is_raster(content)
+
+
 def decode(content: bytes) -> tuple[Picture, tuple[str, ...]]:
     """Return the picture and notes for the organiser, or raise InputError with the reason."""
     if not content:
         raise InputError("it is empty")
-    # DICOM comes first because its preamble may be a TIFF header.
-    if not (is_dicom(content) or is_raster(content)):
+    if not is_picture(content):
         raise InputError("it is not a DICOM, PNG, JPEG or TIFF file")
     try:
+        # DICOM comes first because its preamble may be a TIFF header.
         picture, notes = (decode_dicom if is_dicom(content) else decode_raster)(content)
     except InputError:
         raise

@@ -1,6 +1,7 @@
 """The first frame of a DICOM file, as a viewer would show it."""
 
 import io
+import logging
 import warnings
 import zlib
 
@@ -8,6 +9,7 @@ import numpy as np
 import pydicom
 from PIL import Image
 from pydicom import Dataset, uid
+from pydicom.multival import MultiValue
 from pydicom.pixels import apply_color_lut, as_pixel_options
 
 from panelscale.errors import InputError
@@ -16,8 +18,9 @@ from panelscale.images.greys import element, grey_picture
 from panelscale.images.picture import MOST_BYTES, Picture, check_bytes, check_pixels, from_levels
 from panelscale.images.shutters import close_shutters
 
-# pydicom quotes every irregular tag in a warning, and tags name patients.
+# pydicom quotes every irregular tag in a warning and in its log, and tags name patients.
 warnings.filterwarnings("ignore", module=r"pydicom\.")
+logging.getLogger("pydicom").propagate = False
 
 _PIXEL_ELEMENTS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 _SYNTAX_BY_ENCODING = {
@@ -34,7 +37,7 @@ def is_dicom(content: bytes) -> bool:
 
 
 def decode_dicom(content: bytes) -> tuple[Picture, list[str]]:
-    dataset = _read(content)
+    dataset = read_dataset(content)
     check_pixels(dataset.Columns, dataset.Rows)
     _require_low_bits(dataset)
     stored, kind = first_frame(dataset)
@@ -51,9 +54,26 @@ def decode_dicom(content: bytes) -> tuple[Picture, list[str]]:
         notes.append(f"only the first of its {frames} frames is used")
     if dataset.get("BurnedInAnnotation") == "YES":
         notes.append("its tags say that it has text burned in")
+    if is_unprocessed(dataset):
+        notes.append("it is a raw picture (for processing), and may look unlike the others")
+    notes += _orientation_notes(dataset)
     aspect = _pixel_aspect(dataset)
     picture, about_shutters = close_shutters(picture, dataset, aspect)
     return _square_pixels(picture, aspect), notes + about_shutters
+
+
+def is_unprocessed(dataset: Dataset) -> bool:
+    kind = uid.UID(dataset.get("SOPClassUID") or "").name
+    return dataset.get("PresentationIntentType") == "FOR PROCESSING" or "For Processing" in kind
+
+
+def _orientation_notes(dataset: Dataset) -> list[str]:
+    """The tag, which can be wrong, gives the patient's direction along rows and down columns."""
+    directions = dataset.get("PatientOrientation")
+    along, down, *_ = [*directions, ""] if isinstance(directions, MultiValue) else ("", "")
+    if down.startswith("H"):
+        return ["its tags say that it is upside down"]
+    return ["its tags say that it lies on its side"] if along.startswith(("H", "F")) else []
 
 
 def _require_low_bits(dataset: Dataset) -> None:
@@ -72,7 +92,7 @@ def first_frame(dataset: Dataset) -> tuple[np.ndarray, str]:
     return native, str(properties["photometric_interpretation"])
 
 
-def _read(content: bytes) -> Dataset:
+def read_dataset(content: bytes) -> Dataset:
     if content.startswith(b"DICM") and content[128:132] != b"DICM":
         content = bytes(128) + content
     _check_inflated_size(content)

@@ -1,7 +1,7 @@
-"""Cropping, masking and mirroring."""
+"""Cropping, masking, turning and mirroring."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,11 +46,12 @@ class Edit:
     crop: Box | None = None
     masks: tuple[Box, ...] = ()
     mirror: bool = False
+    turn: bool = False  # a quarter, clockwise
 
     def flipped(self) -> "Edit":
         """The same edit for the picture's mirror image."""
         masks = tuple(mask.flipped() for mask in self.masks)
-        return Edit(self.crop and self.crop.flipped(), masks, self.mirror)
+        return replace(self, crop=self.crop and self.crop.flipped(), masks=masks)
 
     def apply(self, picture: Picture) -> Picture:
         levels = picture.levels.copy() if self.masks else picture.levels
@@ -58,6 +59,8 @@ class Edit:
             levels[mask.pixels(picture)] = 0
         if self.crop:
             levels = levels[self.crop.pixels(picture)]
+        if self.turn:
+            levels = np.rot90(levels, -1)
         if self.mirror:
             levels = levels[:, ::-1]
         return Picture(np.ascontiguousarray(levels), picture.white)

@@ -11,6 +11,7 @@ import numpy as np
 from pydicom import Dataset
 from pydicom.multival import MultiValue
 
+from panelscale.images.brightness import brightest
 from panelscale.images.picture import Picture, from_levels
 
 Curve = Callable[[np.ndarray], np.ndarray]
@@ -44,8 +45,10 @@ def grey_picture(stored: np.ndarray, dataset: Dataset) -> tuple[Picture, list[st
     if brightness is not None and len(values) > 1 and np.ptp(brightness) < 1 / 255:
         brightness, notes = None, ["its window hides everything, so its whole range is shown"]
     if brightness is None:
-        content = measured[_present(index) & ~_is_padding(values, dataset)]
-        brightness = _ramp(measured, content.min(), content.max()) if content.size else 0 * measured
+        counts = np.bincount(index.ravel(), minlength=len(values)) * ~_is_padding(values, dataset)
+        brightness = (
+            _ramp(measured, *_whole_range(measured, counts)) if counts.any() else 0 * measured
+        )
     # Files that follow the standard state the inversion in both elements, and mean it once.
     inverse = dataset.get("PresentationLUTShape") == "INVERSE"
     if inverse or dataset.PhotometricInterpretation == "MONOCHROME1":
@@ -55,10 +58,15 @@ def grey_picture(stored: np.ndarray, dataset: Dataset) -> tuple[Picture, list[st
     return from_levels(table[index], white), notes
 
 
-def _present(index: np.ndarray) -> np.ndarray:
-    present = np.zeros(int(index.max()) + 1, bool)
-    present[index] = True
-    return present
+def _whole_range(measured: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    """The lowest and the highest value, less a label that would take up most of the range."""
+    low, high = measured[counts > 0].min(), measured[counts > 0].max()
+    from_low, from_high = brightest(measured - low, counts), brightest(high - measured, counts)
+    half = (high - low) / 2
+    return (
+        high - from_high if from_high < half else low,
+        low + from_low if from_low < half else high,
+    )
 
 
 def _is_padding(values: np.ndarray, dataset: Dataset) -> np.ndarray:
@@ -126,7 +134,8 @@ def _lookup(sequence: Any, dataset: Dataset, signed: bool) -> tuple[Curve, int] 
     if bits == 8 and len(entries) < count:  # two entries to a word
         entries = entries.view(np.uint8)
     table = entries[:count].astype(float)
-    largest = 2 ** max(bits, int(table.max()).bit_length()) - 1
+    # Some systems state 16 bits for entries of 12, so viewers take the depth from the table.
+    largest = 2 ** max(8, int(table.max()).bit_length()) - 1
     return lambda values: np.interp(values, first + np.arange(count), table), largest
 
 

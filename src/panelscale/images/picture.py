@@ -24,6 +24,8 @@ class Picture:
 
     levels: np.ndarray
     white: int
+    # Where white was estimated, the fingerprint of the pixels as the file has them.
+    identity: str = ""
 
     @property
     def height(self) -> int:
@@ -36,6 +38,8 @@ class Picture:
     @property
     def fingerprint(self) -> str:
         """The same for two files that show the same pixels, whatever their format and tags."""
+        if self.identity:
+            return self.identity
         digest = hashlib.sha256(f"{self.levels.shape} {self.white}".encode())
         digest.update(np.ascontiguousarray(self.levels).data)
         return digest.hexdigest()

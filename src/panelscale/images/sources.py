@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NoReturn
@@ -15,7 +16,8 @@ from panelscale.images.picture import check_bytes
 # A name, and a function that returns the content or raises InputError with the reason.
 Entry = tuple[str, Callable[[], bytes]]
 
-_SUFFIXES = {".dcm", ".dicom", ".dic", ".ima", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
+PICTURE_SUFFIXES = {".dcm", ".dicom", ".dic", ".ima", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
+_UTF8_FLAG = 0x800
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError)
 
 
@@ -67,7 +69,7 @@ def read_file(path: Path) -> bytes:
 
 def _stem(path: PurePosixPath) -> str:
     """In a name such as 1.2.840.17 the last number is no extension."""
-    return path.stem if path.suffix.lower() in _SUFFIXES else path.name
+    return path.stem if path.suffix.lower() in PICTURE_SUFFIXES else path.name
 
 
 def _is_zip(path: Path) -> bool:
@@ -115,9 +117,17 @@ def _walk_zip(path: Path, prefix: str) -> Iterator[Entry]:
         raise InputError("it is damaged or not a zip; copy or export it again") from error
     with archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            name = member.filename.replace("\\", "/")
+            name = _name_of(member).replace("\\", "/")
             if not name.endswith("/"):
                 yield prefix + name, partial(read_member, archive, member)
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """A Mac writes names in UTF-8 and does not say so, which Python then reads as code page 437."""
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -2,14 +2,19 @@
 
 import secrets
 import socket
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from filelock import FileLock, Timeout
 
 from panelscale.store import layout
+
+HERE = "this computer"
 
 
 def lock(folder: Path, job: str) -> FileLock:
@@ -20,7 +25,8 @@ def lock(folder: Path, job: str) -> FileLock:
 @contextmanager
 def using(folder: Path) -> Iterator[None]:
     """Tell others that the study is open here. Enter it while holding the "opening" lock."""
-    mark = lock(folder, f"user+{quote(socket.gethostname(), safe='')}+{secrets.token_hex(8)}")
+    host = quote(socket.gethostname(), safe="")
+    mark = lock(folder, f"user+{host}+{secrets.token_hex(8)}+{_boot_session()}")
     try:
         with mark:
             yield
@@ -36,10 +42,23 @@ def computers_using(folder: Path) -> set[str]:
             with FileLock(path, mode=0o600, blocking=False):
                 pass
         except Timeout:
-            computers.add(unquote(path.name.split("+")[1]))
+            host = unquote(path.name.split("+")[1])
+            is_here = host == socket.gethostname() or path.name.endswith(f"+{_boot_session()}")
+            computers.add(HERE if is_here else host)
         else:
             _remove(path)
     return computers
+
+
+@cache
+def _boot_session() -> str:
+    """Tells this computer from others even if a network changes its name, as happens to a Mac."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        if sys.platform == "darwin":
+            command = ["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"]
+            return subprocess.check_output(command, text=True).strip()
+        return Path("/proc/sys/kernel/random/boot_id").read_text("ascii").strip()
+    return secrets.token_hex(8)  # on Windows, a new name takes a restart
 
 
 def _remove(mark: Path) -> None:

@@ -37,6 +37,8 @@ class State(models.Model):
     phase = models.CharField(max_length=10, default=Phase.DRAFT)
     version = models.ForeignKey(ProtocolVersion, models.PROTECT, null=True)
     simulated = models.BooleanField(default=False)
+    # New whenever a picture is edited or excluded, so that pages drop those that they have loaded.
+    last_edit = models.TextField(default="")
 
 
 class Case(models.Model):
@@ -51,11 +53,17 @@ class Case(models.Model):
     # The stem of the picture's files, new after every edit; empty for a text.
     picture = models.TextField(default="")
     side = models.CharField(max_length=5, default="")
+    # Set on the contact sheet, which no table of cases overrules.
+    side_by_hand = models.BooleanField(default=False)
     mirrored = models.BooleanField(default=False)
     checked = models.BooleanField(default=False)
     excluded = models.BooleanField(default=False)
     # The other columns of the organiser's table of cases, as text.
     details = models.JSONField(default=dict)
+    # The other files that had the same content, by which a table may name the case.
+    copies = models.JSONField(default=list)
+    # What the organiser should look at on the contact sheet.
+    marks = models.JSONField(default=list)
 
 
 class Rater(models.Model):
@@ -118,6 +126,7 @@ class Item(models.Model):
     stage = models.CharField(max_length=10, default=Stage.WAITING)
     issued_at = models.DateTimeField(null=True)
 
+    question: str  # only from `queries.issued_item`
     left_id: int
     right_id: int | None
     answers: "models.Manager[Answer]"

@@ -1,20 +1,20 @@
 """One study: its folder, its secret key and its database."""
 
 import secrets
-import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.db import DatabaseError, OperationalError
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from panelscale.errors import InputError, list_some
 from panelscale.progress import say
 from panelscale.store import layout, locks
-from panelscale.store.backups.saving import keep_records
+from panelscale.store.backups.saving import keep_records, remove_killed_backup
 from panelscale.store.database import postgresql
-from panelscale.store.database.connection import Database, sqlite
+from panelscale.store.database.connection import PATIENCE_SECONDS, Database, sqlite
+from panelscale.store.database.queries import read_state
 from panelscale.store.files import make_private_folder, write_private
 from panelscale.store.models import AuditEntry, State
 from panelscale.store.protocol.schema import Protocol, parse_protocol, read_protocol_text
@@ -29,7 +29,21 @@ class Study:
         self.secret_key = (folder / layout.SECRET_KEY).read_text("ascii")
         self.connected = database.connected
         self.disconnect = database.disconnect
-        self.transaction = database.transaction
+        # Up to 3.51.2, SQLite can lose commits if one connection writes while another, which has
+        # just committed, copies the journal into the file. So writers queue for both steps.
+        on_sqlite = database.connection.vendor == "sqlite"
+        self._writing = self.lock("writing") if on_sqlite else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            try:
+                if self._writing:
+                    stack.enter_context(self._writing.acquire(PATIENCE_SECONDS, 0.002))
+            except Timeout:
+                raise OperationalError("database is locked") from None
+            with self.database.transaction():
+                yield
 
     @contextmanager
     def change(self) -> Iterator[State]:
@@ -44,7 +58,7 @@ class Study:
     def state(self) -> State:
         """For reading only; `change` yields the one to save."""
         with self.connected():
-            return State.objects.select_related("version").get()
+            return read_state()
 
     def written_protocol(self) -> Protocol:
         """What `study.toml` says now. Once the study is open, only its `public_url` counts."""
@@ -68,6 +82,7 @@ def open_study(folder: Path) -> Iterator[Study]:
             stack.enter_context(locks.using(folder))
             database = stack.enter_context(find_database(folder) or _create_database(folder))
             _prepare(folder, database, others)
+        remove_killed_backup(folder)
         with database.connected():
             yield Study(folder, database, opened_alone=not others)
 
@@ -128,7 +143,7 @@ def _missing(folder: Path, why: str) -> InputError:
 
 def _require_one_computer(folder: Path, others: set[str]) -> None:
     """SQLite's processes share memory, so two computers on one network drive would corrupt it."""
-    if (folder / layout.SQLITE).exists() and (elsewhere := others - {socket.gethostname()}):
+    if (folder / layout.SQLITE).exists() and (elsewhere := others - {locks.HERE}):
         raise InputError(
             f"{folder} is in use on {list_some(elsewhere)}. Using it from two computers at once "
             "would damage it. Run this command there, or use the organiser's link."

@@ -10,8 +10,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from panelscale.errors import InputError
+from panelscale.store.database.queries import working_link
+from panelscale.store.models import Link
 from panelscale.store.rating.answers import Revoked
-from panelscale.store.rating.people import find_link, working_link
+from panelscale.store.rating.people import find_link, is_replaced
 from panelscale.web.server import STUDY
 
 COOKIE = "panelscale_link"
@@ -23,8 +25,16 @@ def front_door(request: HttpRequest) -> HttpResponse:
     return render(request, "no_entry.html")
 
 
-def no_entry(request: HttpRequest) -> HttpResponse:
-    return render(request, "no_entry.html", status=403)
+def no_entry(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Also Django's view for a request that fails the check against forgery."""
+    return render(request, "no_entry.html", {"reason": reason}, status=403)
+
+
+def _ended(request: HttpRequest, link: Link | None) -> HttpResponse:
+    """For someone who has shown that they hold, or held, the link."""
+    if link is None:
+        return no_entry(request, "unknown")
+    return no_entry(request, "replaced" if is_replaced(link) else "revoked")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -33,8 +43,8 @@ def join(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "join.html")
     link = find_link(request.POST.get("secret", ""))
-    if link is None:
-        return no_entry(request)
+    if link is None or link.revoked:
+        return _ended(request, link)
     home = reverse("rate" if link.rater_id else "organise", args=[link.key])
     response = JsonResponse({"home": home})
     response.set_signed_cookie(
@@ -49,13 +59,14 @@ def _only_for(*, organiser: bool) -> Callable[[View], View]:
         def guarded(request: HttpRequest, key: str, **parts: object) -> HttpResponseBase:
             if request.get_signed_cookie(COOKIE, default=None) != key:
                 return no_entry(request)
-            link = working_link(key)
-            if link is None or (link.rater_id is None) != organiser:
-                return no_entry(request)
             try:
+                if (link := working_link(key)) is None:
+                    raise Revoked
+                if (link.rater_id is None) != organiser:
+                    return no_entry(request)
                 return view(request, request.META[STUDY], link, **parts)
             except Revoked:
-                return no_entry(request)
+                return _ended(request, Link.objects.filter(key=key).first())
             except InputError as error:
                 # Such as a slip in study.toml. The message may name files, so no rater gets it.
                 if not organiser:

@@ -29,6 +29,7 @@ from panelscale.reference.placing import describe_answers
 from panelscale.reference.record import Reference
 from panelscale.reference.turns import Turn, Turns
 from panelscale.report.reference import describe_case
+from panelscale.web.access import no_entry
 from panelscale.web.pictures import FORMS
 from panelscale.web.server import page_settings, start_django, start_waitress, with_static_files
 
@@ -48,6 +49,7 @@ class Desk:
     home: str = field(default_factory=lambda: f"/{secrets.token_hex(8)}/")
     lock: Any = field(default_factory=threading.Lock)
     finished: threading.Event = field(default_factory=threading.Event)
+    asked_for_more: bool = False
     item: int = 0
     turn: Turn | None = None
     sides: tuple[Encoded, ...] = ()
@@ -74,6 +76,9 @@ class Desk:
             turns.history.pop()
         elif action == "more":
             turns.wanted = len(turns.answers) + _MORE
+            self.asked_for_more = True
+        elif action == "enough":
+            turns.wanted = len(turns.answers)
         elif action == "finish":
             self.finished.set()
         self.advance()
@@ -86,6 +91,7 @@ class Desk:
             "done": len(answers),
             "wanted": min(self.turns.wanted, len(answers) + len(self.turns.unseen)),
             "canUndo": bool(self.turns.history),
+            "canStop": self.asked_for_more and bool(answers),
             "canAskMore": bool(len(self.turns.unseen)),
             "finished": self.finished.is_set(),
         }
@@ -143,7 +149,7 @@ def _join(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "join.html")
     if not constant_time_compare(request.POST.get("secret", ""), desk.secret):
-        return HttpResponse(status=403)
+        return no_entry(request, "unknown")
     response = JsonResponse({"home": desk.home})
     response.set_cookie(_COOKIE, desk.secret, path=desk.home, httponly=True, samesite="Lax")
     return response

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
@@ -19,15 +20,19 @@ from waitress import create_server
 from whitenoise import WhiteNoise
 
 from panelscale.errors import InputError
-from panelscale.store.backups.saving import backing_up
 from panelscale.store.cases.pictures import remove_leftovers
+from panelscale.store.places import require_unsynchronised
 from panelscale.store.protocol.schema import LOOPBACK
 from panelscale.store.study import Study
 from panelscale.web.jobs.runner import stop_processes
+from panelscale.web.jobs.upkeep import keeping_up
 
 HERE = Path(__file__).parent
 STUDY = "panelscale.study"
 LARGEST_UPLOAD = 4 * 10**9
+# Windows can watch 512 sockets at most.
+MOST_CONNECTIONS = 500
+_OTHER_FILES = 100
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Server:
 
 
 def listen(study: Study, host: str, port: int) -> Server:
+    require_unsynchronised(study.folder)
     public_url = study.written_protocol().public_url
     public = urlsplit(public_url)
     behind_https = public.scheme == "https"
@@ -57,7 +63,7 @@ def listen(study: Study, host: str, port: int) -> Server:
     def run() -> None:
         # A service manager's request to stop is as orderly as Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with backing_up(study):
+        with keeping_up(study):
             server.run()
             stop_processes()
 
@@ -78,8 +84,7 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
         app,
         sockets=[listener],
         ident="panelscale",
-        # Windows can watch 512 sockets at most. Further connections wait their turn.
-        connection_limit=500,
+        connection_limit=_room_for_connections(),
         # Enough for raters while the organiser's slow requests hold some.
         threads=8,
         asyncore_use_poll=True,
@@ -89,6 +94,22 @@ def start_waitress(app: WSGIApplication, host: str, port: int, **options: Any) -
     )
     address = f"[{host}]" if ":" in host else host
     return Server(f"http://{address}:{listener.getsockname()[1]}", server.run)
+
+
+def _room_for_connections() -> int:
+    """Further connections wait their turn."""
+    if sys.platform == "win32":
+        return MOST_CONNECTIONS
+    import resource
+
+    # macOS starts a process with room for 256 files. A connection may need a second as a buffer.
+    wanted = 2 * MOST_CONNECTIONS + _OTHER_FILES
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        soft = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+        return max((soft - _OTHER_FILES) // 2, 10)
+    return MOST_CONNECTIONS
 
 
 def application(study: Study) -> WSGIApplication:
@@ -143,14 +164,13 @@ def page_settings(secret_key: str, public_url: str) -> dict[str, object]:
         ],
         "MESSAGE_STORAGE": "django.contrib.messages.storage.cookie.CookieStorage",
         "SESSION_COOKIE_SECURE": https,  # the messages' cookie follows it
+        "CSRF_FAILURE_VIEW": "panelscale.web.access.no_entry",
         "CSRF_COOKIE_NAME": "panelscale_csrf",
         "CSRF_COOKIE_HTTPONLY": True,
         "CSRF_COOKIE_SECURE": https,
         "CSRF_TRUSTED_ORIGINS": [f"{public.scheme}://{public.netloc}"],
         "SECURE_SSL_REDIRECT": https,
         "SECURE_SSL_HOST": public.netloc,
+        # For this name alone: subdomains and preloading would bind the hospital's other sites.
         "SECURE_HSTS_SECONDS": 31_536_000 if https else 0,
-        # Under a path, the study must not speak for the other sites on the name.
-        "SECURE_HSTS_INCLUDE_SUBDOMAINS": https and not public.path,
-        "SECURE_HSTS_PRELOAD": https and not public.path,
     }

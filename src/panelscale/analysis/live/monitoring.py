@@ -7,7 +7,7 @@ import pandas as pd
 from panelscale.agreement import assess_agreement
 from panelscale.comparisons.fit import ComparisonFit, fit_comparisons
 from panelscale.data import Grades
-from panelscale.design.conduct import Alarm, check_grades, check_pairs, find_haste
+from panelscale.design.conduct import Alarm, check_grades, check_pairs, find_haste, find_sameness
 from panelscale.store.protocol.schema import Question
 from panelscale.store.rating.adaptive import stop_of
 from panelscale.store.rating.answer_table import (
@@ -67,7 +67,8 @@ def _assess(
         fit = fit_comparisons(to_comparisons(question, used, cases))
         return pair_reliability(fit), find_haste(used) + check_pairs(used, fit)
     graded = used.assign(case=used["left"], grade=used["value"].map(question.answers.index))
-    alarms = find_haste(used) + check_grades(graded, len(question.answers))
+    levels = len(question.answers)
+    alarms = find_haste(used) + check_grades(graded, levels) + find_sameness(graded, levels)
     return _agreement(to_grades(question, used, cases), titles), alarms
 
 

@@ -16,7 +16,7 @@ from panelscale.store.models import AuditEntry, Case, Link, Phase, State
 from panelscale.store.study import audit
 
 # What an edit changes in a case.
-_EDITED = ("picture", "side", "mirrored", "checked")
+_EDITED = ("picture", "side", "side_by_hand", "mirrored", "checked")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Hidden:
     cases: dict[str, Case]  # by fingerprint
     revoked: set[str]
     last_removal: datetime | None
+    last_edit: str
 
     @classmethod
     def read(cls, origin: Path) -> Self:
@@ -36,6 +37,7 @@ class Hidden:
             Case.objects.in_bulk(field_name="fingerprint"),
             set(Link.objects.filter(revoked=True).values_list("key", flat=True)),
             removals.aggregate(last=Max("at"))["last"],
+            State.objects.get().last_edit,
         )
 
     def apply(self, unpacked: Path) -> Iterator[str]:
@@ -72,6 +74,7 @@ class Hidden:
             if other.excluded and not case.excluded:  # often for what it shows of the patient
                 row.update(excluded=True)
                 withheld.append(case.code)
+        State.objects.update(last_edit=self.last_edit)
         if withheld:
             yield f"These cases stay excluded: {list_some(withheld)}."
         if unedited:

@@ -28,6 +28,7 @@ from panelscale.store.database.connection import Database, NewerFormat, sqlite
 from panelscale.store.database.copying import copy_records
 from panelscale.store.files import make_private_folder, remove_folder, writing_private
 from panelscale.store.models import Answer, Case
+from panelscale.store.places import require_unsynchronised
 from panelscale.store.study import audit, explaining_failures, find_database
 
 _SQLITE_FILES = (layout.SQLITE, *layout.JOURNALS)
@@ -46,6 +47,7 @@ class Restored:
 def restore(folder: Path, backup: Path) -> Restored:
     """Restore into a new folder, or over the same study while nothing is using it."""
     folder, backup, restored = folder.resolve(), backup.resolve(), Restored()
+    require_unsynchronised(folder)
     key = _read_key(backup)
     _require_room(folder, key)
     make_private_folder(folder)

@@ -3,10 +3,9 @@
 Automatic backups hold no pixels, so they cannot keep what is masked later.
 """
 
-import logging
+import os
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -14,21 +13,29 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from django.db import DatabaseError, Error
+from django.db import DatabaseError
+from filelock import Timeout
 
 from panelscale.errors import InputError
 from panelscale.store import layout, locks
 from panelscale.store.database.connection import Database, sqlite
 from panelscale.store.database.copying import copy_records
-from panelscale.store.files import make_private_folder, writing_private
+from panelscale.store.files import (
+    erase,
+    make_private_folder,
+    remove_drafts,
+    write_private,
+    writing_private,
+)
 from panelscale.store.models import Answer, AuditEntry, Case
 
 if TYPE_CHECKING:
     from panelscale.store.study import Study
 
-SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_BACKUPS = 30, 900
 LATEST_KEPT, DAYS_KEPT = 8, 30
 _ROUTINE = "automatic"
+# Holds the path of the full backup that is being written.
+_UNDER_WAY = f"{layout.LOCKS}/backup-under-way"
 
 
 def backup_name(study: "Study") -> str:
@@ -43,9 +50,20 @@ def save_backup(study: "Study", out: Path) -> Path:
     if path.resolve().is_relative_to(study.folder):
         raise InputError(f"A backup in {study.folder} would be lost with it. Choose another place.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with writing_private(path) as file:
-        write_backup(study, file)
+    with study.lock("full-backup"):
+        remove_killed_backup(study.folder)
+        write_private(study.folder / _UNDER_WAY, os.fsencode(path.resolve()))
+        with writing_private(path) as file:
+            write_backup(study, file)
+        (study.folder / _UNDER_WAY).unlink()
     return path
+
+
+def remove_killed_backup(folder: Path) -> None:
+    """Its part file lies outside the study, where no later mask would reach it."""
+    with suppress(Timeout, OSError), locks.lock(folder, "full-backup").acquire(blocking=False):
+        remove_drafts(Path(os.fsdecode((folder / _UNDER_WAY).read_bytes())))
+        (folder / _UNDER_WAY).unlink()
 
 
 def write_backup(study: "Study", file: IO[bytes]) -> None:
@@ -62,7 +80,7 @@ def _picture_files(study: "Study") -> list[Path]:
     files = [
         path
         for path in study.pictures.iterdir()
-        if path.name.partition(".")[0] in stems or path.name.startswith("example-")
+        if path.name.partition(".")[0] in stems or path.match("example-*.jpg")
     ]
     with suppress(InputError):  # a slip in study.toml must not stop a backup
         names = [name for question in study.protocol().questions for name in question.examples]
@@ -147,30 +165,4 @@ def _thin_out(folder: Path) -> None:
     routine = [path for path in automatic_backups(folder) if path.stem.endswith(_ROUTINE)]
     daily = {path.name[:10]: path for path in reversed(routine)}
     for path in set(routine[LATEST_KEPT:]) - set(list(daily.values())[-DAYS_KEPT:]):
-        path.unlink()
-
-
-@contextmanager
-def backing_up(study: "Study") -> Iterator[None]:
-    """Make automatic backups in the background: at once, as the study changes, and at the end."""
-    stop = threading.Event()
-
-    def attempt(patience: float) -> None:
-        try:
-            back_up_changes(study, patience)
-        except (OSError, Error, InputError) as error:
-            logging.getLogger(__name__).error("The automatic backup failed: %s", error)
-        finally:
-            study.disconnect()
-
-    def keep_watch() -> None:
-        attempt(0)
-        while not stop.wait(SECONDS_BETWEEN_LOOKS):
-            attempt(SECONDS_BETWEEN_BACKUPS)
-
-    threading.Thread(target=keep_watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        stop.set()
-        attempt(0)
+        erase(path)

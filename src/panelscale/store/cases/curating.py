@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Literal
 
-from django.db.models import Q
 from filelock import Timeout
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -19,8 +18,9 @@ from panelscale.store.cases.pictures import (
     turn_for_its_side,
 )
 from panelscale.store.files import remove_folder
-from panelscale.store.models import Case, Item, Phase
+from panelscale.store.models import Case, Phase
 from panelscale.store.protocol.schema import Protocol
+from panelscale.store.rating.latecomers import schedule_latecomers
 from panelscale.store.study import Study, audit
 
 MOST_AT_ONCE = 500
@@ -30,6 +30,7 @@ RECORDED_AS = {
     "left": "side set to left",
     "right": "side set to right",
     "flip": "pictures flipped",
+    "turn": "pictures turned",
     "hide": "pictures cropped or masked",
     "exclude": "cases excluded",
     "include": "cases included again",
@@ -37,10 +38,16 @@ RECORDED_AS = {
 }
 
 
+class Stale(InputError):
+    pass
+
+
 class Change(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    action: Literal["check", "left", "right", "flip", "hide", "exclude", "include", "remove"]
+    action: Literal[
+        "check", "left", "right", "flip", "turn", "hide", "exclude", "include", "remove"
+    ]
     # Each case's number, and its picture as the organiser saw it.
     cases: Annotated[
         dict[Annotated[int, Field(ge=0, lt=2**63)], str],
@@ -67,12 +74,14 @@ def holding_pictures(study: Study) -> Iterator[None]:
         yield
 
 
-def change_cases(study: Study, change: Change) -> list[Case]:
-    """Make and record the change, and return the cases as they now are, if they still are."""
+def change_cases(study: Study, change: Change) -> None:
+    """Make and record the change."""
     with holding_pictures(study), study.connected():
         cases = list(Case.objects.filter(pk__in=change.cases).order_by("code"))
         if {case.pk: case.picture for case in cases} != change.cases:
-            raise InputError("These pictures were changed in another window. Reload this page.")
+            raise Stale(
+                "These pictures were changed in another window. Look at them, and try again."
+            )
         if study.state().phase != Phase.DRAFT:
             _require_fit_after_opening(change, cases)
         detail = ", ".join(case.code for case in cases)
@@ -81,14 +90,19 @@ def change_cases(study: Study, change: Change) -> list[Case]:
         entry = RECORDED_AS[change.action], detail
         if change.action == "remove":
             _remove(study, change, entry)
-            return []
+            return
         protocol = study.protocol()
-        edit_pictures(study, {case: _prepare(change, case, protocol) for case in cases}, entry)
+
+        def record() -> None:
+            audit(*entry)
+            if change.action == "include":
+                schedule_latecomers(protocol, [case.pk for case in cases])
+
+        edit_pictures(study, {case: _prepare(change, case, protocol) for case in cases}, record)
         if change.action == "hide":
             remove_leftovers(study)
         if change.action == "exclude":
             remove_folder(study.folder / layout.REPORTS)
-    return cases
 
 
 def _remove(study: Study, change: Change, entry: tuple[str, str]) -> None:
@@ -105,10 +119,6 @@ def _require_fit_after_opening(change: Change, cases: Sequence[Case]) -> None:
         raise InputError("The study has been opened, so a case can be excluded but not removed.")
     if change.action != "check" and not change.reason:
         raise InputError("The study has been opened, so give a reason for the record.")
-    if change.action == "include" and Item.objects.exists():
-        for case in cases:
-            if case.excluded and not Item.objects.filter(Q(left=case) | Q(right=case)).exists():
-                raise InputError(f"{case.code} is in no rater's schedule, so it cannot be added.")
     if change.action == "include" and not all(case.checked for case in cases):
         raise InputError("Mark these pictures as checked first: raters would see them at once.")
 
@@ -123,11 +133,13 @@ def _prepare(change: Change, case: Case, protocol: Protocol) -> Edit:
         case _ if not case.picture:
             raise InputError(f"{case.code} is a text, and this can only be done to a picture.")
         case "left" | "right":
-            case.side = change.action
+            case.side, case.side_by_hand = change.action, True
             return turn_for_its_side(case, protocol)
         case "flip":
             # It was stored the wrong way round, so `mirrored` stays as it is.
             return Edit(mirror=True)
+        case "turn":
+            return Edit(turn=True)
         case "hide":
             edit = Edit(change.crop, change.masks)
             if edit == Edit():

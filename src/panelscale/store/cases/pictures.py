@@ -1,7 +1,6 @@
 """The stored forms of a picture. An edit replaces them all, so nothing masked is kept."""
 
 import hashlib
-import os
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -15,13 +14,13 @@ from panelscale.images.encoding import Encoded, decode_full, encode
 from panelscale.images.picture import WORKERS
 from panelscale.progress import track
 from panelscale.store import layout
-from panelscale.store.files import remove_folder, write_private
+from panelscale.store.files import erase, remove_folder, write_private
 from panelscale.store.models import Case, random_key
 from panelscale.store.protocol.schema import Protocol, Question
-from panelscale.store.study import Study, audit
+from panelscale.store.study import Study
 
 SUFFIXES = {"screen": ".jpg", "thumbnail": ".small.jpg", "full": ".levels.gz"}
-_OURS = re.compile(r"[0-9a-f]{24}\..*|.*\.part")
+_OURS = re.compile(r"[0-9a-f]{24}\..*|(?!example-).*\.part")
 EDITS_PER_COMMIT = 16
 
 # Hears what is being done, how much of it is done, and of how much.
@@ -55,11 +54,11 @@ def save_picture(study: Study, encoded: Encoded) -> str:
 
 
 def edit_pictures(
-    study: Study, edits: Mapping[Case, Edit], entry: tuple[str, str] | None = None
+    study: Study, edits: Mapping[Case, Edit], record: Callable[[], None] = lambda: None
 ) -> None:
     """Apply each edit, for good, to the picture as it is now shown.
 
-    The cases are saved as given, and the audit `entry` with them, all or none.
+    The cases are saved as given, and with them whatever `record` writes, all or none.
     """
 
     def redraw(case: Case) -> str:
@@ -73,14 +72,16 @@ def edit_pictures(
         with ThreadPoolExecutor(WORKERS) as pool:
             pictures = list(pool.map(redraw, edits))
         replaced = {case.picture for case in edits} - set(pictures)
-        with study.change():
+        with study.change() as state:
             for case, picture in zip(edits, pictures, strict=True):
                 case.picture = picture
                 case.save()
-            if entry:
-                audit(*entry)
+            if replaced or any(case.excluded for case in edits):
+                state.last_edit = random_key()
+                state.save()
+            record()
         for picture, form in product(replaced, SUFFIXES):
-            picture_path(study, picture, form).unlink(missing_ok=True)
+            erase(picture_path(study, picture, form))
         if replaced:
             remove_folder(study.folder / layout.REPORTS)
 
@@ -122,16 +123,30 @@ def remove_leftovers(study: Study) -> None:
         remove_strays(study)
 
 
+def _strays(study: Study) -> list[Path]:
+    in_use = set(Case.objects.values_list("picture", flat=True))
+    return [
+        path
+        for path in study.pictures.iterdir()
+        if path.name.partition(".")[0] not in in_use and _OURS.fullmatch(path.name)
+    ]
+
+
 def remove_strays(study: Study) -> None:
     """Delete the stored pictures that no case uses. Hold the "pictures" lock."""
-    in_use = set(Case.objects.values_list("picture", flat=True))
-    names = (entry.name for entry in os.scandir(study.pictures))
-    strays = [n for n in names if n.partition(".")[0] not in in_use and _OURS.fullmatch(n)]
-    if strays:
+    strays = _strays(study)
+    if any(path.stat().st_size for path in strays):
         # An edit that was cut short may not have come to the reports either.
         remove_folder(study.folder / layout.REPORTS)
-    for name in strays:
-        (study.pictures / name).unlink()
+    for path in strays:
+        erase(path)
+
+
+def unerased(study: Study) -> list[Path]:
+    """After an edit, the files with old pixels that another program has kept from being erased."""
+    folders = (study.folder / name for name in (layout.REPORTS, layout.UPLOADS))
+    left = [*_strays(study), *(path for folder in folders for path in folder.rglob("*"))]
+    return [path for path in left if path.is_file() and path.stat().st_size]
 
 
 def example_case(example: str) -> Case | None:
@@ -156,7 +171,7 @@ def save_examples(study: Study, questions: Iterable[Question]) -> None:
             source = (study.folder / example).resolve()
             if not (source.is_relative_to(study.folder) and source.is_file()):
                 raise InputError(
-                    f"{layout.PROTOCOL}, question {question.name}: the 'example' {example} "
-                    f"is not a file in {study.folder}, nor the id of a picture in the study."
+                    f"Question {question.name}: the example {example} is not a file in "
+                    f"{study.folder}, nor the id of a picture in the study."
                 )
             write_private(example_path(study, example), encode(read_picture(source)).screen)

@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from unicodedata import normalize
 
 from panelscale.errors import InputError, list_some
-from panelscale.progress import say
 from panelscale.tables import read_cells
 
 HEADINGS = {
@@ -38,8 +37,12 @@ class CaseRow:
     details: dict[str, str] = field(default_factory=dict)
 
 
-def read_case_table(path: Path, needs: str) -> list[CaseRow]:
-    """The rows of a table that must have the column `needs`: "file" or "text"."""
+class LacksColumn(InputError):
+    pass
+
+
+def read_case_table(path: Path, needs: str) -> tuple[list[CaseRow], list[str]]:
+    """The rows of a table that must have the column `needs`, "file" or "text"; and notes."""
     cells = read_cells(path)
     if cells.empty:
         raise InputError(f"{path} is empty. It needs a row for each case, below the headings.")
@@ -49,18 +52,27 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
         for role, words in HEADINGS.items()
     }
     if columns[needs] is None:
-        raise InputError(
+        raise LacksColumn(
             f"{path} has no column '{needs}', only {list_some(cells.columns)}. "
             f"Head the columns {needs}, case and, if it matters, side."
         )
     # No column of file names is kept among the details, since those are exported.
-    private = {*columns.values(), *(headings.get(word) for word in HEADINGS["file"])}
-    if columns["file"] is not None:
-        files = cells[columns["file"]]
-        private |= {name for name, column in cells.items() if _repeats(column, files)}
-    if identifying := [name for name in cells.columns if name not in private and _identifies(name)]:
-        say(f"Left out of the study, as they may identify patients: {list_some(identifying)}.")
-        private.update(identifying)
+    of_files = {headings.get(word) for word in HEADINGS["file"]}
+    files = [] if columns["file"] is None else cells[columns["file"]]
+    dropped = {
+        "they may identify patients": [name for name in cells.columns if _identifies(name)],
+        "they hold the names of files": [
+            name
+            for name, column in cells.items()
+            if name in of_files or (len(files) and _repeats(column, files))
+        ],
+    }
+    notes, private = [], set(columns.values())
+    for reason, names in dropped.items():
+        if names := [name for name in names if name not in private]:
+            listed = list_some(names, len(names))
+            notes.append(f"These columns are left out of the study, as {reason}: {listed}.")
+        private.update(names)
     rows: list[CaseRow] = []
     first_row: dict[str, int] = {}
     for number, row in cells.to_dict("index").items():
@@ -74,7 +86,7 @@ def read_case_table(path: Path, needs: str) -> list[CaseRow]:
             )
         details = {name: cell for name, cell in row.items() if name not in private}
         rows.append(CaseRow(number, file, case, SIDES[side.casefold()], text, details))
-    return rows
+    return rows, notes
 
 
 def _identifies(heading: object) -> bool:

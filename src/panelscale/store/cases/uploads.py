@@ -12,13 +12,13 @@ from panelscale.store import layout
 from panelscale.store.cases.curating import holding_pictures
 from panelscale.store.cases.importing import (
     TABLE_SUFFIXES,
-    ImportReport,
     correct_cases,
     import_cases,
     require_draft,
 )
+from panelscale.store.cases.intake import ImportReport
 from panelscale.store.cases.pictures import Tell, remove_leftovers
-from panelscale.store.cases.table import read_case_table
+from panelscale.store.cases.table import LacksColumn, read_case_table
 from panelscale.store.files import make_private_folder, remove_folder
 from panelscale.store.models import Case, random_key
 from panelscale.store.study import Study
@@ -113,7 +113,8 @@ class Upload:
                 raise InputError(self._without_paths(str(error))) from None
             finally:
                 self.discard()
-        report.skipped = sorted(report.skipped + refused)
+        skipped = sorted(report.skipped + refused)
+        report.skipped = [(name, self._without_paths(why)) for name, why in skipped]
         report.notes = [self._without_paths(note) for note in report.notes]
         return report
 
@@ -123,9 +124,16 @@ class Upload:
             return import_cases(self.study, sent[0] if len(sent) == 1 else self.files, table, tell)
         if table is None:
             return ImportReport()
-        if Case.objects.exclude(picture="").exists():
-            return correct_cases(self.study, table, tell)
-        return import_cases(self.study, table)
+        if not Case.objects.exclude(picture="").exists():
+            try:
+                return import_cases(self.study, table)
+            except LacksColumn:  # it holds no texts, and may be about the .txt files added before
+                if not Case.objects.exists():
+                    raise InputError(
+                        "Add the pictures first, or with this table. A table of texts needs a "
+                        "column headed text."
+                    ) from None
+        return correct_cases(self.study, table, tell)
 
     def _without_paths(self, message: str) -> str:
         for folder in (self.tables, self.files, self.folder):

@@ -19,6 +19,8 @@ from panelscale.errors import InputError
 # The last migration applied, as Django names it.
 Format = tuple[str, str]
 
+PATIENCE_SECONDS = 20
+
 _connected: ContextVar[str] = ContextVar("connected")
 _numbers = count()
 
@@ -113,10 +115,9 @@ def sqlite(path: Path) -> Database:
         path.touch(mode=0o600)  # SQLite gives its journal files the same permissions
     # An acknowledged answer is on the disk even if the power fails; macOS needs fullfsync for that.
     pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON"
-    return Database(
-        {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": path,
-            "OPTIONS": {"init_command": pragmas, "transaction_mode": "IMMEDIATE", "timeout": 20},
-        }
-    )
+    options = {
+        "init_command": pragmas,
+        "transaction_mode": "IMMEDIATE",
+        "timeout": PATIENCE_SECONDS,
+    }
+    return Database({"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options})

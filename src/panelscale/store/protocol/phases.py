@@ -4,12 +4,17 @@ from django.db.models import Q
 
 from panelscale.errors import InputError
 from panelscale.store import layout
+from panelscale.store.cases.key import write_key
 from panelscale.store.cases.pictures import mirror_left_sides, remove_leftovers, save_examples
 from panelscale.store.models import Case, Phase, ProtocolVersion, Rater
 from panelscale.store.protocol.schema import Protocol, parse_protocol, read_protocol_text
 from panelscale.store.rating.answers import hold_raters
 from panelscale.store.rating.items import assign_questions, plan_items
 from panelscale.store.study import Study, audit
+
+
+class Unchecked(InputError):
+    pass
 
 
 def open_to_raters(study: Study, images_checked: bool = False) -> None:
@@ -21,6 +26,7 @@ def open_to_raters(study: Study, images_checked: bool = False) -> None:
         remove_leftovers(study)
         save_examples(study, protocol.questions)
         mirror_left_sides(study)
+        write_key(study.folder)
         with study.change() as state:
             if read_protocol_text(study.folder) != text:
                 raise InputError("The questions were changed just now. Look, and open it again.")
@@ -36,16 +42,16 @@ def _require_ready(study: Study, protocol: Protocol, images_checked: bool) -> No
     if (phase := study.state().phase) != Phase.DRAFT:
         raise InputError(f"The study is {phase} already.")
     if not protocol.questions:
-        raise InputError(f"{study.folder / layout.PROTOCOL} has no [[question]]. Add one.")
+        raise InputError("The study has no question. Add one first.")
     cases = Case.objects.filter(excluded=False)
     if not cases.exists():
-        raise InputError("The study has no cases. Add them with: panelscale study import")
+        raise InputError("The study has no cases. Add some first.")
     for question in protocol.questions:
         plan_items(question, cases.count(), 0, protocol.seed)
     if not images_checked and (unchecked := count_unchecked(protocol)):
-        raise InputError(
-            f"{unchecked:,} pictures have not been checked for burned-in names and side markers. "
-            "If that was done elsewhere, open the study with --images-checked."
+        raise Unchecked(
+            f"{unchecked:,} cases have not been checked for burned-in names and side markers. "
+            "Do that under Check pictures."
         )
 
 

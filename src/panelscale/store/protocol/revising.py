@@ -29,6 +29,10 @@ FIXED_IN_STUDY = ("seed", "mirror_left")
 FIXED_IN_QUESTION = ("name", "kind", "group", "per_case", "pairing", "warm_up", "repeats")
 
 
+class Outdated(InputError):
+    pass
+
+
 def _text_in_force(study: Study) -> str:
     version = study.state().version
     return version.text if version else read_protocol_text(study.folder)
@@ -46,7 +50,7 @@ def revising(study: Study, seen: str, reason: str = "") -> Iterator[TOMLDocument
         if state.phase == Phase.CLOSED:
             raise InputError("The study is closed, so its protocol can no longer change.")
         if seen != revision(study):
-            raise InputError("The questions have changed since this page was loaded. Look again.")
+            raise Outdated("The questions have changed since this page was loaded.")
         document = tomlkit.parse(_text_in_force(study))
         # The address is the one key that the file still decides after opening.
         before, written = study.protocol(), study.written_protocol()
@@ -111,8 +115,8 @@ def _require_same_design(before: Protocol, after: Protocol) -> None:
         for key in keys:
             if getattr(old, key) != getattr(new, key):
                 raise InputError(
-                    f"'{key}' cannot change once the study is open, as the answers already given "
-                    "rest on it. Add a new question instead."
+                    f"'{key.replace('answers', 'scale')}' cannot change once the study is open, as "
+                    "the answers already given rest on it. Add a new question instead."
                 )
 
 

@@ -23,6 +23,7 @@ from pydantic_core import ErrorDetails
 from panelscale.errors import InputError
 from panelscale.store import layout
 from panelscale.store.files import make_private_folder, write_private
+from panelscale.store.places import require_unsynchronised
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # A question's consensus is exported beside these, as a column named after the question.
@@ -81,7 +82,7 @@ class Question(_Table):
                 f"'{misplaced[0]}' has no meaning for kind = \"{self.kind}\"; remove it"
             )
         if self.stop_at_reliability and self.pairing != "adaptive":
-            raise ValueError("'stop_at_reliability' needs pairing = \"adaptive\"")
+            raise ValueError("'stop_at_reliability' needs 'pairing' to be adaptive")
         if self.kind == "grade" and len(self.scale) < 2:
             raise ValueError("'scale' must list at least two grades, lowest first")
         if self.kind == "grade" and self.resolve == "any":
@@ -182,7 +183,7 @@ def _explain(error: ErrorDetails, source: str) -> str:
 def _describe_fault(error: ErrorDetails, key: str | None) -> str:
     value: Any = error["input"]
     if error["type"] == "missing":
-        return f"the key '{key}' is missing"
+        return f"'{key}' is missing"
     if error["type"] == "extra_forbidden":
         table: type[_Table] = {1: Protocol, 3: Question, 5: Grade}[len(error["loc"])]  # type: ignore[assignment]
         if table is Question and key in Protocol.model_fields:
@@ -193,6 +194,11 @@ def _describe_fault(error: ErrorDetails, key: str | None) -> str:
         return f"there is no key '{key}'; {remedy}"
     if key == "question":
         return "begin each question with [[question]], in double brackets"
+    if error["type"] in ("too_long", "string_too_long"):
+        unit = "characters" if isinstance(value, str) else "entries"
+        return f"'{key}' can have {error['ctx']['max_length']:,} {unit} at most"
+    if error["type"] == "string_pattern_mismatch":
+        return f"'{key}' cannot hold a tab or a line break"
     fault = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return f"'{key}' is {value!r}: {fault}" if key else fault
 
@@ -214,6 +220,7 @@ def start_study(folder: Path, template: str) -> Path:
     path = folder / layout.PROTOCOL
     if path.exists():
         raise InputError(f"{path} exists already. Edit it, or choose another folder.")
+    require_unsynchronised(folder)
     make_private_folder(folder)
     write_private(path, template_text(template).encode())
     return path

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from panelscale.store.models import Answer, Item, Link, Phase
+from panelscale.store.database import queries
+from panelscale.store.models import Answer, Item, Link, Phase, State
 from panelscale.store.protocol.schema import Protocol
-from panelscale.store.rating.items import SHOWABLE, SHOWN, issue_items
+from panelscale.store.rating.items import SHOWABLE, issue_items
 from panelscale.store.study import Study, audit
 
 Key = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{16,64}$")]
@@ -18,6 +20,8 @@ Reason = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=500, pattern=r"^[^\x00]*$")
 ]
 PACE_SAMPLE = 30
+# How many answers a page is told of that its rater can go back through.
+UNDO_DEPTH = 10
 
 
 class Refused(Exception):
@@ -49,63 +53,70 @@ class Sitting:
     """What one rater may do, inside one transaction."""
 
     rater_id: int
-    phase: str
+    state: State
     protocol: Protocol
 
+    @property
+    def is_open(self) -> bool:
+        return self.state.phase == Phase.OPEN
+
     def next_items(self) -> list[dict]:
-        return issue_items(self.rater_id) if self.phase == Phase.OPEN else []
+        return issue_items(self.rater_id) if self.is_open else []
 
     def answer(self, sent: Submission) -> None:
-        issued = Item.objects.filter(key=sent.item, rater=self.rater_id, issued_at__isnull=False)
-        found = issued.values_list("pk", "stage", "issued_at", "assignment__question")
-        if not found:
-            raise Refused("That item is not one of yours.")
-        ((item, stage, issued_at, name),) = found
-        if stored := list(Answer.objects.filter(key=sent.key).values_list("item", "value")):
-            if stored != [(item, sent.value)]:
+        item = queries.issued_item(self.rater_id, sent.item)
+        if item is None or item.issued_at is None:
+            raise Refused("The item is not one of yours.")
+        if stored := queries.stored_answer(sent.key):
+            if stored != (item.pk, sent.value):
                 raise Refused("Another answer was saved under the same key.")
             return
         self._require_open()
-        if stage != Item.Stage.WAITING:
-            raise Refused("That item had been answered in another window. The first answer stands.")
-        question = self.protocol.question(name)
+        if item.stage != Item.Stage.WAITING:
+            raise Refused("You had answered in another window, and the first answer stands.")
+        question = self.protocol.question(item.question)
         if not (sent.value == "" if sent.reason else sent.value in question.answers):
             raise Refused("That is not one of the possible answers.")
-        seconds = min(sent.seconds, max((timezone.now() - issued_at).total_seconds(), 0))
-        if seconds < question.lock_seconds:
-            raise Refused("That answer came too soon. Please look again.")
+        seconds = min(sent.seconds, max((timezone.now() - item.issued_at).total_seconds(), 0))
+        # A picture that does not load can be passed over unseen.
+        if sent.value and seconds < question.lock_seconds:
+            raise Refused("That came too soon. Please look again.")
         Answer.objects.create(
-            key=sent.key, item_id=item, value=sent.value, reason=sent.reason, seconds=seconds
+            key=sent.key, item_id=item.pk, value=sent.value, reason=sent.reason, seconds=seconds
         )
-        Item.objects.filter(pk=item).update(stage=Item.Stage.ANSWERED)
+        Item.objects.filter(pk=item.pk).update(stage=Item.Stage.ANSWERED)
 
     def undo(self, key: str) -> None:
-        if Answer.objects.filter(key=key, item__rater_id=self.rater_id, undone=True).exists():
+        if self._answers().filter(key=key, undone=True).exists():
             return
         self._require_open()
-        last = next(iter(self._latest_answers(1)), None)
+        last = self._standing().first()
         if last is None or last.key != key:
-            raise Refused("Only your last answer can be undone.")
+            raise Refused("Answers can be undone only from the last one backwards.")
         Answer.objects.filter(pk=last.pk).update(undone=True)
         Item.objects.filter(pk=last.item_id).update(stage=Item.Stage.WAITING)
         item = last.item
         audit("undone", f"{item.assignment.question}, item {item.position + 1}", item.rater.name)
 
-    def history(self) -> tuple[list[float], tuple[str, dict] | None]:
-        """The latest viewing times; and the key and item of the answer that can be undone."""
-        latest = self._latest_answers(PACE_SAMPLE)
-        seconds = [answer.seconds for answer in reversed(latest)]
-        if not latest or latest[0].undone or self.phase != Phase.OPEN:
-            return seconds, None
-        item = Item.objects.filter(SHOWABLE, pk=latest[0].item_id).values(*SHOWN).first()
-        return seconds, (latest[0].key, dict(item)) if item else None
+    def viewing_times(self) -> list[float]:
+        """The latest, oldest first."""
+        return list(self._answers().values_list("seconds", flat=True)[:PACE_SAMPLE])[::-1]
 
-    def _latest_answers(self, count: int) -> list[Answer]:
-        return list(Answer.objects.filter(item__rater_id=self.rater_id).order_by("-pk")[:count])
+    def undoable(self) -> list[tuple[str, dict | None]]:
+        """The key and the item of each answer that can be undone, oldest first."""
+        latest = self._standing().values_list("key", "item")[:UNDO_DEPTH] if self.is_open else []
+        return [(key, queries.shown_item(self.rater_id, item)) for key, item in latest][::-1]
+
+    def _answers(self) -> QuerySet[Answer]:
+        return Answer.objects.filter(item__rater=self.rater_id).order_by("-pk")
+
+    def _standing(self) -> QuerySet[Answer]:
+        shown = Item.objects.filter(SHOWABLE, rater=self.rater_id)
+        return self._answers().filter(undone=False, item__in=shown)
 
     def _require_open(self) -> None:
-        if self.phase != Phase.OPEN:
-            raise Refused("The study has closed, so your last answer was not saved.")
+        if not self.is_open:
+            raise Refused("The study has closed.")
 
 
 def hold_raters() -> None:
@@ -117,10 +128,9 @@ def hold_raters() -> None:
 def sit(study: Study, link: Link) -> Iterator[Sitting]:
     """A rater's transaction. Their other tabs, a revocation and closing the study wait for it."""
     with study.transaction():
-        held = Link.objects.select_for_update().filter(pk=link.pk, revoked=False)
-        rater_id = held.values_list("rater", flat=True).first()
-        if rater_id is None:
+        held = queries.working_link(link.key, hold=True)
+        if held is None or held.rater_id is None:
             raise Revoked
         state = study.state()
         protocol = state.version.protocol if state.version else study.written_protocol()
-        yield Sitting(rater_id, state.phase, protocol)
+        yield Sitting(held.rater_id, state, protocol)

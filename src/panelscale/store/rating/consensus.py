@@ -22,6 +22,8 @@ class Verdict:
     settled: str | None
     # Whether `given` is no longer what the organiser saw. What they settled stands meanwhile.
     changed: bool
+    # The raters who could not assess it.
+    unable: tuple[str, ...]
 
     @property
     def answers(self) -> list[tuple[str, str]]:
@@ -33,20 +35,30 @@ class Verdict:
         return len(set(self.given.values())) > 1
 
     @property
+    def needs_settling(self) -> bool:
+        """One rater's answer is no consensus where another has said that there can be none."""
+        return self.disputed or (len(self.given) == 1 and bool(self.unable))
+
+    @property
     def is_open(self) -> bool:
         if self.changed:
             return set(self.given.values()) != {self.settled}
-        return self.disputed and self.settled is None
+        return self.needs_settling and self.settled is None
 
     def result(self, rule: str | None) -> str | None:
         if rule == "any":
             return "yes" if "yes" in self.given.values() else "no"
-        return self.settled or (None if self.disputed else next(iter(self.given.values())))
+        return self.settled or (None if self.needs_settling else next(iter(self.given.values())))
 
 
 def read_verdicts(study: Study, question: Question, answers: pd.DataFrame) -> list[Verdict]:
     """For each case with a counted answer, from each rater's first reading of it."""
-    rows = counted_only(answers[answers["question"] == question.name]).sort_values("reading")
+    answers = answers[answers["question"] == question.name]
+    passed = answers[
+        (answers["status"] == "cannot_assess") & ~answers["rater_excluded"].astype(bool)
+    ]
+    unable = passed.groupby("left")["rater"].agg(set)
+    rows = counted_only(answers).sort_values("reading")
     rows = rows.drop_duplicates(["rater", "left"]).sort_values("rater")
     given: dict[str, dict[str, str]] = {}
     for code, rater, value in zip(rows["left"], rows["rater"], rows["value"], strict=True):
@@ -58,7 +70,10 @@ def read_verdicts(study: Study, question: Question, answers: pd.DataFrame) -> li
     verdicts = []
     for code in sorted(given, key=natural_key):
         value, among = settled.get(cases[code], (None, given[code]))
-        verdicts.append(Verdict(cases[code], code, given[code], value, among != given[code]))
+        others = tuple(sorted(unable.get(code, set()) - given[code].keys()))
+        verdicts.append(
+            Verdict(cases[code], code, given[code], value, among != given[code], others)
+        )
     return verdicts
 
 
@@ -76,10 +91,11 @@ def consensus_table(study: Study, protocol: Protocol, answers: pd.DataFrame) -> 
 
 
 def disagreements(study: Study, question: Question) -> list[Verdict]:
-    """The cases on which the raters disagree, or did when the case was settled."""
+    """The cases that have no agreed answer, or had none when they were settled."""
     verdicts = read_verdicts(study, question, answer_table(study, [question.name]))
-    by_hand = question.resolve == "consensus"
-    return [each for each in verdicts if each.disputed or (by_hand and each.settled)]
+    if question.resolve == "consensus":
+        return [each for each in verdicts if each.needs_settling or each.settled]
+    return [each for each in verdicts if each.disputed]
 
 
 def settle(study: Study, name: str, case: int, value: str) -> Verdict:

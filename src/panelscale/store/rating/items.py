@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Exists, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from panelscale.data.names import natural_key
 from panelscale.design import schedule
 from panelscale.errors import InputError
-from panelscale.store.models import Assignment, Case, Item, Link, Phase, Rater, State, Stop
+from panelscale.store.database.queries import items_ahead
+from panelscale.store.models import Assignment, Case, Item, Rater, Stop
 from panelscale.store.protocol.schema import Protocol, Question
 
 # Enough to hide a slow network from a quick rater.
@@ -61,8 +62,8 @@ def plan_items(question: Question, cases: int, turn: int, seed: int) -> list[sch
     """
     if question.kind == "pair" and cases * min(question.per_case, cases - 1) > 2 * MOST_PAIRS:
         raise InputError(
-            f"Question {question.name}: 'per_case' = {question.per_case} gives each rater over "
-            f"{MOST_PAIRS:,} pairs. Lower it."
+            f"Question {question.name}: {question.per_case} comparisons of each case give each "
+            f"rater over {MOST_PAIRS:,} pairs. Ask for fewer."
         )
     shared: dict = {
         "rater": turn,
@@ -76,31 +77,9 @@ def plan_items(question: Question, cases: int, turn: int, seed: int) -> list[sch
     return schedule.grade_schedule(cases, **shared)
 
 
-# What the rater's page is told of an item. Plain rows, as this runs for every answer.
-SHOWN = (
-    "key",
-    "position",
-    "assignment__question",
-    "assignment__planned",
-    "left__text",
-    "right__text",
-)
-
-
 def issue_items(rater_id: int) -> list[dict]:
     """The rater's next items. The first issue of each starts the clock that bounds its time."""
-    waiting = Item.objects.filter(SHOWABLE, rater=rater_id, stage=Item.Stage.WAITING)
-    ahead = waiting.order_by("assignment_id", "position")[:ITEMS_AHEAD]
-    rows = ahead.values_list("pk", "issued_at", *SHOWN)
-    if fresh := [pk for pk, issued_at, *_ in rows if issued_at is None]:
+    rows = items_ahead(rater_id, ITEMS_AHEAD)
+    if fresh := [pk for pk, issued, _ in rows if not issued]:
         Item.objects.filter(pk__in=fresh).update(issued_at=timezone.now())
-    return [dict(zip(SHOWN, shown, strict=True)) for _, _, *shown in rows]
-
-
-def issued_picture(link: Link, item_key: str, place: str) -> str | None:
-    """The picture in the left or right `place` of an item, if this rater may see it now."""
-    issued = Item.objects.filter(
-        SHOWABLE, key=item_key, rater=link.rater_id, issued_at__isnull=False
-    )
-    while_open = issued.filter(Exists(State.objects.filter(phase=Phase.OPEN)))
-    return while_open.values_list(f"{place}__picture", flat=True).first()
+    return [shown for _, _, shown in rows]

@@ -30,12 +30,13 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def working_link(key: str) -> Link | None:
-    return Link.objects.filter(key=key, revoked=False).first()
-
-
 def find_link(secret: str) -> Link | None:
-    return Link.objects.filter(digest=_digest(secret), revoked=False).first()
+    """Whether or not it still works."""
+    return Link.objects.filter(digest=_digest(secret)).first()
+
+
+def is_replaced(link: Link) -> bool:
+    return Link.objects.filter(rater=link.rater_id, revoked=False).exists()
 
 
 def invite(

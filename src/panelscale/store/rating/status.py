@@ -1,10 +1,11 @@
 """How far a study has come."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
-from django.db.models import Count, Q
+from django.db.models import Count, Max, Q
 
-from panelscale.store.models import Assignment, Case, Item, Link, Rater
+from panelscale.store.models import Answer, Assignment, AuditEntry, Case, Item, Link, Phase, Rater
 from panelscale.store.rating.items import SHOWABLE
 from panelscale.store.study import Study
 
@@ -18,6 +19,11 @@ class RaterStatus:
     excluded: bool
     excluded_for: str
     questions: list[tuple[str, int, int]]  # name, items answered, items planned
+
+    def has_work(self, question: str = "") -> bool:
+        return any(
+            done < planned for name, done, planned in self.questions if question in ("", name)
+        )
 
 
 @dataclass(frozen=True)
@@ -45,3 +51,29 @@ def read_status(study: Study) -> Status:
             raters[each.rater_id].questions.append((each.question, *counts.get(each.pk, (0, 0))))
         cases = Case.objects.filter(excluded=False).count()
     return Status(study.protocol().title, study.state().phase, cases, list(raters.values()))
+
+
+def raters_to_call_back(study: Study, status: Status) -> list[tuple[str, datetime, list[str]]]:
+    """What has given raters more work, when, and who of them has not answered since."""
+    if status.phase != Phase.OPEN:
+        return []
+    with study.connected():
+        last = dict(Answer.objects.values_list("item__rater").annotate(Max("at")))
+        events = [
+            (f"The question {entry.detail} was resumed", entry.at, entry.detail)
+            for entry in AuditEntry.objects.filter(action="resumed")
+        ]
+        for words, entries in {
+            "Cases were included again": AuditEntry.objects.filter(action="cases included again"),
+            "A question was added": AuditEntry.objects.filter(
+                action="amended", detail__startswith="added "
+            ),
+        }.items():
+            events += [(words, entry.at, "") for entry in entries]
+    calls, waiting = [], [each for each in status.raters if each.pk in last and not each.excluded]
+    for words, at, question in sorted(events, key=lambda event: event[1], reverse=True):
+        absent = [each for each in waiting if last[each.pk] < at and each.has_work(question)]
+        waiting = [each for each in waiting if each not in absent]
+        if absent:
+            calls.append((words, at, [each.name for each in absent]))
+    return calls

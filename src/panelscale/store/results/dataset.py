@@ -20,7 +20,7 @@ from panelscale.store.rating.answer_table import (
     to_comparisons,
     to_grades,
 )
-from panelscale.store.rating.consensus import consensus_table, read_verdicts
+from panelscale.store.rating.consensus import Verdict, consensus_table, read_verdicts
 from panelscale.store.results.export import list_cases
 from panelscale.store.results.methods import describe_collection, describe_counting
 from panelscale.store.study import Study, open_study
@@ -60,7 +60,7 @@ def _gather(study: Study) -> Dataset:
         },
         cases=typed if len(typed.columns) else None,
         pictures={c.code: picture_path(study, c.picture, "screen") for c in cases if c.picture},
-        notes=(describe_counting(answers), *_gaps(study, protocol, used), *unread),
+        notes=(describe_counting(answers), *_gaps(study, protocol, answers), *unread),
         hashes={"counted answers": hashlib.sha256(used.to_csv().encode()).hexdigest()},
         protocol=describe_collection(study, protocol, answers),
         resolve={q.name: q.resolve for q in answered if q.resolve},
@@ -106,22 +106,35 @@ def _type_consensus(question: Question, values: pd.Series) -> object:
     return pd.Categorical(values, question.answers, ordered=True)
 
 
-def _gaps(study: Study, protocol: Protocol, used: pd.DataFrame) -> Iterator[str]:
+def _gaps(study: Study, protocol: Protocol, answers: pd.DataFrame) -> Iterator[str]:
+    used = counted_only(answers)
     if study.state().phase == Phase.OPEN:
         moment = used["answered_at"].max()[:16].replace("T", " ")
         yield f"The study was still open: these are the answers up to {moment} UTC."
     for question in protocol.questions:
         if not (used["question"] == question.name).any():
             yield f"{question.name} has no counted answers yet."
-        elif question.resolve == "consensus":
-            waiting = [each for each in read_verdicts(study, question, used) if each.is_open]
-            if unsettled := sum(each.settled is None for each in waiting):
-                yield (
-                    f"{question.name}: no consensus yet for {count_of(unsettled, 'case')} on which "
-                    "the raters disagree."
-                )
-            if changed := len(waiting) - unsettled:
-                yield (
-                    f"{question.name}: the raters' answers have changed for "
-                    f"{count_of(changed, 'settled case')}. The consensus was used as it stood."
-                )
+        elif question.resolve:
+            for gap in _gaps_in_consensus(question, read_verdicts(study, question, answers)):
+                yield f"{question.name}: {gap}"
+
+
+def _gaps_in_consensus(question: Question, verdicts: list[Verdict]) -> Iterator[str]:
+    waiting = [each for each in verdicts if each.is_open and question.resolve == "consensus"]
+    unsettled = [each for each in waiting if each.settled is None]
+    if disputed := sum(each.disputed for each in unsettled):
+        yield f"no consensus yet for {count_of(disputed, 'case')} on which the raters disagree."
+    if lone := len(unsettled) - disputed:
+        yield f"no consensus yet for {count_of(lone, 'case')} that only one rater could assess."
+    if changed := len(waiting) - len(unsettled):
+        yield (
+            f"the raters' answers have changed for {count_of(changed, 'settled case')}. The "
+            "consensus was used as it stood."
+        )
+    by_rule = [each for each in verdicts if each.settled is None and each.result(question.resolve)]
+    if short := sum(bool(each.unable) for each in by_rule):
+        yield f"{count_of(short, 'case')} that a rater could not assess took the others' answer."
+    if any(len(each.given) > 1 for each in verdicts) and (
+        single := sum(len(each.given) == 1 and not each.unable for each in by_rule)
+    ):
+        yield f"only one rater has answered {count_of(single, 'case')}, and that answer was used."

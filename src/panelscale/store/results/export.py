@@ -7,7 +7,7 @@ import pandas as pd
 
 from panelscale.data.names import natural_key
 from panelscale.errors import InputError
-from panelscale.store.files import write_private
+from panelscale.store.files import remove_drafts, write_private
 from panelscale.store.models import AuditEntry, Case
 from panelscale.store.protocol.schema import Protocol
 from panelscale.store.rating.answer_table import answer_table, format_moment
@@ -81,5 +81,6 @@ def write_exports(study: Study, out: Path) -> dict[str, int]:
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     # The audit log first: it marks the others as an export, even if this one is cut short.
     for name, table in sorted(tables.items()):
+        remove_drafts(out / name)
         write_private(out / name, format_csv(table))
     return {name: len(table) for name, table in tables.items()}

@@ -9,13 +9,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.utils import timezone
 
 from panelscale.errors import InputError
 from panelscale.store import layout
-from panelscale.store.files import make_private_folder, write_private
+from panelscale.store.files import erase, make_private_folder, write_private
 from panelscale.store.results.stamps import Stamp, read_stamp
 from panelscale.store.study import Study
 
@@ -43,14 +43,21 @@ def read_result(study: Study, name: str) -> Result | None:
     """None if there is none, or if the organiser has since decided anything that bears on it."""
     try:
         archive = _path(study, name).read_bytes()
-    except FileNotFoundError:
+        at, done, stamp, failure = json.loads(ZipFile(io.BytesIO(archive)).comment)
+    except (FileNotFoundError, BadZipFile):  # one that was held open has been emptied
         return None
-    at, done, stamp, failure = json.loads(ZipFile(io.BytesIO(archive)).comment)
     then, now = Stamp(*stamp), read_stamp(study)
     if then.decisions != now.decisions:
         return None
     at, done = map(datetime.fromisoformat, (at, done))
     return Result(archive, at, done, then, then == now, failure)
+
+
+def remove_void_results(study: Study) -> None:
+    """Hold the "pictures" lock."""
+    for path in (study.folder / layout.REPORTS).glob("*"):
+        if read_result(study, path.stem) is None:
+            erase(path)
 
 
 def compute_result(study: Study, name: str, compute: Callable[[], Mapping[str, bytes]]) -> None:

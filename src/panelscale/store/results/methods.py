@@ -34,7 +34,8 @@ def describe_collection(study: Study, protocol: Protocol, answers: pd.DataFrame)
             if len(given := used[used["question"] == question.name]):
                 sentences += _describe_question(question, given)
                 if question.resolve:
-                    sentences.append(_describe_rule(question, read_verdicts(study, question, used)))
+                    verdicts = read_verdicts(study, question, answers)
+                    sentences.append(_describe_rule(question, verdicts))
         return (*sentences, *_describe_changes(), describe_counting(answers))
 
 
@@ -98,9 +99,14 @@ def _describe_rule(question: Question, verdicts: list[Verdict]) -> str:
     if question.resolve == "any":
         return f"The raters {counts}; a case counted as yes if any of them said so."
     settled = sum(verdict.settled is not None for verdict in disputed)
+    lone = [verdict for verdict in verdicts if verdict.needs_settling and not verdict.disputed]
+    alone = (
+        f"Only one rater could assess {count_of(len(lone), 'case')}, and a consensus was recorded "
+        f"for {sum(verdict.settled is not None for verdict in lone):,} of those. "
+    )
     return (
-        f"The raters {counts}, and a consensus was recorded for {settled:,} of those. Agreement "
-        "was computed from the original answers."
+        f"The raters {counts}, and a consensus was recorded for {settled:,} of those. "
+        f"{alone if lone else ''}Agreement was computed from the original answers."
     )
 
 

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from panelscale.errors import InputError
 from panelscale.store import layout
-from panelscale.store.cases.importing import ImportReport
+from panelscale.store.cases.intake import ImportReport
 from panelscale.store.cases.pictures import Tell
 from panelscale.store.files import write_private
 from panelscale.store.study import Study

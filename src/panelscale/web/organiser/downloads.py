@@ -4,11 +4,12 @@ import io
 import tempfile
 import zipfile
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.views.decorators.http import require_safe
 
 from panelscale.store.backups.saving import backup_name, write_backup
+from panelscale.store.cases.key import format_key
 from panelscale.store.layout import CASE_KEY
 from panelscale.store.models import AuditEntry, Case, Link
 from panelscale.store.results.export import export_tables
@@ -44,9 +45,7 @@ def answers(request: HttpRequest, study: Study, link: Link) -> HttpResponseBase:
 @for_organiser
 @require_safe
 def case_key(request: HttpRequest, study: Study, link: Link) -> HttpResponseBase:
-    if not (path := study.folder / CASE_KEY).exists():
-        raise Http404
-    return FileResponse(path.open("rb"), as_attachment=True)
+    return FileResponse(io.BytesIO(format_key()), as_attachment=True, filename=CASE_KEY)
 
 
 @for_organiser

@@ -1,5 +1,6 @@
 """The forms for a protocol's keys, in a clinician's words."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -145,3 +146,13 @@ def write_scale(rows: list[dict[str, str]]) -> tomlkit.items.Array:
         grade.update(row)
         scale.append(grade)
     return scale
+
+
+def in_form_words(message: str) -> str:
+    """A message about the protocol, with each 'key' under the label that it has on these pages."""
+    labels = {"scale": "Grades", "kind": "The kind of question"} | {
+        k: k.title() for k in GRADE_KEYS
+    }
+    for form in (StudyForm, *QUESTION_FORMS.values()):
+        labels |= {key: str(each.label or key.title()) for key, each in form.base_fields.items()}
+    return re.sub(f"'({'|'.join(labels)})'", lambda key: f"“{labels[key[1]]}”", message)

@@ -95,7 +95,8 @@ def for_script(view: Callable[..., Mapping[str, Any]]) -> View:
     @wraps(view)
     def reply(request: HttpRequest, study: Study, link: Link, **parts: object) -> HttpResponse:
         try:
-            return JsonResponse(view(request, study, link, **parts))
+            content = view(request, study, link, **parts)
+            return JsonResponse(content, status=409 if "problem" in content else 200)
         except InputError as error:
             return JsonResponse({"problem": str(error)}, status=409)
         except ValidationError as error:

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 from panelscale.errors import InputError
 from panelscale.store.cases.pictures import example_path, save_examples
 from panelscale.store.models import Case, Link, Phase
+from panelscale.store.rating.answers import UNDO_DEPTH
 from panelscale.store.rating.items import ITEMS_AHEAD, plan_items
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
@@ -14,7 +15,7 @@ from panelscale.web.organiser.pages import go_to, home_of
 from panelscale.web.organiser.questions import find_question
 from panelscale.web.organiser.sheet import send_case
 from panelscale.web.pictures import send_picture
-from panelscale.web.rater import describe_item
+from panelscale.web.rater import describe_item, edition
 
 _PLACE = "panelscale_preview"
 
@@ -23,12 +24,13 @@ _PLACE = "panelscale_preview"
 @require_safe
 def page(request: HttpRequest, study: Study, link: Link, number: int) -> HttpResponse:
     try:
-        _items(study, number, 0)
+        _items(study, number, 0, 1)
         if study.state().phase == Phase.DRAFT:
             save_examples(study, [find_question(study, number)])
     except InputError as error:
         return go_to(request, link, "questions", problem=str(error))
     context = {"protocol": study.protocol(), "rater": {"name": "organiser"}, "home": home_of(link)}
+    context["outbox"] = f"preview {number}"
     return _remember(render(request, "organiser/preview.html", context), link, number, 0)
 
 
@@ -38,22 +40,22 @@ def _remember(response: HttpResponse, link: Link, number: int, place: int) -> Ht
     return response
 
 
-def _items(study: Study, number: int, place: int) -> list[dict]:
+def _items(study: Study, number: int, start: int, stop: int) -> list[dict]:
     protocol, question = study.protocol(), find_question(study, number)
     cases = list(Case.objects.filter(excluded=False).order_by("code").values_list("pk", "text"))
     if not cases:
         raise InputError("Add some cases first: a preview shows them as raters will see them.")
     planned = plan_items(question, len(cases), 0, protocol.seed)
     items = []
-    for position, item in enumerate(planned[place : place + ITEMS_AHEAD], place):
+    for position, item in enumerate(planned[start:stop], start):
         (left, left_text), (right, right_text) = cases[item.cases[0]], cases[item.cases[-1]]
         shown = {
             "key": f"{position}-{left}-{right}",
             "position": position,
-            "assignment__question": question.name,
-            "assignment__planned": len(planned),
-            "left__text": left_text,
-            "right__text": right_text,
+            "question": question.name,
+            "planned": len(planned),
+            "left_text": left_text,
+            "right_text": right_text,
         }
         items.append(describe_item(shown, protocol))
     return items
@@ -61,9 +63,17 @@ def _items(study: Study, number: int, place: int) -> list[dict]:
 
 def _move(request: HttpRequest, study: Study, link: Link, number: int, by: int) -> HttpResponse:
     place = max(int(request.get_signed_cookie(_PLACE, default=0) or 0) + by, 0)
-    reply = {"phase": Phase.OPEN, "items": _items(study, number, place)}
-    about = {"asked": [number], "seconds": [], "last": None}
-    return _remember(JsonResponse(reply | about), link, number, place)
+    behind = min(place, UNDO_DEPTH)
+    items = _items(study, number, place - behind, place + ITEMS_AHEAD)
+    reply = {
+        "phase": Phase.OPEN,
+        "edition": edition(study.state()),
+        "items": items[behind:],
+        "asked": [number],
+        "seconds": [],
+        "given": [{"key": item["key"], "item": item} for item in items[:behind]],
+    }
+    return _remember(JsonResponse(reply), link, number, place)
 
 
 @for_organiser

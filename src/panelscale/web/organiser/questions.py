@@ -14,6 +14,7 @@ from panelscale.store.models import Case, Link, Phase, ProtocolVersion
 from panelscale.store.protocol.revising import (
     FIXED_IN_QUESTION,
     FIXED_IN_STUDY,
+    Outdated,
     fill,
     revising,
     revision,
@@ -73,15 +74,17 @@ def use_template(request: HttpRequest, study: Study, link: Link) -> str:
         keys = {key: template.get(key) for key in ("title", "instructions", "seed", "question")}
         # What the organiser wrote stays; what an earlier template brought goes.
         stock = [parse_protocol(template_text(each)) for each in (*TEMPLATES, "blank")]
-        for key in ("title", "instructions"):
+        for key in ("title", "instructions", "seed"):
             if getattr(now, key) not in [getattr(each, key) for each in stock]:
                 del keys[key]
-        if now.questions or not now.mirror_left:
-            keys["mirror_left"] = template.get("mirror_left")
+        if template.get("mirror_left"):
+            keys["mirror_left"] = True
         document.pop("question", None)
         fill(document, keys)
     _mirror_as_needed(study)
-    return "Here are the template's questions. Change them to suit your study."
+    mirroring = " Left sides are mirrored; that is set under Edit title and instructions."
+    done = "Here are the template's questions. Change them to suit your study."
+    return done + mirroring * study.protocol().mirror_left
 
 
 def _mirror_as_needed(study: Study) -> None:
@@ -120,7 +123,7 @@ def about(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
             with _revising(request, study) as document:
                 fill(document, form.keys())
         except InputError as error:
-            form.add_error(None, str(error))
+            _refuse(form, error)
         else:
             _mirror_as_needed(study)
             return go_to(request, link, "questions", "Saved.")
@@ -138,7 +141,16 @@ def add(request: HttpRequest, study: Study, link: Link, kind: str) -> HttpRespon
 @for_organiser
 @form_page
 def edit(request: HttpRequest, study: Study, link: Link, number: int) -> HttpResponse:
-    return _question_page(request, study, link, find_question(study, number), number)
+    if request.POST.get("revision", revision(study)) == revision(study):
+        return _question_page(request, study, link, find_question(study, number), number)
+    # The form is an old one, and its question may since have moved, or gone.
+    was = request.POST.get("was"), request.POST.get("kind", "")
+    for place, question in enumerate(study.protocol().questions):
+        if (question.name, question.kind) == was:
+            return _question_page(request, study, link, question, place)
+    if was[1] not in forms.KINDS:
+        raise Http404
+    return _question_page(request, study, link, forms.new_question(was[1]), None)
 
 
 def find_question(study: Study, number: int) -> Question:
@@ -171,16 +183,25 @@ def _question_page(
                     fill(document["question"][number], keys)
             return go_to(request, link, "questions", "Saved.")
         except InputError as error:
-            form.add_error(None, str(error))
+            _refuse(form, error)
     pictures = Case.objects.exclude(picture="").order_by("code")
     context = {
         "question": question,
         "kind": forms.KINDS[question.kind],
+        "address": f"new/{question.kind}" if number is None else number,
         "frozen": frozen,
         "scale": scale + [{}] * max(4 - len(scale), 0) * (not frozen),
         "codes": pictures.values_list("code", flat=True),
     }
     return _show_form(request, study, link, "organiser/question.html", form, **context)
+
+
+def _refuse(form: forms.KeysForm, error: InputError) -> None:
+    if isinstance(error, Outdated):
+        again = "What you typed is below. Press Save again to put it in place of what is there now."
+        form.add_error(None, f"Not saved. {error} {again}")
+    else:
+        form.add_error(None, forms.in_form_words(str(error)))
 
 
 def _show_form(
@@ -193,7 +214,7 @@ def _show_form(
 ) -> HttpResponse:
     context |= {
         "form": form,
-        "revision": request.POST.get("revision") or revision(study),
+        "revision": revision(study),
         "reason": request.POST.get("reason", ""),
     }
     if form.errors:

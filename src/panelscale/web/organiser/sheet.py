@@ -6,8 +6,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from panelscale.store.cases.curating import Change, change_cases
-from panelscale.store.cases.pictures import picture_path
+from panelscale.errors import list_some
+from panelscale.store.cases.curating import Change, Stale, change_cases
+from panelscale.store.cases.pictures import picture_path, unerased
 from panelscale.store.models import Case, Link
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
@@ -15,7 +16,10 @@ from panelscale.web.jobs import runner
 from panelscale.web.organiser.pages import for_script, go_to, render_page
 from panelscale.web.pictures import FORMS, send_picture
 
-_SHOWN = ("id", "code", "file", "picture", "text", "side", "mirrored", "checked", "excluded")
+_SHOWN = (
+    *("id", "code", "file", "picture", "text"),
+    *("side", "mirrored", "checked", "excluded", "marks"),
+)
 
 
 @for_organiser
@@ -29,8 +33,22 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
 
 @for_script
 def change(request: HttpRequest, study: Study, link: Link) -> dict[str, Any]:
-    cases = change_cases(study, Change.model_validate_json(request.body))
-    return {"cases": [{field: getattr(case, field) for field in _SHOWN} for case in cases]}
+    """The reply has the cases as they now are, also where that is why nothing was done."""
+    wanted, problem = Change.model_validate_json(request.body), ""
+    try:
+        change_cases(study, wanted)
+    except Stale as error:
+        problem = str(error)
+    reply = {"cases": list(Case.objects.filter(pk__in=wanted.cases).values(*_SHOWN))}
+    if problem:
+        return reply | {"problem": problem}
+    if wanted.action in ("hide", "remove") and (held := unerased(study)):
+        warning = (
+            "Raters no longer get the old pixels, but another program is holding "
+            f"{list_some(held)}. Close that program, and they are erased within a minute."
+        )
+        return reply | {"warning": warning}
+    return reply
 
 
 @for_organiser

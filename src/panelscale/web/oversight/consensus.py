@@ -46,12 +46,14 @@ def case(request: HttpRequest, study: Study, link: Link, number: int, case: int)
         except InputError as error:
             return go_to(request, link, "consensus", problem=str(error))
         return go_to(request, link, following, f"{verdict.code} is settled as {value}.")
+    asked = Assignment.objects.filter(question=question.name, rater__excluded=False).count()
     context = {
         "question": question,
         "verdict": verdict,
         "case": Case.objects.get(pk=case),
         "choices": _choices(question),
-        "asked": Assignment.objects.filter(question=question.name, rater__excluded=False).count(),
+        "asked": asked,
+        "awaited": asked > len(verdict.given) + len(verdict.unable),
         "others": len(others),
         "following": following,
     }

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from panelscale.errors import InputError
 from panelscale.store.models import Answer, Link
 from panelscale.store.rating.exclusion import LONGEST_REASON, exclude_rater, restore_rater
-from panelscale.store.rating.status import read_status
+from panelscale.store.rating.status import raters_to_call_back, read_status
 from panelscale.store.results.kept import Result, read_result
 from panelscale.store.results.progress import Figures, follow_raters
 from panelscale.store.study import Study
@@ -41,6 +41,7 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     context = {
         "raters": follow_raters(status, protocol, figures),
         "questions": list(figures.questions.items()),
+        "calls": raters_to_call_back(study, status),
         "result": result,
         "working": working,
         "longest_reason": LONGEST_REASON,

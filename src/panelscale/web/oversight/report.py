@@ -1,6 +1,9 @@
 """Making, viewing and downloading the report."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+import io
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -15,7 +18,6 @@ POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
-_OUT_OF_DATE = b'<p class="notice bad">This report is out of date: the study has gone on.</p>'
 
 
 @for_organiser
@@ -24,49 +26,62 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     if request.method == "POST":
         fits.start(study, fits.REPORT)
         return go_to(request, link, "report")
-    working = fits.is_running(study, fits.REPORT)
-    if working and request.method == "HEAD":
+    if fits.is_running(study, fits.REPORT) and request.method == "HEAD":
         return HttpResponse(status=202)
+    return _page(request, study, link)
+
+
+def _page(request: HttpRequest, study: Study, link: Link, gone: bool = False) -> HttpResponse:
+    working = fits.is_running(study, fits.REPORT)
     result, answers = read_result(study, fits.REPORT), Answer.objects.count()
     context = {
-        "working": working,
+        "working": working and not gone,
+        "gone": gone,
         "result": result,
         "answers": answers,
         "new_answers": result and answers - result.stamp.answers,
     }
-    return render_page(
-        request, study, link, "oversight/report.html", context, 202 if working else 200
-    )
+    status = 404 if gone else 202 if working else 200
+    return render_page(request, study, link, "oversight/report.html", context, status)
 
 
 @for_organiser
 @require_safe
-def view(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
-    return show(_finished(study))
-
-
-@for_organiser
-@require_safe
-def download(request: HttpRequest, study: Study, link: Link, whole: bool) -> HttpResponse:
-    result = _finished(study)
-    mark = "" if result.current else "-out-of-date"
-    if whole:
-        response, name = HttpResponse(result.archive, "application/zip"), f"results{mark}.zip"
-    else:
-        response, name = show(result), f"report{mark}.html"
-    response["Content-Disposition"] = content_disposition_header(True, name) or ""
+def fetch(request: HttpRequest, study: Study, link: Link, name: str = "") -> HttpResponse:
+    """The report to view or, as the file `name`, to keep."""
+    result = read_result(study, fits.REPORT)
+    if result is None or result.failure:
+        return _page(request, study, link, gone=True)
+    whole = name.endswith(".zip")
+    response = HttpResponse(_archive(result), "application/zip") if whole else show(result)
+    if name:
+        name = name if result.current else name.replace(".", "-out-of-date.")
+        response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response
 
 
 def show(result: Result) -> HttpResponse:
-    html = result.read("report.html")
-    if not result.current:
-        html = html.replace(b"</h1>", b"</h1>" + _OUT_OF_DATE, 1)
-    return HttpResponse(html, headers={"Content-Security-Policy": POLICY})
+    return HttpResponse(_html(result), headers={"Content-Security-Policy": POLICY})
 
 
-def _finished(study: Study) -> Result:
-    result = read_result(study, fits.REPORT)
-    if result is None or result.failure:
-        raise Http404
-    return result
+def _html(result: Result) -> bytes:
+    notice = "" if result.current else f'<p class="notice bad">{_out_of_date(result)}</p>'
+    return result.read("report.html").replace(b"</h1>", f"</h1>{notice}".encode(), 1)
+
+
+def _archive(result: Result) -> bytes:
+    """The notice is inside, as a zip's name is lost when it is unpacked."""
+    if result.current:
+        return result.archive
+    packed = io.BytesIO()
+    with ZipFile(io.BytesIO(result.archive)) as kept, ZipFile(packed, "w", ZIP_DEFLATED) as marked:
+        for name in kept.namelist():
+            marked.writestr(name, _html(result) if name == "report.html" else kept.read(name))
+        marked.writestr("OUT-OF-DATE.txt", _out_of_date(result))
+    return packed.getvalue()
+
+
+def _out_of_date(result: Result) -> str:
+    return (
+        f"This report is out of date: the study has gone on since {result.at:%Y-%m-%d %H:%M} UTC."
+    )

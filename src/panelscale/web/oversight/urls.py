@@ -8,7 +8,7 @@ urlpatterns = [
     path("consensus", consensus.queue, name="consensus"),
     path("consensus/<int:number>/<int:case>", consensus.case, name="settle"),
     path("report", report.page, name="report"),
-    path("report/view", report.view, name="report_view"),
-    path("report/report.html", report.download, {"whole": False}, name="report_file"),
-    path("report/results.zip", report.download, {"whole": True}, name="report_zip"),
+    path("report/view", report.fetch, name="report_view"),
+    path("report/report.html", report.fetch, {"name": "report.html"}, name="report_file"),
+    path("report/results.zip", report.fetch, {"name": "results.zip"}, name="report_zip"),
 ]

@@ -1,42 +1,69 @@
 // The answers that a question offers, each with its key and its button.
 
 import { make } from "./dom.js";
+import { written } from "./writing.js";
 
 // Letters that the page uses for nothing else.
-const SPARE_KEYS = "befgijklmnopqtvxyz!@#";
+const SPARE_KEYS = "befgijklmnopqtvxyz";
 const KEY_SIGNS = { arrowleft: "←", arrowright: "→" };
+const ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"];
+// More descriptions than this cannot all be in view, so they are left to the help.
+const MOST_DESCRIBED = 8;
 
-export function choicesOf({ kind, scale }) {
+export function choicesOf({ kind, scale }, edition) {
   if (kind === "pair") {
     return [
-      { value: "left", label: "Left", key: "arrowleft" },
-      { value: "right", label: "Right", key: "arrowright" },
+      { value: "left", label: "Left", keys: ["arrowleft"] },
+      { value: "right", label: "Right", keys: ["arrowright"] },
     ];
   }
   if (kind === "yesno") {
     return [
-      { value: "yes", label: "Yes", key: "y" },
-      { value: "no", label: "No", key: "n" },
+      { value: "yes", label: "Yes", keys: ["y"] },
+      { value: "no", label: "No", keys: ["n"] },
     ];
   }
-  // A digit never stands for a grade that is called by another number.
-  const numbered = scale.some(({ value }) => /^-?\d/.test(value));
-  const free = [...(numbered ? "" : "123456789"), ...SPARE_KEYS];
-  return scale.map((grade) => ({ ...grade, label: grade.value, key: /^\d$/.test(grade.value) ? grade.value : free.shift() }));
+  const labels = scale.map(({ value }) => value);
+  const keys = gradeKeys(labels);
+  return scale.map((grade, place) => ({
+    ...grade,
+    label: grade.value,
+    keys: keys[place],
+    example: grade.example && `${grade.example}?${edition}`,
+  }));
 }
 
-export function choiceButton({ value, label, key, description, example }) {
+/** Each grade's keys. None is a character by which another grade of the scale goes. */
+function gradeKeys(labels) {
+  const isRoman = labels.some((label) => /\bII/.test(label));
+  const arabic = (label) => label.replace(/\b[IVX]+(?=[a-cA-C]?\b)/g, (numeral) => ROMAN.indexOf(numeral) + 1 || "10");
+  const numbers = labels.map((label) => (isRoman ? arabic(label) : label).match(/[-−]?\p{Nd}+(?:[.,]\p{Nd}+)?/gu)?.join(" "));
+  const byPlace = !numbers.some(Boolean);
+  const taken = labels.map((label) => (label.length <= 5 ? label : label.replace(/(?<=\p{L})\p{L}+/gu, ""))).join("").toLowerCase();
+  const spare = [...SPARE_KEYS].filter((key) => !taken.includes(key));
+  return labels.map((label, place) => {
+    const number = byPlace ? String(place + 1) : numbers[place];
+    const digit = /^\d$/.test(number) && (byPlace || numbers.filter((each) => each === number).length === 1) && number;
+    const own = /^[\p{L}\p{Nd}]$/u.test(label) && !(isRoman && digit) && label.toLowerCase();
+    const keys = [...new Set([own, digit])].filter(Boolean);
+    return keys.length ? keys : spare.splice(0, 1);
+  });
+}
+
+export function choiceButton({ value, label, keys: [key], description, example }, _, all) {
+  const roomy = all.length <= MOST_DESCRIBED;
+  const hint = key && key !== label.toLowerCase() && make("kbd", {}, KEY_SIGNS[key] ?? key.toUpperCase());
   return make(
     "button",
-    { value },
-    example && make("img", { src: example, alt: "" }),
-    `${label} `,
-    key !== label && make("kbd", {}, KEY_SIGNS[key] ?? key.toUpperCase()),
-    description && make("small", {}, description),
+    { value, title: description ?? "" },
+    make("span", {}, make("bdi", {}, label), " ", hint),
+    roomy && description && written("small", description),
+    roomy && example && make("img", { src: example, alt: "" }),
   );
 }
 
-export function exampleFigure({ label, description, example }) {
-  const caption = make("figcaption", {}, description ? `${label}: ${description}` : label);
-  return make("figure", {}, make("img", { src: example, alt: `Example of ${label}` }), caption);
+/** For the help: a grade's description and example, in full. */
+export function gradeFigure({ label, description, example }) {
+  const caption = written("figcaption", description ? `${label}: ${description}` : label);
+  return make("figure", {}, example && make("img", { src: example, alt: `Example of ${label}` }), caption);
 }

@@ -13,6 +13,14 @@ export const VIEWER_KEYS = {
   a: (viewer) => viewer.panBy(PAN_PIXELS, 0),
   s: (viewer) => viewer.panBy(0, -PAN_PIXELS),
   d: (viewer) => viewer.panBy(-PAN_PIXELS, 0),
+  arrowup: (viewer) => viewer.panBy(0, PAN_PIXELS),
+  arrowleft: (viewer) => viewer.panBy(PAN_PIXELS, 0),
+  arrowdown: (viewer) => viewer.panBy(0, -PAN_PIXELS),
+  arrowright: (viewer) => viewer.panBy(-PAN_PIXELS, 0),
+  pageup: (viewer) => viewer.scrollPages(-1),
+  pagedown: (viewer) => viewer.scrollPages(1),
+  home: (viewer) => viewer.scrollPages(-1000),
+  end: (viewer) => viewer.scrollPages(1000),
   "]": (viewer) => viewer.windowBy(0.05, 0),
   "[": (viewer) => viewer.windowBy(-0.05, 0),
   ".": (viewer) => viewer.windowBy(0, 0.05),
@@ -20,7 +28,7 @@ export const VIEWER_KEYS = {
   r: (viewer) => viewer.reset(),
 };
 
-/** `onTap(place, event)` hears of taps that were no drag or pinch; `windowing()` turns drags into windowing. */
+/** `onTap(place)` hears of taps that were no drag or pinch; `windowing()` turns drags into windowing. */
 export function followPointers(viewer, { onTap, windowing }) {
   const pointers = new Map();
   let tap = null;
@@ -57,13 +65,11 @@ export function followPointers(viewer, { onTap, windowing }) {
     const endTap = (event) => {
       const brief = tap && event.timeStamp - tap.timeStamp < TAP_MS;
       tap = null;
-      if (brief && !windowing()) onTap(viewer.panes.indexOf(pane), event);
+      if (brief && !windowing()) onTap(viewer.panes.indexOf(pane));
     };
-    // Only a click tells of a double click; but soon after a drag, a touch brings no click.
-    element.onclick = endTap;
     element.onpointerup = (event) => {
       pointers.delete(event.pointerId);
-      if (event.pointerType !== "mouse") endTap(event);
+      endTap(event);
     };
     element.onpointercancel = (event) => pointers.delete(event.pointerId);
     element.oncontextmenu = (event) => event.preventDefault();

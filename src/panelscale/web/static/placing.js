@@ -3,16 +3,25 @@
 import { $ } from "./dom.js";
 import { followPointers, VIEWER_KEYS } from "./gestures.js";
 import { beforeRetry, post } from "./http.js";
+import { findAction } from "./keys.js";
+import { Look, shield } from "./look.js";
 import { Viewer } from "./viewer.js";
 
 const ACTION_KEYS = { arrowleft: "left", arrowright: "right", u: "undo", backspace: "undo", c: "skip" };
+const ANSWERS = ["left", "right", "skip"];
 const main = document.querySelector("main");
 let item = null;
 let viewer = null;
+let look = null;
 
 async function act(action) {
   if (item !== null && main.dataset.state === "loading") return;
-  main.dataset.state = "loading";
+  if (ANSWERS.includes(action)) {
+    if (look?.state !== "ready") return;
+    look.end();
+  }
+  look = null;
+  mark("loading");
   // The server ignores an action for an item that has passed, so sending it again is safe.
   const body = new URLSearchParams({ action, item });
   for (;;) {
@@ -35,10 +44,19 @@ async function show(state) {
   else showResult(state);
   [$("task").hidden, $("result").hidden] = [!asking, asking];
   for (const button of main.querySelectorAll("[value=undo]")) button.disabled = !state.canUndo;
-  Object.assign(main.dataset, { state: asking ? "ready" : "done", item: asking ? item : "" });
+  main.dataset.item = asking ? item : "";
+  for (const part of [$("result"), ...main.querySelectorAll(".tools")]) shield(part);
+  if (asking) look = new Look(0, () => look && mark(look.state));
+  else mark("done");
 }
 
-function showPair({ done, wanted }) {
+function mark(state) {
+  main.dataset.state = state;
+  for (const action of ANSWERS) main.querySelector(`[value=${action}]`).ariaDisabled = String(state !== "ready");
+}
+
+function showPair({ done, wanted, canStop }) {
+  main.querySelector("[value=enough]").hidden = !canStop;
   $("stage").replaceChildren(viewer.element);
   followPointers(viewer, { onTap: (place) => act(place ? "right" : "left"), windowing: () => false });
   $("count").textContent = `${done + 1} of ${wanted}`;
@@ -61,10 +79,10 @@ function showResult({ result, canAskMore, finished }) {
 for (const button of main.querySelectorAll("button[value]")) button.onclick = () => act(button.value);
 $("reset").onclick = () => viewer.reset();
 addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
   if (!viewer || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (key in VIEWER_KEYS) VIEWER_KEYS[key](viewer);
+  const action = findAction(event, (name) => ACTION_KEYS[name] ?? VIEWER_KEYS[name]);
+  if (typeof action === "function") action(viewer);
   else if (event.repeat) event.preventDefault(); // A held key, Enter included, answers once.
-  else if (key in ACTION_KEYS) act(ACTION_KEYS[key]);
+  else if (action) act(action);
 });
 act("");

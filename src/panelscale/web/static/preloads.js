@@ -5,6 +5,7 @@ import { Viewer } from "./viewer.js";
 
 export class Preloads {
   #entries = new Map();
+  #edition = null;
   // One item at a time, so that the next is never held up by those after it.
   #line = Promise.resolve();
 
@@ -21,8 +22,10 @@ export class Preloads {
     return Boolean(this.#entries.get(item?.key)?.failing);
   }
 
-  keep(items) {
-    const wanted = new Set(items.map(({ key }) => key));
+  /** What was loaded under another `edition` is dropped. */
+  keep(items, edition) {
+    const wanted = new Set(edition === this.#edition ? items.map(({ key }) => key) : []);
+    this.#edition = edition;
     for (const [key, { viewer }] of this.#entries) {
       if (wanted.has(key)) continue;
       viewer?.release();

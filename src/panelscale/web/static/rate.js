@@ -1,166 +1,176 @@
 // The rater's page. `render` draws all of it from the session; events only change the session.
 
-import { choiceButton, choicesOf, exampleFigure } from "./choices.js";
+import { choiceButton, choicesOf, gradeFigure } from "./choices.js";
 import { $ } from "./dom.js";
 import { followPointers, VIEWER_KEYS } from "./gestures.js";
+import { findAction } from "./keys.js";
+import { Look, shield } from "./look.js";
+import { ending, notice } from "./notices.js";
 import { timeLeft } from "./pace.js";
 import { Preloads } from "./preloads.js";
 import { Session } from "./session.js";
+import { write } from "./writing.js";
 
-const REFUSAL_MS = 6000;
-const ENDINGS = {
-  draft: ["The study has not opened yet", "This page will go on by itself when it does."],
-  open: ["All done. Thank you!", "Every answer is saved. You can close this page."],
-  closed: ["The study has closed", "Thank you for taking part."],
-  shut: ["Please open your link again", "If it no longer works, ask the organiser for a new one."],
-};
+// How many answered items stay loaded, for an undo.
+const KEPT_BEHIND = 2;
 
 const main = document.querySelector("main");
 
-const session = new Session({ onChange: render, onRefusal: showRefusal });
+const session = new Session(render);
 const preloads = new Preloads({ onLoad: render, onFailure: () => session.refresh() });
 let welcomed = false;
-let refusal = null;
-/** What is on the stage: {item, viewer, paintedAt, ready}. */
+/** The item in hand: {item, viewer, look}. It has no viewer while its pictures fail to load. */
 let showing = null;
 let shownQuestion = null;
 let choices = [];
 
+const isSeen = () => showing?.viewer && showing.look.state === "ready";
+const canPass = () => showing?.look.state === "ready";
+
 function render() {
-  const { phase, last, unsaved } = session;
-  const items = phase === "open" ? session.items : [];
+  const { given, unsaved, shut } = session;
+  const open = session.phase === "open" && !shut;
+  const items = open ? session.items : [];
   const [item] = items;
-  preloads.keep(last && phase === "open" ? [...items, last.item] : items);
+  preloads.keep(open ? [...items, ...given.slice(-KEPT_BEHIND).map(({ item }) => item)] : [], session.edition);
   welcomed ||= Boolean(unsaved || session.seconds.length);
 
-  const busy = item || (unsaved && phase !== "shut");
+  const broken = preloads.failing(item) && !session.trouble;
+  const arrived = preloads.viewer(item) || broken;
   // The task's buttons, Undo among them, first appear with something to judge.
-  const task = shownQuestion || preloads.viewer(item) ? "task" : null;
-  const section = !phase ? null : !busy ? "rest" : welcomed ? task : "welcome";
+  const task = shownQuestion || arrived ? "task" : null;
+  const busy = item || (open && unsaved);
+  const section = !(session.phase || shut) ? null : !busy ? "rest" : welcomed ? task : "welcome";
   const arriving = section && $(section).hidden;
   for (const id of ["welcome", "task", "rest"]) $(id).hidden = id !== section;
+  if (arriving) shield($(section === "task" ? "undo" : section));
   if (arriving && section === "welcome") $("start").focus({ preventScroll: true });
 
-  const viewer = section === "task" ? preloads.viewer(item) : undefined;
-  if (viewer !== showing?.viewer) stage(item, viewer);
-  if (section === "task" && item) renderQuestion(item);
-  if (section === "rest") [$("rest-heading").textContent, $("rest-message").textContent] = ENDINGS[phase];
+  if (section === "rest") forgetQuestion();
+  if (section !== "task" || !arrived || session.checking) stage(null);
+  else if (item.key !== showing?.item.key || preloads.viewer(item) !== showing.viewer) stage(item);
+  if (item) renderHelp(item);
+  if (item && section === "task") renderQuestion(item);
+  if (section === "rest") [$("rest-heading").textContent, $("rest-message").textContent] = ending(session);
 
-  for (const button of [...$("choices").children, $("cannot")]) button.disabled = !showing?.ready;
-  $("undo").disabled = $("undo-last").hidden = !last || phase !== "open";
-  $("saving").textContent = unsaved ? "Saving…" : last ? "Saved" : "";
-  renderNotice(item);
+  for (const button of $("choices").children) button.ariaDisabled = String(!isSeen());
+  $("cannot").ariaDisabled = String(!canPass());
+  $("undo").disabled = $("undo-last").hidden = !given.length || !open;
+  $("saving").textContent = unsaved ? "Saving…" : given.length ? "Saved" : "";
+  const words = notice(session, broken);
+  if ($("notice-text").textContent !== words) $("notice-text").textContent = words;
+  $("notice").hidden = !words;
+  $("noted").hidden = !session.refusals.length;
 
-  const finished = section === "rest" && !unsaved && ["open", "closed"].includes(phase);
-  main.dataset.item = showing?.item.key ?? "";
-  main.dataset.state = finished ? "done" : !showing?.paintedAt ? "loading" : showing.ready ? "ready" : "locked";
+  const finished = section === "rest" && !shut && session.phase !== "draft";
+  main.dataset.item = showing?.viewer ? item.key : "";
+  main.dataset.state = finished ? "done" : showing?.viewer ? showing.look.state : "loading";
+}
+
+function renderHelp({ cases }) {
+  const kind = cases.some(({ url }) => url) ? "pictures" : "texts";
+  for (const part of main.querySelectorAll("[data-for]")) part.hidden = part.dataset.for !== kind;
 }
 
 function renderQuestion(item) {
   const { question, position, planned } = item;
-  const { asked, seconds } = session;
-  const part = asked.length > 1 ? `Question ${asked.indexOf(question.number) + 1} of ${asked.length} · ` : "";
+  const { asked, seconds, edition } = session;
+  const part = asked?.length > 1 ? `Question ${asked.indexOf(question.number) + 1} of ${asked.length} · ` : "";
   $("count").textContent = `${part}${(position + 1).toLocaleString()} of ${planned.toLocaleString()}`;
   $("time-left").textContent = timeLeft(item, seconds);
   Object.assign($("progress"), { max: planned, value: position });
-  $("window").hidden = $("reset").hidden = !item.cases.some(({ url }) => url);
 
   const before = shownQuestion;
-  shownQuestion = JSON.stringify(question);
-  if (shownQuestion === before) return;
-  choices = choicesOf(question);
-  $("prompt").textContent = question.prompt;
+  shownQuestion = { ...question, edition };
+  if (JSON.stringify(shownQuestion) === JSON.stringify(before)) return;
+  choices = choicesOf(question, edition);
+  write($("prompt"), question.prompt);
   $("choices").dataset.kind = question.kind;
   $("choices").replaceChildren(...choices.map(choiceButton));
-  $("examples").replaceChildren(...choices.filter(({ example }) => example).map(exampleFigure));
+  $("examples").replaceChildren(...choices.filter((each) => each.example || each.description).map(gradeFigure));
+  // A grade's own letter is for that grade alone.
+  for (const hint of main.querySelectorAll("[data-keys]")) hint.hidden = [...hint.dataset.keys].some(choiceFor);
   // Two questions can look alike, so a new one must catch the eye.
   const lit = { background: "var(--warning)", color: "var(--page)" };
-  if (before) $("prompt").animate([lit, { ...lit, offset: 0.9 }], 5000);
+  const isNew = before && (before.number !== question.number || before.prompt !== question.prompt);
+  if (isNew) $("prompt").animate([lit, { ...lit, offset: 0.9 }], 5000);
 }
 
-function renderNotice(item) {
-  const { trouble, unsaved } = session;
-  const waiting = unsaved ? ` ${unsaved} ${unsaved === 1 ? "answer is" : "answers are"} not saved yet.` : "";
-  const fault = trouble ?? (preloads.failing(item) ? "The picture did not load." : null);
-  const text = fault ? `${fault}${waiting} Trying again…` : (refusal ?? (session.phase === "shut" ? waiting : ""));
-  if ($("notice").textContent !== text) $("notice").textContent = text;
-  $("notice").hidden = !text;
+/** Its examples must not outlast it. */
+function forgetQuestion() {
+  [shownQuestion, choices] = [null, []];
+  for (const id of ["choices", "examples"]) $(id).replaceChildren();
 }
 
-function showRefusal(message) {
-  refusal = message;
-  setTimeout(() => {
-    refusal = null;
-    render();
-  }, REFUSAL_MS);
-}
-
-function stage(item, viewer) {
+function stage(item) {
+  if (!item && !showing) return;
+  const viewer = preloads.viewer(item);
+  const lock = viewer ? item.question.lock : 0;
+  // The second half of a double tap on a reason falls on whatever lay beneath it.
+  if ($("why-not").open) shield($("task"));
   $("why-not").close();
   $("window").ariaPressed = "false";
   for (const animation of $("lock").getAnimations()) animation.cancel();
   $("stage").replaceChildren(...(viewer ? [viewer.element] : []));
-  const mine = (showing = viewer ? { item, viewer } : null);
-  if (!mine) return;
+  showing = item && { item, viewer, look: new Look(lock, render) };
+  if (!viewer) return;
+  if (lock) $("lock").animate({ scale: ["1 1", "0 1"] }, 1000 * lock);
   followPointers(viewer, {
     windowing: () => $("window").ariaPressed === "true",
-    onTap: (place, event) => item.question.kind === "pair" && answerByPointer(choices[place].value, event),
+    onTap: (place) => item.question.kind === "pair" && choose(choices[place].value),
   });
-  // A task queued during a frame runs once that frame is painted. Hidden tabs have no frames.
-  requestAnimationFrame(() => setTimeout(() => showing === mine && startLock(mine)));
 }
 
-function startLock(mine) {
-  const duration = 1000 * mine.item.question.lock;
-  mine.paintedAt = performance.now();
-  if (duration) $("lock").animate({ scale: ["1 1", "0 1"] }, duration);
-  (function check() {
-    const left = duration - (performance.now() - mine.paintedAt);
-    mine.ready = left <= 0;
-    if (!mine.ready) setTimeout(check, left + 1);
-    render();
-  })();
-}
-
-function answer(content) {
-  if (!showing?.ready) return;
-  session.answer(showing.item, content, Math.ceil(performance.now() - showing.paintedAt) / 1000);
-}
-
-function answerByPointer(value, event) {
-  // The second half of a double click would answer an item that nobody has looked at.
-  if (event.detail < 2 || event.pointerType === "touch") answer({ value });
-}
+const choose = (value) => isSeen() && session.answer(showing.item, { value }, showing.look.end());
+const pass = (reason) => canPass() && session.answer(showing.item, { reason }, showing.look.end());
 
 function askWhyNot() {
-  if (!showing?.ready) return;
+  if (!canPass()) return;
   $("own-reason").reset();
+  $("not-loaded").hidden = Boolean(showing.viewer);
   $("why-not").showModal();
+  shield($("why-not"));
+}
+
+function showGuide() {
+  $("guide").showModal();
+  $("guide").scrollTop = 0;
+}
+
+function dismissRefusals() {
+  session.refusals = [];
+  render();
 }
 
 const PAGE_KEYS = {
   u: () => session.undo(),
   backspace: () => session.undo(),
   c: askWhyNot,
-  h: () => $("guide").showModal(),
-  "?": () => $("guide").showModal(),
+  h: showGuide,
+  "?": showGuide,
+  escape: dismissRefusals,
 };
 
-function actionFor({ key, repeat, target }) {
-  const name = key.toLowerCase();
-  if ($("guide").open || target.tagName === "INPUT") return null;
-  if ($("why-not").open) return /^[1-3]$/.test(key) && !repeat && (() => $("reasons").children[key - 1].click());
-  if (name in VIEWER_KEYS) return showing && (() => VIEWER_KEYS[name](showing.viewer));
+const choiceFor = (name) => choices.find(({ keys }) => keys.includes(name));
+
+function actionFor(name, repeat) {
   // A held key acts once. That goes for Enter on a button too.
-  if (repeat) return ["enter", "backspace"].includes(name) && (() => {});
-  const choice = choices.find((each) => each.key === name);
-  return choice ? () => answer({ value: choice.value }) : PAGE_KEYS[name];
+  const once = (action) => action && (repeat ? () => {} : action);
+  if (repeat && name === "enter") return () => {};
+  if ($("why-not").open) {
+    const reason = /^\d$/.test(name) && $("reasons").querySelectorAll("button:not([hidden])")[name - 1];
+    return once(reason && (() => pass(reason.value)));
+  }
+  if (choiceFor(name)) return once(() => choose(choiceFor(name).value));
+  if (name in VIEWER_KEYS) return () => showing?.viewer && VIEWER_KEYS[name](showing.viewer);
+  return once(PAGE_KEYS[name]);
 }
 
 addEventListener("keydown", (event) => {
   // Shortcuts belong to the browser; but many keyboards need AltGr for [ and ].
   const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key);
-  const action = !shortcut && actionFor(event);
+  const reading = $("guide").open || !$("welcome").hidden || event.target.tagName === "INPUT";
+  const action = !shortcut && !reading && findAction(event, (name) => actionFor(name, event.repeat));
   if (!action) return;
   event.preventDefault();
   action();
@@ -168,25 +178,24 @@ addEventListener("keydown", (event) => {
 
 $("start").onclick = () => {
   welcomed = true;
-  render();
+  session.refresh();
+  session.check();
 };
-$("choices").onclick = (event) => {
-  const button = event.target.closest("button");
-  if (button) answerByPointer(button.value, event);
-};
-$("reasons").onclick = (event) => {
-  const button = event.target.closest("button");
-  if (button) answer({ reason: button.value });
-};
+$("choices").onclick = ({ target }) => target.closest("button") && choose(target.closest("button").value);
+$("reasons").onclick = ({ target }) => target.closest("button") && pass(target.closest("button").value);
 $("own-reason").onsubmit = (event) => {
   event.preventDefault();
-  answer({ reason: event.target.elements.reason.value });
+  pass(event.target.elements.reason.value);
 };
-$("undo").onclick = $("undo-last").onclick = PAGE_KEYS.u;
+$("undo").onclick = $("undo-last").onclick = () => {
+  shield($("undo"));
+  session.undo();
+};
 $("cannot").onclick = askWhyNot;
-$("help").onclick = PAGE_KEYS.h;
-$("reset").onclick = () => showing?.viewer.reset();
+$("help").onclick = showGuide;
+$("noted").onclick = dismissRefusals;
+$("reset").onclick = () => showing?.viewer?.reset();
 $("window").onclick = () => ($("window").ariaPressed = String($("window").ariaPressed !== "true"));
 
 document.addEventListener("visibilitychange", () => document.hidden || session.refresh());
-session.refresh();
+session.run();

@@ -1,114 +1,146 @@
-// A rater's place in the study. Answers take effect here at once, wait in an outbox, and are sent
+// A rater's place in the study. Answers take effect here at once, wait in the outbox, and are sent
 // in order until the server has stored or refused each.
 
-import { beforeRetry, post } from "./http.js";
+import { post, refusalIn, RETRY_MS } from "./http.js";
+import * as outbox from "./outbox.js";
 
 const PACE_SAMPLE = 30;
-const STORAGE_KEY = `outbox ${location.pathname}`;
-
-const randomKey = () => crypto.randomUUID();
+const UNDO_DEPTH = 10;
+const ASK_AGAIN_MS = 5000;
+const CHECKING_MS = 2000;
 
 export class Session {
-  /** "draft", "open" or "closed", as the server last said; "shut" once it refuses the link. */
+  /** "draft", "open" or "closed", as the server last said. */
   phase = null;
+  /** Changes when the organiser edits a picture, which voids all that are loaded. */
+  edition = null;
   /** The numbers of this rater's questions, and their latest viewing times. */
-  asked = [];
+  asked = null;
   seconds = [];
-  /** The answer that can be undone: {key, item}. */
-  last = null;
+  /** The answers that can be undone, oldest first: {key, item}. */
+  given = [];
   /** Why the last request failed, until one succeeds. */
   trouble = null;
+  /** Once the server refuses the link, its heading and message. */
+  shut = null;
+  /** Why each answer or undoing that the server refused was not saved. */
+  refusals = [];
+  /** Set while a new screen must wait to hear whether its pictures still stand. Not in an outage. */
+  checking = null;
 
   #issued = [];
-  // Kept in the browser too, so that closing the page in an outage loses nothing.
-  #outbox = JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "[]");
+  #undone = new Map();
+  #waiting = outbox.waiting();
   #stale = true;
-  #sending = false;
+  #wake = () => {};
 
-  constructor({ onChange, onRefusal }) {
-    Object.assign(this, { onChange, onRefusal });
+  constructor(onChange) {
+    this.onChange = onChange;
   }
 
   get unsaved() {
-    return this.#outbox.length;
+    return this.#waiting.length;
   }
 
   /** The items that the server has issued, as they will stand once the outbox is empty. */
   get items() {
     let items = this.#issued;
-    for (const { path, item } of this.#outbox) {
-      items = items.filter(({ key }) => key !== item.key);
-      if (path === "undo") items.unshift(item);
+    for (const { path, item } of this.#waiting) {
+      items = items.filter(({ key }) => key !== item);
+      if (path === "undo" && this.#undone.has(item)) items.unshift(this.#undone.get(item));
     }
     return items;
   }
 
   answer(item, content, seconds) {
-    this.last = { key: randomKey(), item };
+    const key = crypto.randomUUID();
+    this.given = [...this.given, { key, item }].slice(-UNDO_DEPTH);
     this.seconds = [...this.seconds, seconds].slice(-PACE_SAMPLE);
-    this.#queue({ path: "answer", item, body: { key: this.last.key, item: item.key, seconds, ...content } });
+    this.#queue({ path: "answer", item: item.key, body: { key, item: item.key, seconds, ...content } });
   }
 
   undo() {
-    if (!this.last) return;
-    const { key, item } = this.last;
-    this.last = null;
-    this.#queue({ path: "undo", item, body: { undo: key } });
+    if (!this.given.length) return;
+    const { key, item } = this.given.pop();
+    this.#undone.set(item.key, item);
+    this.#queue({ path: "undo", item: item.key, body: { undo: key } });
   }
 
-  /** Ask the server where the rater stands, as they may have answered elsewhere. */
+  /** Ask the server where the rater stands. */
   refresh() {
     this.#stale = true;
-    this.#send();
+    this.#wake();
+  }
+
+  /** Hold the next screen back until the server has been heard, or has failed to reply. */
+  check() {
+    clearTimeout(this.checking);
+    this.checking = setTimeout(() => this.#checked(), CHECKING_MS);
+    this.#wake();
+    this.onChange();
+  }
+
+  #checked() {
+    clearTimeout(this.checking);
+    this.checking = null;
+    this.onChange();
   }
 
   #queue(action) {
-    this.#outbox.push(action);
-    this.onChange();
-    this.#send();
-    this.#remember();
+    outbox.add(action);
+    this.#waiting = outbox.waiting();
+    this.check();
   }
 
-  #remember() {
-    if (this.unsaved) localStorage.setItem(STORAGE_KEY, JSON.stringify(this.#outbox));
-    else localStorage.removeItem(STORAGE_KEY);
-  }
-
-  async #send() {
-    if (this.#sending) return;
-    this.#sending = true;
-    while (this.phase !== "shut" && (this.unsaved || this.#stale)) {
-      this.trouble = await this.#exchange(this.#outbox[0]).catch(() => "No connection.");
-      this.onChange();
-      if (this.trouble || this.phase === "draft") await beforeRetry();
+  async run() {
+    while (!this.shut) {
+      const goOn = await this.#exchange(outbox.waiting()[0]).catch(() => this.#fail("No connection."));
+      this.#waiting = outbox.waiting();
+      if (goOn && (this.unsaved || this.#stale)) {
+        this.onChange();
+        continue;
+      }
+      this.#checked();
+      await this.#pause();
     }
-    this.#sending = false;
   }
 
-  /** Send one action or, without one, ask what comes next. Returns the trouble, if any. */
+  #pause() {
+    const soon = this.trouble || this.phase === "draft";
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+      if (this.unsaved || !document.hidden) setTimeout(resolve, soon ? RETRY_MS : ASK_AGAIN_MS);
+    });
+  }
+
+  #fail(trouble) {
+    this.trouble = trouble;
+    return false;
+  }
+
+  /** Send one action or, without one, ask what comes next. Returns whether another may follow. */
   async #exchange(action) {
+    this.#stale &&= Boolean(action);
     const response = await post(action?.path ?? "next", JSON.stringify(action?.body ?? {}));
     if (response.status === 403) {
-      this.phase = "shut";
-      return null;
+      this.shut = await refusalIn(response);
+      return this.#fail(null);
     }
-    if (response.status === 500) return "The server could not save.";
-    const { phase, items, refusal, asked, seconds, last } = await response.json();
+    if (response.status === 500) return this.#fail("The server could not save.");
+    const { phase, edition, items, refusal, asked, seconds, given } = await response.json();
     if (!items) throw new Error("Something other than the study replied.");
-    this.phase = phase;
+    if (action && (refusal || edition !== this.edition)) this.#stale = true;
+    Object.assign(this, { phase, edition, trouble: null });
     this.#issued = items;
-    if (action) {
-      this.#outbox.shift();
-      this.#remember();
-    } else {
+    if (!action) {
       this.asked = asked;
-      this.#stale = phase === "draft";
-      if (!this.unsaved) Object.assign(this, { seconds, last });
+      if (!outbox.waiting().length) Object.assign(this, { seconds, given });
+      return true;
     }
-    if (refusal) {
-      this.#stale = true;
-      this.onRefusal(refusal);
-    }
-    return null;
+    // What a closed study refuses is kept, as the organiser may open it again.
+    if (refusal && phase === "closed") return false;
+    if (refusal) this.refusals.push(refusal);
+    outbox.remove(action);
+    return true;
   }
 }

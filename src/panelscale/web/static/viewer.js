@@ -4,14 +4,20 @@
 import { make } from "./dom.js";
 import { download } from "./http.js";
 import { Levels } from "./levels.js";
+import { written } from "./writing.js";
 
 const MOST_ZOOM = 16;
+const NOT_DEEPENED = "The full picture did not load, so the window is unchanged and zoom adds no detail. Try again.";
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 class TextPane {
   constructor(text) {
     this.element = make("div", { className: "pane text", tabIndex: 0 });
-    this.element.append(make("p", { textContent: text }));
+    this.element.append(written("p", text));
+  }
+
+  panBy(right, down) {
+    this.element.scrollTop -= down;
   }
 }
 
@@ -26,6 +32,7 @@ class PicturePane {
   constructor(url, image) {
     Object.assign(this, { url, image });
     this.element = make("div", { className: "pane picture" });
+    this.fault = make("p", { className: "fault warning", role: "alert" }, NOT_DEEPENED);
     this.element.append(image);
     this.reset();
   }
@@ -64,9 +71,13 @@ class PicturePane {
       .then(async (blob) => {
         this.levels = new Levels(await blob.arrayBuffer());
         Object.assign(this.levels.canvas, { role: "img", ariaLabel: this.image.alt });
+        this.fault.remove();
         this.#redraw();
       })
-      .catch(() => (this.deepening = null)); // The next zoom or window change tries again.
+      .catch(() => {
+        this.deepening = null;
+        this.element.append(this.fault);
+      });
   }
 
   #redraw() {
@@ -75,7 +86,7 @@ class PicturePane {
       this.levels?.draw(this.level, this.width);
       const shown = this.levels?.canvas ?? this.image;
       shown.style.transform = `translate(${this.x}px, ${this.y}px) scale(${this.zoom})`;
-      if (shown !== this.element.firstChild) this.element.replaceChildren(shown);
+      if (shown !== this.element.firstChild) this.element.firstChild.replaceWith(shown);
     });
   }
 }
@@ -103,7 +114,11 @@ export class Viewer {
   }
 
   panBy(right, down) {
-    for (const pane of this.pictures) pane.panBy(right, down);
+    for (const pane of this.panes) pane.panBy(right, down);
+  }
+
+  scrollPages(pages) {
+    for (const { element } of this.panes) element.scrollTop += 0.9 * pages * element.clientHeight;
   }
 
   windowBy(brighter, harder) {

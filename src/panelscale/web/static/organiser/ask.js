@@ -27,7 +27,7 @@ export function ask(url, body, { name, signal, onProgress } = {}) {
       const { status, response } = request;
       if (status === 200 && response) return resolve(response);
       const fault = status ? `The server failed (error ${status}).` : "There is no connection to the study.";
-      reject(new Error(response?.problem ?? TROUBLES[status] ?? fault));
+      reject(Object.assign(new Error(response?.problem ?? TROUBLES[status] ?? fault), { reply: response }));
     };
     request.send(body);
   });

@@ -3,7 +3,7 @@
 // data-confirm="Question?" on a form or its button: ask first. A form is sent once, however often it is clicked.
 addEventListener("submit", (event) => {
   const form = event.target;
-  if (event.defaultPrevented || form.method !== "post") return;
+  if (event.defaultPrevented || (event.submitter?.formMethod || form.method) !== "post") return;
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (form.ariaBusy === "true" || (question && !confirm(question))) return event.preventDefault();
   form.ariaBusy = "true";

@@ -66,11 +66,16 @@ function show(to) {
   paint();
 }
 
+function offer(chosen, problem) {
+  $("apply").textContent = `Apply to ${counted(chosen.length, "picture")}`;
+  Object.assign($("refused"), { textContent: problem ?? "", hidden: !problem });
+}
+
 export function openEditor(all, chosen, onSave) {
   [pictures, bulk, save] = [all, chosen.length > 1, onSave];
   $("numbers").replaceChildren();
   $("mixed").hidden = new Set(chosen.map((each) => each.mirrored)).size < 2;
-  $("apply").textContent = `Apply to ${counted(chosen.length, "picture")}`;
+  offer(chosen);
   show(all.indexOf(chosen[0]));
   $("editor").showModal();
 }
@@ -100,11 +105,20 @@ $("numbers").oninput = paint;
 $("earlier").onclick = () => show(place - 1);
 $("later").onclick = () => show(place + 1);
 $("leave").onclick = () => $("editor").close();
-$("edit").onsubmit = (event) => {
+$("edit").onsubmit = async (event) => {
   event.preventDefault();
   const targets = bulk ? pictures : [pictures[place]];
   if (!confirm(`Remove these pixels from ${counted(targets.length, "picture")}? This cannot be undone.`)) return;
   const boxes = (kind) => rows().filter((row) => row.className === kind).map(boxOf);
-  $("editor").close();
-  save(targets, { masks: boxes("mask"), crop: boxes("crop")[0], drawn_mirrored: $("follow").checked ? mirrored : null });
+  const edit = { masks: boxes("mask"), crop: boxes("crop")[0], drawn_mirrored: $("follow").checked ? mirrored : null };
+  $("edit").inert = $("easel").inert = true;
+  $("apply").textContent = "Working…";
+  const { left, problem } = await save(targets, edit);
+  $("edit").inert = $("easel").inert = false;
+  if (!left.length) return $("editor").close();
+  // The boxes stay, for the pictures that are still to be done.
+  if (bulk) [pictures, place] = [left, 0];
+  offer(left, problem);
+  show(place);
+  $("apply").focus();
 };

@@ -1,19 +1,21 @@
 // The contact sheet. Only one page of tiles exists at a time, however many cases there are.
 
 import { $ } from "../dom.js";
+import { findAction } from "../keys.js";
 import { ask, counted, warnOnLeaving } from "./ask.js";
 import { openEditor } from "./editor.js";
 import { tile } from "./tiles.js";
 
 const PAGE = 60;
 // Few enough that a request which redraws pictures stays short.
-const AT_ONCE = { check: 500, exclude: 500, include: 500, remove: 500, left: 16, right: 16, flip: 16, hide: 16 };
-const KEYS = { l: "left", r: "right", f: "flip", x: "exclude", i: "include", c: "check", enter: "hide" };
+const AT_ONCE = { check: 500, exclude: 500, include: 500, remove: 500, left: 16, right: 16, flip: 16, turn: 16, hide: 16 };
+const KEYS = { l: "left", r: "right", f: "flip", t: "turn", x: "exclude", i: "include", c: "check", enter: "hide" };
 const DONE = {
   check: "Marked as checked",
   left: "Side set to left",
   right: "Side set to right",
   flip: "Flipped",
+  turn: "Turned",
   exclude: "Excluded",
   include: "Included",
   remove: "Removed",
@@ -23,6 +25,7 @@ const needsCheck = (each) => !each.checked && !each.excluded;
 const FILTERS = {
   all: () => true,
   unchecked: needsCheck,
+  marked: (each) => each.marks.length,
   sideless: (each) => each.picture && !each.side && !each.excluded,
   left: (each) => each.side === "left",
   right: (each) => each.side === "right",
@@ -63,8 +66,10 @@ function mark(focus, preventScroll = false) {
   });
   if (focus) sheet.children[at - drawnFrom]?.focus({ preventScroll });
   const left = cases.filter(needsCheck).length;
+  const marked = cases.filter((each) => needsCheck(each) && each.marks.length).length;
   const pages = Math.max(Math.ceil(shown.length / PAGE), 1);
   $("tally").textContent = `${counted(cases.length, "case")}, ${left ? `${left.toLocaleString()} to check` : "all checked"}`;
+  if (marked) $("tally").textContent += `, ${marked.toLocaleString()} marked for a closer look`;
   $("selection").textContent = `${selected.size.toLocaleString()} selected`;
   $("place").textContent = `Page ${drawnFrom / PAGE + 1} of ${pages}`;
   $("previous").disabled = !drawnFrom;
@@ -112,8 +117,10 @@ function say(words, bad = false) {
   Object.assign($("word"), { textContent: words, className: bad ? "errorlist" : "" });
 }
 
+const renew = (now) => redraw(Object.assign(byId.get(now.id), now));
+
 async function send(action, some, more) {
-  let done = 0;
+  let [done, warning] = [0, ""];
   try {
     for (; done < some.length; done += AT_ONCE[action]) {
       say(`Working: ${done.toLocaleString()} of ${some.length.toLocaleString()}. Keep this page open.`);
@@ -121,27 +128,33 @@ async function send(action, some, more) {
       const seen = Object.fromEntries(batch.map(({ id, picture }) => [id, picture]));
       const reply = await ask("pictures/change", JSON.stringify({ action, cases: seen, ...more }));
       const focus = sheet.contains(document.activeElement);
-      for (const now of reply.cases) redraw(Object.assign(byId.get(now.id), now));
+      reply.cases.forEach(renew);
+      warning = reply.warning ?? "";
       for (const each of batch) selected.delete(each);
       if (action === "remove") forget(new Set(batch));
       mark(focus, true);
     }
-    say(`${DONE[action]}: ${counted(some.length, "case")}.`);
-    return true;
+    say(`${DONE[action]}: ${counted(some.length, "case")}. ${warning}`, Boolean(warning));
+    return { left: [] };
   } catch (error) {
-    const rest = done ? ` ${done.toLocaleString()} were done; the rest are still selected.` : "";
-    say(error.message + rest, true);
-    return false;
+    if (error.reply?.cases) {
+      const still = new Set(error.reply.cases.map(({ id }) => id));
+      error.reply.cases.forEach(renew);
+      forget(new Set(some.slice(done, done + AT_ONCE[action]).filter(({ id }) => !still.has(id))));
+    }
+    const problem = error.message + (done ? ` ${done.toLocaleString()} were done; the rest are still selected.` : "");
+    say(problem, true);
+    return { left: some.slice(done).filter((each) => cases.includes(each)), problem };
   } finally {
     unsaved--;
   }
 }
 
-/** Resolves to whether all of it was done. Changes wait their turn, so no key press is lost. */
+/** Resolves to the cases that are `left` undone, and the `problem`. Changes wait their turn, so no key press is lost. */
 async function change(action, some, more = {}) {
   if (sheet.dataset.phase !== "draft" && action !== "check") {
     more.reason = prompt("The study has been opened, so this change is recorded. What is the reason?");
-    if (more.reason === null) return false;
+    if (more.reason === null) return { left: some };
   }
   unsaved++;
   return (queue = queue.then(() => send(action, some, more)));
@@ -157,6 +170,9 @@ function act(action, some = selected.size ? shown.filter((each) => selected.has(
   queue.then(() => openEditor(all, pictures, (targets, boxes) => change("hide", targets, boxes)));
 }
 
+// The tile that had the focus may have been drawn anew meanwhile.
+$("editor").onclose = () => mark(true, true);
+
 const placeOf = (target) => drawnFrom + [...sheet.children].indexOf(target.closest(".tile"));
 
 // A screen reader moves the focus without any of our keys.
@@ -171,7 +187,7 @@ sheet.onclick = ({ target, shiftKey }) => {
 };
 sheet.ondblclick = ({ target }) => target !== sheet && act("hide", [shown[placeOf(target)]]);
 sheet.onkeydown = (event) => {
-  const key = event.key.toLowerCase();
+  const key = findAction(event, (name) => (name in KEYS || name === "a") && name) || event.key.toLowerCase();
   const columns = getComputedStyle(sheet).gridTemplateColumns.split(" ").length;
   const steps = { arrowleft: -1, arrowright: 1, arrowup: -columns, arrowdown: columns, pageup: -PAGE, pagedown: PAGE, home: -at, end: shown.length };
   if (event.ctrlKey || event.metaKey || event.altKey) {
@@ -195,7 +211,7 @@ $("large").onclick = () => {
   draw();
 };
 $("check-page").onclick = async () => {
-  if ((await change("check", onPage().filter(needsCheck))) && !$("next").disabled) $("next").click();
+  if (!(await change("check", onPage().filter(needsCheck))).left.length && !$("next").disabled) $("next").click();
 };
 warnOnLeaving(() => unsaved);
 draw();

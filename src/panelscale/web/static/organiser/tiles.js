@@ -1,6 +1,7 @@
 // One case on the contact sheet.
 
 import { make } from "../dom.js";
+import { written } from "../writing.js";
 
 const LONGEST_TEXT = 400;
 
@@ -12,12 +13,13 @@ const part = (tag, className, textContent = "") => make(tag, { className, textCo
 export function tile(each, form) {
   const face = each.picture
     ? Object.assign(new Image(), { className: "face", alt: "", draggable: false, src: pictureUrl(each, form) })
-    : part("p", "face", each.text.slice(0, LONGEST_TEXT));
+    : written("p", each.text.slice(0, LONGEST_TEXT), { className: "face" });
   const badges = part("span", "badges");
   if (each.excluded) badges.append(part("span", "badge bad", "excluded"));
   else badges.append(each.checked ? part("span", "badge good", "checked") : part("span", "badge warn", "to check"));
   if (each.side) badges.append(" ", part("span", "badge", each.mirrored ? `${each.side}, mirrored` : each.side));
   const element = Object.assign(part("div", each.excluded ? "tile excluded" : "tile"), { role: "option", title: each.file });
   element.append(face, part("span", "code", each.code), " ", part("small", "file", each.file), " ", badges);
+  element.append(...each.marks.map((mark) => part("small", "mark", `On import: ${mark}.`)));
   return element;
 }

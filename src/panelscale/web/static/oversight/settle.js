@@ -2,6 +2,8 @@
 
 import { $ } from "../dom.js";
 import { followPointers, VIEWER_KEYS } from "../gestures.js";
+import { findAction } from "../keys.js";
+import { Look } from "../look.js";
 import { Viewer } from "../viewer.js";
 
 const stage = $("stage");
@@ -13,11 +15,12 @@ try {
   const windowing = $("window");
   followPointers(viewer, { onTap() {}, windowing: () => windowing?.checked });
   $("reset")?.addEventListener("click", () => viewer.reset());
-  addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-    if (!ctrlKey && !metaKey) VIEWER_KEYS[key.toLowerCase()]?.(viewer);
+  addEventListener("keydown", (event) => {
+    const action = !event.ctrlKey && !event.metaKey && findAction(event, (name) => VIEWER_KEYS[name]);
+    if (action) action(viewer);
   });
   // Nothing is settled unseen.
-  $("choices").disabled = false;
+  const look = new Look(0, () => ($("choices").disabled = look.state !== "ready"));
 } catch {
   stage.textContent = "The picture did not load. Reload the page to try again.";
 }
