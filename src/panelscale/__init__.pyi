@@ -20,6 +20,7 @@ from .reference.placing import place_cases as place_cases
 from .report.scales import save_atlas as save_atlas
 from .simulation import simulate_comparisons as simulate_comparisons
 from .simulation import simulate_grades as simulate_grades
+from .tables import propose_layout as propose_layout
 from .tables import read_comparisons as read_comparisons
 from .tables import read_grades as read_grades
 from .tables import read_tables as read_tables

@@ -162,3 +162,21 @@ def test_unconnected_groups_are_ranked_apart(run):
     assert result.severity["rank"].to_dict() == {"a": 1, "b": 2, "x": 1, "y": 1, "z": 1}
     assert result.severity["group"].to_dict() == {"a": 2, "b": 2, "x": 1, "y": 1, "z": 1}
     assert "never compared with each other" in result.report
+
+
+def test_the_saved_layout_reads_the_file_again(run):
+    first = run("grades_unknown_order.csv")
+    again = run("grades_unknown_order.csv", "--layout", str(first.out / "layout.toml"))
+    assert again.agreement.equals(first.agreement)
+    assert (again.out / "layout.toml").read_text() == (first.out / "layout.toml").read_text()
+
+
+def test_measurements_get_the_correlations_of_an_outside_tool(run, reference_data):
+    result = run("../data/measurements/blood_pressure.csv")
+    assert (result.status, result.question["kind"]) == (0, "measurements")
+    assert not hasattr(result, "severity")
+    assert "were not analysed" in result.report
+    reference = reference_data / "data/measurements/blood_pressure.reference.json"
+    expected = pd.DataFrame(json.loads(reference.read_text())["icc_first_readings"])
+    found = result.agreement.loc[expected.pop("coefficient"), list(expected)]
+    assert found.to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-6)

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from panelscale.data import Comparisons, Grades, Scale
 from panelscale.data.names import encode, natural_key
-from panelscale.data.sorting import sort_together
 from panelscale.errors import InputError
 
 NUMBERED = st.builds(
@@ -25,15 +24,6 @@ def test_names_are_put_in_natural_order(names):
     ordered, places = encode(names)
     assert list(ordered) == sorted(set(names), key=natural_key)
     assert [ordered[place] for place in places] == names
-
-
-@given(
-    st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2**40), st.integers(0, 2**30)), min_size=1)
-)
-def test_rows_are_sorted_by_each_key_in_turn(rows):
-    first, second, third = zip(*rows, strict=True)
-    columns = sort_together(first, 7, second, third)
-    assert np.transpose(columns).tolist() == [[a, 7, b, c] for a, b, c in sorted(rows)]
 
 
 def test_a_grade_is_found_by_any_spelling():

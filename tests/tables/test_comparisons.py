@@ -3,7 +3,6 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from panelscale.errors import InputError
 from panelscale.tables import read_comparisons, read_tables
 
 WINS = {("p", "q"): 2, ("q", "p"): 1, ("r", "q"): 1}
@@ -98,7 +97,7 @@ def test_every_bad_row_is_named(save, refusal):
     ("text", "cause"),
     [
         ("left,right,choice|p,q,left|p,q,lefft|p,q,right", "row 3: the choice 'lefft'"),
-        ("left,right,choice|p,q,1|p,q,0", "row 3: the choice '0'"),
+        ("left,right,choice|p,q,1|p,q,0", "--choice left=1,right=0"),
         ("left,right,choice|p,,left", "row 2: the right case is empty"),
         ("left,right|p,q", "which column holds the choice"),
         ("left,right,choice|p,q,", "no comparisons"),
@@ -115,9 +114,45 @@ def test_bad_tables(save, refusal, text, cause):
     assert cause in refusal(save(text))
 
 
-def test_a_matrix_in_which_a_case_beats_itself(save):
-    with pytest.raises(InputError, match="empty diagonal"):
-        read_comparisons(save(",p,q|p,3,1|q,2,0"))
+def test_a_matrix_with_a_diagonal(save, refusal):
+    path = save(",p,q|p,3,1|q,2,0")
+    assert "--layout matrix" in refusal(path)
+    found = read_tables(path, layout="matrix").comparisons["table"]
+    assert wins(found) == wins(read_comparisons(path)) == {("p", "q"): 1, ("q", "p"): 2}
+    assert "left out row 2: a case against itself" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("heading", "left", "right", "option"),
+    [
+        ("is_left_chosen", "1", "0", None),
+        ("B better", "FALSE", "TRUE", None),
+        ("choice", "0", "1", "left=0,right=1"),
+        ("choice", "1", "-1", "left=1,right=-1"),
+        ("choice", "vasen", "oikea", "left=vasen,right=oikea"),
+    ],
+)
+def test_coded_choices(save, refusal, heading, left, right, option):
+    path = save(f"left,right,{heading}|p,q,{left}|q,p,{right}|p,q,{right}|q,r,{right}")
+    if option:
+        assert f"--choice {option}" in refusal(path)
+        assert "--missing" not in refusal(path)
+    assert wins(read_comparisons(path, choice=option)) == WINS
+
+
+def test_a_third_code_is_a_tie(save, refusal):
+    path = save("left,right,choice|p,q,1|q,p,2|p,q,0")
+    assert "--choice left=1,right=2,tie=0" in refusal(path)
+    assert read_comparisons(path, choice="left=1,right=2,tie=0").score.tolist() == [0.5, 1, 0]
+
+
+def test_cases_that_are_named_by_several_columns(save):
+    text = "drug_a,dose_a,drug_b,dose_b,preferred|p,1,p,2,a|p,2,q,1,b|q,1,p,1,a"
+    assert wins(read_comparisons(save(text))) == {
+        ("p 1", "p 2"): 1,
+        ("q 1", "p 2"): 1,
+        ("q 1", "p 1"): 1,
+    }
 
 
 def test_unanswered_rows_are_left_out_and_named(save):

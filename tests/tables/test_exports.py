@@ -56,15 +56,17 @@ def test_a_form_with_a_grid_for_each_question():
 
 def test_a_fact_that_looks_like_grades_beside_numbered_raters(refusal):
     table = GRADES.assign(ASA=[1, 2, 3] * 4)
-    assert "--column ignore=ASA" in refusal(table)
+    assert "--column about=ASA" in refusal(table)
     assert_clean(read_grades(table, columns={"ignore": "ASA"}))
     assert "ASA" in read_grades(table, layout="cases-in-rows").raters
     assert "Lund" in read_grades(GRADES.assign(Lund=GRADES["Rater 1"])).raters
 
 
-def test_a_fact_that_looks_like_grades_beside_numbered_cases(refusal):
+def test_a_fact_that_looks_like_grades_beside_numbered_cases():
     table = GRADES.T.rename_axis(index="rater", columns=None).assign(PGY=[2, 3, 4])
-    assert "--column ignore=PGY" in refusal(table)
+    found = read_tables(table)
+    assert_clean(found.grades["grades"])
+    assert found.raters["PGY"].tolist() == [2, 3, 4]
 
 
 @pytest.mark.parametrize(
@@ -169,4 +171,4 @@ def test_matrices_made_by_pandas():
 
 def test_the_log_among_a_studys_files(save):
     log = save("at,actor,action,detail|2024-01-04,organiser,imported,8 cases", "audit.csv")
-    assert "Not read: audit.csv" in " ".join(read_tables(log, GRADES).notes)
+    assert "audit.csv: not read" in " ".join(read_tables(log, GRADES).notes)

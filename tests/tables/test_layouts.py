@@ -118,7 +118,7 @@ def test_encodings(save, encoding):
         ("remarks", "left out 'remark'"),
         ("letter case in names", "'B' / 'b'"),
         ("wide with summaries", "'Max' and 'SD'"),
-        ("wide with facts", "'Age (years)' and 'Sex'"),
+        ("wide with facts", "kept 'Age (years)' to describe the cases"),
         ("wide with free text", "'Klinik'"),
         ("wide with a footnote", "left out row 8"),
         ("raters in rows", "raters in rows"),
@@ -131,9 +131,9 @@ def test_it_says_how_it_read_and_what_it_left_out(save, name, said):
     assert said in repr(read_grades(path))
 
 
-def test_a_long_table_under_unknown_headings_names_the_option(save, refusal):
+def test_a_long_table_from_a_form(save):
     path = save(long("Timestamp,Your name,Case,Grade", "{n}:00,{r},{c},{g}"))
-    assert '--column "rater=Your name"' in refusal(path)
+    assert_clean(read_grades(path))
     assert_clean(read_grades(path, columns={"rater": "Your name"}))
 
 
@@ -145,7 +145,7 @@ def test_each_rater_may_have_a_file_or_a_sheet(save, tmp_path):
     for name in ("book.xlsx", "files"):
         grades = read_grades(tmp_path / name)
         assert_clean(grades)
-        assert "as one rater's grades: B, C and Søren" in grades.notes[-1]
+        assert "as those of rater 'Søren'" in grades.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -187,8 +187,9 @@ def test_frames(name):
 @pytest.mark.parametrize(
     ("text", "layout"), [(wide(",Søren,B,C"), "cases-in-rows"), (across("Name"), "raters-in-rows")]
 )
-def test_nothing_to_tell_raters_from_cases(save, refusal, text, layout):
-    assert "--layout" in refusal(save(text))
+def test_only_the_values_tell_raters_from_cases(save, refusal, text, layout):
+    assert_clean(read_grades(save(text)))
+    assert f"--layout {layout}" in refusal(save(",Ib,Jo,Kai|p,1,2,3|q,3,1,2|r,2,3,1"))
     assert_clean(read_grades(save(text), layout=layout))
 
 
@@ -226,7 +227,7 @@ def test_a_frame_of_grades_alone_keeps_its_first_rater():
 
 def test_a_column_of_other_numbers_is_no_rater(save, refusal):
     path = save(wide("case,Søren,B,C,Visits", "{c},{0},{1},{2},{age}"))
-    assert "--column ignore=Visits" in refusal(path)
+    assert "--column about=Visits" in refusal(path)
     assert_clean(read_grades(path, columns={"ignore": "visits"}))
 
 
@@ -234,20 +235,16 @@ def test_a_column_of_other_numbers_is_no_rater(save, refusal):
     ("text", "cause"),
     [
         (wide("case,A,B,A"), "more than one column is headed 'A'"),
-        (wide("case,A,B,A.1"), "more than one column is headed 'A'"),
-        ("case,KL_A,KL_B,JSN_A,JSN_B|1,1,2,1,1|2,2,3,1,2", "cross raters with questions"),
-        ("case,A,B,smoker|1,1,2,0|2,2,3,1|3,3,3,0|4,4,4,1|5,2,2,1", "ignore=smoker"),
+        (wide("case,A,B,A.1"), "what stands for a rater"),
+        ("case,A,B,smoker|1,1,2,0|2,2,3,1|3,3,3,0|4,4,4,1|5,2,2,1", "about=smoker"),
         (wide("case,A,,C"), "row 2: '1' is in a column with no heading"),
         (long().replace("02,B,3", "02,B,3,5"), "row 5: '5' is in a column with no heading"),
         (long().replace("02,B,3", ",B,3"), "row 5: the case is empty"),
         (long("case,rater,grade,grade", "{c},{r},{g},1"), "could each be the grade"),
-        (long("patient,image,rater,grade", "{c},{n},{r},{g}"), "--column case=NAME"),
         (long().replace("02,B,3", '"02,B,3'), "row 5 cannot be split"),
         (long().replace("02,B,3", '"02,B,3').replace("03,B", '03",B'), "stray quotation mark"),
         (long().replace("02,", "1.23457E+11,"), "rounded"),
         (long().replace("02,", "#REF!,"), "#REF!"),
-        ("case,a,b,c|1,3,0,0|2,1,2,0|3,0,0,3|4,0,3,0|5,1,1,1", "every row adds up to 3"),
-        ("Rater 1,Rater 2,count|1,1,3|1,2,1|2,2,4", "how often"),
         ("case,rater,grade|1,A,|2,A,NA", "no grades"),
         ("case,rater,grade", "empty"),
         ("", "empty"),
@@ -271,8 +268,11 @@ def test_columns_by_name(save, refusal):
 
 def test_two_columns_make_one_case(save, refusal):
     path = save("patient,side,rater,grade|1,L,A,1|1,R,A,2|1,L,B,1|1,R,B,3")
-    assert "differ in 'side'" in refusal(path)
-    assert read_grades(path, columns=["case=patient+side"]).cases == ("1 L", "1 R")
+    assert read_grades(path).cases == ("1 L", "1 R")
+    assert read_grades(path, columns=["case=side+patient"]).cases == ("L 1", "R 1")
+    path = save(path.read_text().replace("side", "puoli"))
+    assert "--column case=patient+puoli" in refusal(path)
+    assert read_grades(path, columns=["case=patient+puoli"]).cases == ("1 L", "1 R")
 
 
 def test_names_that_differ_in_letter_case_stay_apart_when_used_side_by_side(save):

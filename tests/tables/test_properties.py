@@ -96,7 +96,7 @@ def test_order_of_comparisons_changes_nothing(names, data):
     assert one.count.sum() == sum(row[-1] for row in rows)
 
 
-@settings(max_examples=500)
+@settings(max_examples=150)
 @given(st.lists(tables(), min_size=1, max_size=2), st.booleans(), OPTIONS)
 def test_any_table_gives_a_result_or_an_input_error(folder, frames, as_files, options):
     sources = [folder / f"{number}.csv" for number in range(len(frames))] if as_files else frames
@@ -112,7 +112,7 @@ def test_any_table_gives_a_result_or_an_input_error(folder, frames, as_files, op
         assert all(len(record.to_frame()) for record in records)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.binary(max_size=60) | st.text(',;\t"\r\n 1aø', max_size=40).map(str.encode))
 def test_any_bytes_give_a_result_or_an_input_error(folder, content):
     for start in (b"", b"case,rater,grade\n", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):

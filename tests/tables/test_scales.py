@@ -3,7 +3,7 @@ import pytest
 
 from panelscale.errors import InputError
 from panelscale.tables import limits, read_grades
-from panelscale.tables.options import quote_option
+from panelscale.tables.doubts import offer
 
 
 def read(cells, **options):
@@ -91,7 +91,7 @@ def test_the_scale_is_found(cells, scale, places):
 def test_an_odd_grade_stops_with_its_row_and_the_remedies(odd):
     with pytest.raises(InputError) as caught:
         read(f"1|2|{odd}|3|4|2")
-    for part in (f"row 3: '{odd}'", "--scale", f"--missing {quote_option(odd)}"):
+    for part in (f"row 3: '{odd}'", "--scale", offer("", missing=odd).option):
         assert part in str(caught.value)
     assert len(read(f"1|2|{odd}|3|4|2", missing=odd)) == 5
     assert read(f"1|2|{odd}|3|4|2", scale=[1, 2, odd, 3, 4]).grade.tolist() == [0, 1, 2, 3, 4, 1]
@@ -165,8 +165,10 @@ def test_a_wrong_scale(scale, cause):
         read("1|2|3", scale=scale)
 
 
-@pytest.mark.parametrize("grades", [limits.GRADES + 1, 50_000])
-def test_too_many_grades(grades):
+def test_too_many_grades():
     assert len(read(range(limits.GRADES)).scale) == limits.GRADES
-    with pytest.raises(InputError, match=f"limit is {limits.GRADES}"):
-        read(range(grades))
+    with pytest.raises(InputError, match="201 measurements"):
+        read(range(limits.GRADES + 1))
+    for count in (limits.GRADES + 1, 5000):
+        with pytest.raises(InputError, match=f"limit is {limits.GRADES}"):
+            read([f"kind {chr(0x4E00 + n)}" for n in range(count)])

@@ -61,8 +61,8 @@ def test_a_workbook_with_notes_on_another_sheet(tmp_path, suffix):
 def test_sheets_that_could_each_be_the_table(tmp_path, refusal):
     other = [["Case", "A", "B"], [1, 1, 2]]
     path = write(tmp_path / "grades.xlsx", Old=other, New=ROWS)
-    assert "'Old' and 'New'. Choose with --sheet" in refusal(path)
-    assert "no sheet 'Newer'" in refusal(path, sheet="Newer")
+    assert "--sheet New" in refusal(path)
+    assert "no sheet 'newer'" in refusal(path, sheet="Newer")
     assert cells(read_grades(path, sheet="new")) == CLEAN
     path = write(tmp_path / "two.xlsx", KL=other, Garden=other)
     assert set(read_tables(path, sheet=["KL", "Garden"]).grades) == {"KL", "Garden"}

@@ -18,6 +18,10 @@ from panelscale.errors import InputError
 Repeats = Literal["shared", "separate"]
 
 _TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
+_BY_RATER = (
+    *("cohen_kappa", "conger_kappa", "kappa_linear", "kappa_quadratic"),
+    *(*_TWO_WAY, "kendall_w"),
+)
 NOMINAL = (
     *("percent", "cohen_kappa", "fleiss_kappa", "conger_kappa"),
     *("gwet_ac1", "brennan_prediger", "alpha_nominal"),
@@ -43,6 +47,9 @@ def measure_agreement(grades: Grades, repeats: Repeats = "shared") -> pd.DataFra
     estimates = nominal_coefficients(ratings)
     if grades.scale.ordered:
         estimates |= _weighted_coefficients(ratings) | _correlations(ratings)
+    if grades.anonymous:
+        unknown = Estimate(note="Undefined: it needs to know who gave which grade.")
+        estimates |= dict.fromkeys(_BY_RATER, unknown)
     return tabulate({name: estimates[name] for name in names})
 
 

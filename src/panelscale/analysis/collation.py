@@ -77,7 +77,10 @@ def collate_summary(parts: Sequence[Part], dataset: Dataset, options: Options) -
 
 
 def _counts(part: Part, dataset: Dataset) -> dict[str, Any]:
-    if part.analysis == "comparisons" or part.question not in dataset.grades:
+    if measured := dataset.measurements.get(part.question):
+        kind, cases, raters = "measurements", measured.cases, measured.raters
+        judgements = len(measured)
+    elif part.analysis == "comparisons" or part.question not in dataset.grades:
         pairs = dataset.comparisons[part.question]
         kind, cases, raters, judgements = (
             "comparisons",

@@ -17,7 +17,7 @@ _CHOICES = {
     "method": ("bayes", "map", "mle"),
     "explain": ("corrected", "paper"),
 }
-_READING = ("scale", "missing", "choice", "layout", "columns", "sheet")
+_READING = ("scale", "missing", "choice", "layout", "columns", "sheet", "header")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +39,10 @@ class Options:
     scale: Any = None
     missing: Any = None
     choice: str | None = None
-    layout: str | None = None
+    layout: Any = None
     columns: Any = None
     sheet: Any = None
+    header: int | str | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
@@ -97,6 +98,11 @@ def _by_question(given: ByQuestion, option: str, dataset: Dataset) -> list[tuple
         pairs = [_split(str(text), dataset) for text in texts]
     if pairs and not dataset.grades:
         raise InputError(f"{option} applies to grades, and there are none. Leave it out.")
+    # The name of a question that has conditions stands for each of them.
+    names: dict[str, list[str]] = {}
+    for question, (name, _) in dataset.conditions.items():
+        names.setdefault(name, []).append(question)
+    pairs = [(own, value) for name, value in pairs for own in names.get(name, [name])]
     for question, _ in pairs:
         if question and question not in dataset.grades:
             raise InputError(

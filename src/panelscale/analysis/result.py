@@ -25,8 +25,9 @@ from panelscale.report.terminal import format_findings
 from panelscale.tables import format_csv
 
 COMMAND, REPORT, WORKBOOK = "analyze", "report.html", "results.xlsx"
+LAYOUT = "layout.toml"
 # Checked before the work starts. The other names are known only after it.
-MAIN_FILES = (REPORT, WORKBOOK, "severity.csv", "raters.csv")
+MAIN_FILES = (REPORT, WORKBOOK, "severity.csv", "raters.csv", LAYOUT)
 
 _SIMULATED = "These data are simulated. No result here describes real cases or real raters."
 
@@ -96,6 +97,8 @@ class Analysis:
         files = {f"{name}.csv": format_csv(table) for name, table in self.tables.items()}
         about = [*(notice.text for notice in self.notices), *self.dataset.notes]
         files[WORKBOOK] = format_workbook({**self.tables, "notes": pd.DataFrame({"note": about})})
+        if self.dataset.layout:
+            files[LAYOUT] = self.dataset.layout.encode()
         files[REPORT] = self._page().encode()
         for name, figure in self._figures.items():
             files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}

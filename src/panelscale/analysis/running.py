@@ -50,7 +50,7 @@ def _parts(dataset: Dataset, options: Options) -> Iterator[Part]:
     options.check_outside(dataset)
     outcome = choose_outcome(dataset, options.outcome)
     predictors = answered_by_rule(dataset, outcome) - lines.keys()
-    questions = list(dict.fromkeys([*dataset.comparisons, *dataset.grades]))
+    questions = list(dict.fromkeys([*dataset.comparisons, *dataset.grades, *dataset.measurements]))
     in_full = options.full or len(questions) <= _MOST_IN_FULL
 
     parts = [
@@ -72,5 +72,9 @@ def _parts(dataset: Dataset, options: Options) -> Iterator[Part]:
     if outcome is not None:
         yield from steps.explain(dataset, outcome, parts, options, rules)
     yield from (part for part in joint_first if part.question != outcome)
-    if outcome is None and (reason := why_unexplained(dataset)):
+    # One table of one question was not brought to be explained, whatever stands beside its grades.
+    asked = {dataset.conditions.get(name, [name])[0] for name in questions}
+    alone = len(asked) == 1 == len(dataset.hashes) and bool(dataset.layout)
+    modelled = dataset.grades or dataset.comparisons
+    if outcome is None and modelled and not alone and (reason := why_unexplained(dataset)):
         yield steps.failure("explanation", "", reason)

@@ -37,7 +37,21 @@ def gather(sources: tuple[Source, ...], options: Options) -> Dataset:
     first, *others = datasets
     for other in others:
         first = _combine(first, other)
-    return first
+    return _with_limits(first)
+
+
+def _with_limits(dataset: Dataset) -> Dataset:
+    """With a note of the roles that were read, but that no analysis uses."""
+    unused = {
+        "The conditions are analysed apart, and not tested for a difference.": dataset.conditions,
+        "The raters are not compared with the reference standard.": dataset.truth,
+        "The intervals take a patient's cases as independent, and so may be too narrow.": (
+            len(set(dataset.patients.values())) < len(dataset.patients)
+        ),
+        "What describes the raters is not used to compare them.": dataset.raters is not None,
+    }
+    more = (said for said, read in unused.items() if read and said not in dataset.notes)
+    return replace(dataset, notes=(*dataset.notes, *more))
 
 
 def _already_read(source: Source) -> Dataset | None:
@@ -58,23 +72,34 @@ def _already_read(source: Source) -> Dataset | None:
 
 def _combine(first: Dataset, second: Dataset) -> Dataset:
     twice = {*first.grades} & {*second.grades} | {*first.comparisons} & {*second.comparisons}
+    twice |= {*first.measurements} & {*second.measurements}
     if twice:
         raise InputError(
             f"Two sources answer {list_some(sorted(twice))}. Put those judgements in one table, "
             "or give the questions different names."
         )
-    cases = first.cases if second.cases is None else second.cases
-    if first.cases is not None and second.cases is not None:
-        cases = first.cases.combine_first(second.cases)
     return replace(
         first,
         grades={**first.grades, **second.grades},
         comparisons={**first.comparisons, **second.comparisons},
-        cases=cases,
+        cases=_join(first.cases, second.cases),
         pictures={**first.pictures, **second.pictures},
         notes=first.notes + second.notes,
         hashes={**first.hashes, **second.hashes},
         protocol=first.protocol + second.protocol,
         resolve={**first.resolve, **second.resolve},
         simulated=first.simulated or second.simulated,
+        measurements={**first.measurements, **second.measurements},
+        conditions={**first.conditions, **second.conditions},
+        patients={**first.patients, **second.patients},
+        visits={**first.visits, **second.visits},
+        truth={**first.truth, **second.truth},
+        raters=_join(first.raters, second.raters),
+        layout=second.layout or first.layout,
     )
+
+
+def _join(first: pd.DataFrame | None, second: pd.DataFrame | None) -> pd.DataFrame | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return first.combine_first(second)

@@ -43,7 +43,9 @@ class Question:
             yield compared
             if self.options.method == "bayes":
                 yield from self._scale_design(compared)
-        if self.name in self.dataset.grades:
+        if self.name in self.dataset.measurements or self._anonymous:
+            yield self._attempt("agreement", self._coefficients)
+        elif self.name in self.dataset.grades:
             graded = [self._attempt("grades", self._grades)] if self.modelled else []
             yield from graded
             yield self._attempt("agreement", self._agreement)
@@ -51,6 +53,17 @@ class Question:
                 yield self._attempt("joint", self._joint)
             elif graded and len(self.dataset.grades[self.name].scale) > 2:
                 yield from self._scale_design(*graded)
+
+    @property
+    def _anonymous(self) -> bool:
+        return self.name in self.dataset.grades and self.dataset.grades[self.name].anonymous
+
+    def _coefficients(self) -> Part:
+        from panelscale.analysis.coefficients import agree_on_counts, agree_on_measurements
+
+        if self._anonymous:
+            return agree_on_counts(self.dataset.grades[self.name])
+        return agree_on_measurements(self.dataset.measurements[self.name])
 
     def _attempt(self, analysis: str, step: Callable[[], Part]) -> Part:
         """An analysis that the data do not allow gives its reason, and the others go on."""

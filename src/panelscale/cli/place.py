@@ -1,8 +1,9 @@
 """`panelscale place`."""
 
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -115,12 +116,14 @@ def _choose_folder(out: Path | None, source: Path) -> Path:
 def _read_judgements(
     saved: "Reference", file: Path, question: str | None, reading: Reading
 ) -> "Comparisons | Grades":
-    from panelscale.tables import read_tables
+    from panelscale.tables import NoGrades, read_tables
 
-    options = reading.options
+    dataset, options = None, reading.options
     if saved.calibration and not options["scale"]:
-        options["scale"] = saved.calibration.panel.scale
-    dataset = read_tables(file, **options)
+        with suppress(NoGrades):
+            known: dict[str, Any] = {"scale": saved.calibration.panel.scale}
+            dataset = read_tables(file, **options | known)
+    dataset = dataset or read_tables(file, **options)
     records: list[Comparisons | Grades] = [*dataset.comparisons.values(), *dataset.grades.values()]
     # A file without a question column is one question, named after the file.
     wanted = [question] if question else [saved.question, dataset.name]

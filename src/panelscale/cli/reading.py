@@ -1,7 +1,7 @@
 """The options that say how to read tables, as one argument of a command."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any
 
 from cyclopts import Parameter
 
@@ -10,17 +10,19 @@ from cyclopts import Parameter
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     scale: list[str] | None = None
-    "[QUESTION=]I,II,III,IV: the grades in order, where they are not obvious."
+    "[QUESTION=]I,II,III,IV: the grades in order; or nominal, or measured."
     missing: list[str] | None = None
     "A value that means 'no grade', such as 9."
-    choice: Literal["side", "case"] | None = None
-    "Whether a choice names a side or a case, where it could be either."
-    layout: Literal["long", "cases-in-rows", "raters-in-rows", "cases"] | None = None
-    "How a table is laid out, where that is not obvious."
+    choice: str | None = None
+    "What a choice names: side, case, or codes as in left=1,right=0."
+    layout: str | None = None
+    "A saved layout.toml, or a word such as cases-in-rows or raters-in-rows."
     column: list[str] | None = None
-    "ROLE=NAME: which column holds the case, rater, grade and so on."
+    "ROLE=NAME: which column holds the case, rater, grade, truth and so on."
     sheet: list[str] | None = None
     "The sheet of a workbook to read."
+    header: str | None = None
+    "The row that holds the headings, or none."
 
     @property
     def options(self) -> dict[str, Any]:

@@ -9,9 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from panelscale.data.arrays import Flags, Floats, Indices
-from panelscale.data.column import Column
-from panelscale.data.names import Names, as_column, encode
-from panelscale.data.sorting import rank_values, sort_together
+from panelscale.data.names import Names, encode
 from panelscale.data.wording import count_of
 
 
@@ -53,17 +51,20 @@ class Comparisons:
         uncompared: Iterable[str] = (),
     ) -> Self:
         """From the names of cases and raters, in any order."""
-        cases, both = encode(Column.stack([as_column(left), as_column(right)]), uncompared)
+        cases, both = encode(pd.concat([pd.Series(left), pd.Series(right)]), uncompared)
         lefts, rights = np.split(both, 2)
-        raters, rater_index = ((), 0) if rater is None else encode(rater)
-        counts, count = rank_values(count)
-        times, time = rank_values(0 if seconds is None else seconds)
-        lefts, rights, rater, halves, count, adaptive, time = sort_together(
-            lefts, rights, rater_index, 2 * np.asarray(score, np.float64), count, adaptive, time
+        raters, rater_index = ((), np.zeros_like(lefts)) if rater is None else encode(rater)
+        score, count, times = (
+            np.broadcast_to(np.asarray(values, np.float64), len(lefts))
+            for values in (score, count, 0 if seconds is None else seconds)
         )
-        judged = (lefts, rights, halves / 2, counts[count], rater, adaptive > 0)
+        adaptive = np.broadcast_to(np.asarray(adaptive, np.bool_), len(lefts))
+        meeting = (lefts * len(cases) + rights) * max(len(raters), 1) + rater_index
+        order = np.lexsort((times, adaptive, count, (2 * score).astype(np.int8), meeting))
+        pair, who = (lefts[order], rights[order]), rater_index[order]
+        judged = (*pair, score[order], count[order], who, adaptive[order])
         return cls(
-            question, cases, raters, *judged, None if seconds is None else times[time], sided
+            question, cases, raters, *judged, None if seconds is None else times[order], sided
         )
 
     def __len__(self) -> int:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from panelscale.data.comparisons import Comparisons
 from panelscale.data.grades import Grades
+from panelscale.data.measurements import Measurements
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,8 +31,23 @@ class Dataset:
     # Questions whose raters' answers are combined by a rule: "any" or "consensus".
     resolve: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
+    measurements: Mapping[str, Measurements] = field(default_factory=dict)
+    # For each question named "NAME (CONDITION)", that name and that condition.
+    conditions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # By case: whose it is, and from which visit.
+    patients: Mapping[str, str] = field(default_factory=dict)
+    visits: Mapping[str, str] = field(default_factory=dict)
+    # By question and then by case: the reference standard, as it was typed.
+    truth: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # By rater, typed as `cases` is.
+    raters: pd.DataFrame | None = None
+    # The text of layout.toml, which says how the tables were read.
+    layout: str = ""
+
+    @property
+    def records(self) -> list[Grades | Comparisons | Measurements]:
+        return [*self.grades.values(), *self.comparisons.values(), *self.measurements.values()]
 
     def __repr__(self) -> str:
-        records: list[Grades | Comparisons] = [*self.grades.values(), *self.comparisons.values()]
-        lines = self.notes or [f"{record.question}: {record.describe()}" for record in records]
+        lines = self.notes or [f"{record.question}: {record.describe()}" for record in self.records]
         return "\n".join([f"Dataset '{self.name}'{' (simulated)' * self.simulated}", *lines])

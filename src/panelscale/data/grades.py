@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from panelscale.data.arrays import Flags, Floats, Indices
 from panelscale.data.names import Names, encode
 from panelscale.data.scale import Scale
-from panelscale.data.sorting import rank_values, sort_together
 from panelscale.data.wording import count_of
 
 
@@ -21,7 +20,8 @@ class Grades:
 
     `case`, `rater` and `grade` are places in `cases`, `raters` and `scale`, counted from 0.
     `reading` counts from 1. `cases` may hold cases that nobody graded. `notes` say how a table
-    was read.
+    was read. Grades are `anonymous` if only their number in each category is known: the raters
+    are then mere places, and rater 1 of one case is not rater 1 of the next.
     """
 
     question: str
@@ -34,6 +34,7 @@ class Grades:
     reading: Indices
     seconds: Floats | None = None
     notes: tuple[str, ...] = ()
+    anonymous: bool = False
 
     @classmethod
     def build(
@@ -50,11 +51,14 @@ class Grades:
         """From the names of cases and raters and the places of grades, in any order."""
         cases, case_index = encode(case, ungraded)
         raters, rater_index = encode(rater)
-        times, time = rank_values(0 if seconds is None else seconds)
-        case, rater, reading, grade, time = sort_together(
-            case_index, rater_index, reading, grade, time
-        )
-        taken = None if seconds is None else times[time]
+        size = len(case_index)
+        grade, reading = (np.broadcast_to(np.asarray(v, np.int64), size) for v in (grade, reading))
+        times = [] if seconds is None else [np.broadcast_to(np.asarray(seconds, np.float64), size)]
+        cell = case_index * len(raters) + rater_index
+        keys: list = [*times, np.asarray(grade, np.int16), reading, cell]
+        order = np.lexsort(keys)
+        case, rater, grade, reading = (v[order] for v in (case_index, rater_index, grade, reading))
+        taken = times[0][order] if times else None
         return cls(question, scale, cases, raters, case, rater, grade, reading, taken)
 
     def __len__(self) -> int:
@@ -66,6 +70,8 @@ class Grades:
     def describe(self) -> str:
         """As in "12 raters, 15 cases, 5 repeated, scale I < II < III < IV, 240 grades"."""
         parts = [count_of(len(self.raters), "rater"), count_of(len(self.cases), "case")]
+        if self.anonymous:
+            parts[0] = f"up to {count_of(len(self.raters), 'unnamed rater')} a case"
         if repeated := len(np.unique(self.case[self.reading > 1])):
             parts.append(f"{repeated:,} repeated")
         parts.append(f"{'scale' if self.scale.ordered else 'unordered categories'} {self.scale}")

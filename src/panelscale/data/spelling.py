@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 _UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 ROMAN = tuple("X" * tens + units for tens in range(3) for units in _UNITS)
@@ -14,6 +14,7 @@ _ANSWERS = {
     **dict.fromkeys(["yes", "y", "true", "t", "ja", "j", "oui", "si", "sí", "sì", "sim"], "yes"),
     **dict.fromkeys(["sand", "sant", "wahr", "vrai", "verdadero", "vero"], "yes"),
 }
+_BLANKS = {"", "na", "n/a", "-", "–", "—", ".", "n.a.", "nan", "#n/a", "<na>", "null", "#null!"}
 _NUMBER = re.compile(r"[+-]?([0-9]{1,15}([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
 _TITLE = re.compile(r"^(grade|grado|grad|gr|stage|stadium|type|class|level|score)[ .:_]*(?=\w)")
 _NUMERAL = re.compile(r"([0-9]{1,3}|[ivx]+) ?([a-e+-]?)")
@@ -60,3 +61,24 @@ def grade_key(text: str) -> str:
     if grade := parse_grade(text):
         return spell_number(grade[0]) + grade[1]
     return _ANSWERS.get(fold(text), fold(text))
+
+
+def is_blank(text: str) -> bool:
+    return fold(text) in _BLANKS
+
+
+def find_missing(
+    texts: Iterable[str], missing: Iterable[str], scale: Iterable[str] = ()
+) -> set[str]:
+    """The texts that stand for no answer: the usual blanks that are no grades, and `missing`."""
+    texts, grades = set(texts), set(map(fold, scale))
+    codes = {grade_key(code) for code in missing}
+    if not grades and any(re.fullmatch(r"\++", text) for text in texts):
+        grades.add("-")  # the lowest of -, +, ++
+    blank = _BLANKS - grades
+    return {text for text in texts if fold(text) in blank or (codes and grade_key(text) in codes)}
+
+
+def parse_measure(text: str) -> float | None:
+    """The value of a number that may have a sign for per cent or degrees after it."""
+    return parse_number(text.rstrip("%° "))

@@ -1,6 +1,18 @@
 """Numbers in sentences."""
 
+from collections.abc import Sequence
+
+from panelscale.data.arrays import Indices
+from panelscale.errors import list_some
+
 
 def count_of(number: float, noun: str) -> str:
     """As in "1 rater" and "1,087 cases"."""
     return f"{number:,.15g} {noun}{'' if number == 1 else 's'}"
+
+
+def name_rows(rows: Sequence[int] | Indices) -> str:
+    """As in "rows 3 and 4" and "12 rows, from row 3"."""
+    if len(rows) > 6:
+        return f"{count_of(len(rows), 'row')}, from row {rows[0]}"
+    return f"{'row' if len(rows) == 1 else 'rows'} {list_some(rows)}"

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from panelscale.data import Comparisons, Dataset, Grades
+from panelscale.data import Dataset
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.report.agreement import TITLES
@@ -15,13 +15,14 @@ from panelscale.report.cells import show_number
 
 def describe_size(dataset: Dataset) -> str:
     """As in "12 raters · 15 cases · 240 grades"."""
-    records: list[Grades | Comparisons] = [*dataset.grades.values(), *dataset.comparisons.values()]
+    records = dataset.records
     questions = len({record.question for record in records})
     counts = {
         "question": questions if questions > 1 else 0,
         "rater": len({rater for record in records for rater in record.raters}),
         "case": len({case for record in records for case in record.cases}),
         "grade": sum(map(len, dataset.grades.values())),
+        "measurement": sum(map(len, dataset.measurements.values())),
         "comparison": round(sum(pairs.count.sum() for pairs in dataset.comparisons.values())),
     }
     return " · ".join(count_of(count, noun) for noun, count in counts.items() if count)

@@ -1,19 +1,21 @@
 """The one way in for every table, and the one way out as CSV."""
 
-from panelscale.tables.delimited import decode_text
-from panelscale.tables.reading import (
-    read_case_frame,
+from panelscale.tables.cells.delimited import decode_text
+from panelscale.tables.readers import (
+    propose_layout,
     read_cells,
     read_comparisons,
     read_grades,
     read_tables,
 )
+from panelscale.tables.steps import NoGrades
 from panelscale.tables.writing import format_csv, write_csv
 
 __all__ = [
+    "NoGrades",
     "decode_text",
     "format_csv",
-    "read_case_frame",
+    "propose_layout",
     "read_cells",
     "read_comparisons",
     "read_grades",

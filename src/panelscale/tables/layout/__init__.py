@@ -1,0 +1,1 @@
+"""Step two: what every sheet, row and column is. All guessing is here."""

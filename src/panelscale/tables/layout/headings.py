@@ -1,0 +1,191 @@
+"""What people call their columns, raters, sessions and conditions."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+
+from panelscale.data.spelling import fold
+from panelscale.tables import limits
+
+# How sure a heading is: the role's own name, a synonym, or a word like "ID".
+EXACT, SYNONYM, VAGUE, UNKNOWN = range(4)
+ENDS = {
+    **dict.fromkeys(["left", "l", "a", "1", "first", "links", "venstre", "gauche"], "left"),
+    **dict.fromkeys(["right", "r", "b", "2", "second", "rechts", "højre", "droite"], "right"),
+}
+
+# For each role, its names from the surest to the least sure, as `simplify` leaves them.
+_NAMES = {
+    "case": (
+        "case",
+        "patient subject image item radiograph xray specimen slide sample essay script target "
+        "stimulus scan photo picture film lesion knee hip task unit object document "
+        "accession img vignette recording pt mrn casus fall paciente",
+        "id record study participant file filename no nr number sno serial lfd subj video clip eye "
+        "tooth biopsy student billede bild sujet caso cas hit exam series",
+    ),
+    "rater": (
+        "rater",
+        "reader observer judge grader reviewer annotator assessor examiner evaluator coder scorer "
+        "marker worker doctor dr surgeon radiologist pathologist physician clinician expert "
+        "ratedby gradedby readby bedømmer bewerter beurteiler observateur observador evaluador "
+        "untersucher juge avaliador ophthalmologist endoscopist dermatologist dentist lecteur",
+        "user respondent participant listener labeler labeller teacher operator completedby",
+    ),
+    "grade": (
+        "grade",
+        "score rating grading value grad grado measurement",
+        "label answer response category class classification stage diagnosis assessment result "
+        "mark judgement judgment choice",
+    ),
+    "reading": (
+        "reading",
+        "read repeat repetition replicate rep occasion round session attempt trial showing sitting "
+        "redcaprepeatinstance",
+    ),
+    "question": ("question", "criterion feature attribute", "parameter measure finding"),
+    "condition": ("condition", "modality", "treatment method technique sequence protocol phase"),
+    "visit": ("visit", "timepoint followup", "month week wave year redcapevent"),
+    "patient": ("patient", "subject pt participant paciente subj person mrn"),
+    "truth": ("truth", "groundtruth gold goldstandard reference referencestandard truelabel gt"),
+    "group": ("group",),
+    "left": ("left", "first a 1"),
+    "right": ("right", "second b 2"),
+    "choice": (
+        "choice",
+        "chosen selected selection preferred preference picked pick winner",
+        "result outcome decision answer response judgement judgment worse moresevere vote label",
+    ),
+    "winner": ("winner", "won win chosen selected preferred candidatechosen"),
+    "loser": ("loser", "lost lose notchosen notselected rejected candidatenotchosen"),
+    "left_wins": ("leftwins winsleft", "wins1 win1 winsa awins wins"),
+    "right_wins": ("rightwins winsright", "wins2 win2 winsb bwins losses"),
+    "ties": ("ties tie tied draws draw",),
+    "count": ("count", "counts frequency freq", "n wins number votes weight antal anzahl"),
+    "pairing": ("pairing",),
+    "status": ("status",),
+    "seconds": ("seconds",),
+    "simulated": ("simulated",),
+    "picture": ("picture", "image path imagepath filepath file filename imagefile photo"),
+}
+NAMES = {role: [names.split() for names in ranks] for role, ranks in _NAMES.items()}
+
+_THING = "|".join([*NAMES["case"][0], *NAMES["case"][1], "player|option|condition|candidate|model"])
+_PERSON = "|".join([*NAMES["rater"][0], *NAMES["rater"][1], "obs|resident|consultant|nurse|prof"])
+_SIDE = re.compile(rf"(?:{_THING}|id)(left|right|[ab12])|(left|right|first|second)(?:{_THING})")
+_OCCASION = "reading|read|round|session|repeat|rep|occasion|attempt|time|trial|measurement|t"
+_TURNS = ["first 1st test initial original", "second 2nd retest repeat", "third 3rd", "fourth 4th"]
+_ORDINALS = {word: number for number, words in enumerate(_TURNS, 1) for word in words.split()}
+_NUMBERED = re.compile(
+    rf"(?:(.+?)[ _.(/:-]+)??"
+    rf"(?:(?:{_OCCASION})[ _.]?([1-9])|({'|'.join(_ORDINALS)})(?:[ _](?:{_OCCASION}))?)\)?",
+    re.IGNORECASE | re.ASCII,
+)
+_SUMMARIES = """mean means average averages avg median mode modal total totals sum overall variance
+    stdev stddev std deviation range iqr minimum maximum count consensus majority agree agreement
+    kappa icc difference diff adjudicated adjudication gennemsnit mittelwert moyenne all"""
+SUMMARY_WORDS = frozenset(_SUMMARIES.split())
+_BESIDE_SUMMARY = re.compile(
+    rf"({_THING}|{_PERSON}|grade|score|rating|value|vote|row|column)s?"
+    r"|of|per|by|across|the|panel|group|final|grand|standard|dev|percent|rounded"
+)
+# Patterns for a whole name, in the form that `words` gives it.
+_KINDS = {
+    "case": rf"(.* )?({_THING}) [0-9]+( .*)?|.* (png|jpe?g|dcm|tiff?)",
+    "rater": rf"({_PERSON}) (?!(id|name|no|group|type)$).+|(r|rad|path) [0-9]+",
+    "profession": rf"({_PERSON}|junior|senior|fellow|student|trainee|novice)s?",
+    "condition": r"(pre|post|before|after) ?(op|test|training|teaching|course|contrast)?|"
+    r"(with|without|no) \w+|(un)?(aided|assisted)|ai( aided| assisted)?|ct|cbct|mri?|x ?ray|xr|us|"
+    r"ultrasound|radiographs?|pet|[23] d( ct)?|digital|glass|(low|full|standard) dose",
+    "side": r"left|right|od|os",
+    "part of a case": r"side|laterality|level|segment|disc|joint|compartment|vertebra|region|lobe",
+    "question": r"(.* )?(kl|jsn|jsw|osteophytes?|sclerosis|cysts?|pain|severity|quality|fracture|"
+    r"effusion|o?edema|stenosis|narrowing|size|confidence|diagnosis|noise|sharpness|artefacts?|"
+    r"artifacts?|overall|angle|length|width|(grade|score|stage|type|class)(?! [0-9a-z]$))( .*)?",
+    "fact": r"(patient )?(age( years)?|sex|gender|side|laterality|bmi|weight|height|group|cohort|"
+    r"site|centre|center|hospital|year|(years )?(of )?experience|speciali?ty|alder|køn)",
+    "standard": r"surgery|surgical|(histo)?pathology|histology|biopsy|arthroscopy|autopsy",
+    "respondent": r"(your |full )?name|e ?mail( address)?|response id|username",
+    # Remarks, and what forms, labelling tools, REDCap and SPSS add to their exports.
+    "clerical": r"(patient |your |full )?name|dob|initials|(.* )?(notes?|comments?|remarks?)|"
+    r"(.* )?(timestamp|complete|at|in seconds)|(.* )?(birth)?date( .*)?|duration.*|url|index|"
+    r"((start|end|completion|last modified|lead) )?time( taken| spent| m?s)?|final( grade)?|"
+    r"row( number)?|e ?mail( address)?|filter|progress|finished|status|response id|ip ?address|"
+    r"distribution channel|user language|(recipient|location|external|annotation|redcap) .+|",
+}
+_PATTERNS = {kind: re.compile(pattern) for kind, pattern in _KINDS.items()}
+
+
+def words(name: str) -> list[str]:
+    """As "reader", "1", "kl" for "Reader1_KL"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[: limits.PHRASE])
+    return re.findall(r"[^\W\d_]+|[0-9]+", fold(spaced))
+
+
+@lru_cache(maxsize=2**17)
+def looks(kind: str, name: str) -> bool:
+    """Whether a name is of a kind: "Case 12" looks like a case, and "Dr Lund" like a rater."""
+    plain = " ".join(words(re.sub(r"(?<=.)\([^)]*\)", "", name[: limits.PHRASE])))
+    return bool(_PATTERNS[kind].fullmatch(plain)) and (bool(plain) or name == "#")
+
+
+def mostly(kind: str, names: list[str]) -> bool:
+    names = sorted(set(names))[:200]
+    return 2 * sum(looks(kind, name) for name in names) > len(names)
+
+
+@lru_cache(maxsize=4096)
+def simplify(heading: str) -> str:
+    """The word "image" for "Image ID", "image_no" and "Images (1-8)"."""
+    word = re.sub(r"^input\.|\\.*|\(.*\)|\[.*\]|[\W_]", "", fold(heading[: limits.PHRASE]))
+    word = re.sub(r"(?<=..)(id|no|nr|num|number|name|code|url)$", "", word)
+    if heading.startswith("Answer."):
+        return "answer"
+    if side := _SIDE.fullmatch(word):
+        return side[1] or side[2]
+    return word[:-1] if re.fullmatch(rf"({_THING}|{_PERSON}|grade|score|rating)s", word) else word
+
+
+@lru_cache(maxsize=2**17)
+def rank_as(role: str, heading: str) -> int:
+    """How sure a name for the role this heading is: lower is surer."""
+    word = simplify(heading)
+    return next((rank for rank, names in enumerate(NAMES[role]) if word in names), UNKNOWN)
+
+
+def name_raters(names: list[str]) -> np.ndarray:
+    """Which names show a rater, as "Dr Lund" and "B" do, and "J2" beside "J1"."""
+    forms = {name: re.sub(r"[0-9]+", "0", name) for name in names}
+    uses = Counter(forms.values())
+    return np.array([looks("rater", n) or len(n) == 1 or uses[forms[n]] > 1 for n in names], bool)
+
+
+def is_role(heading: str) -> bool:
+    """Whether this is a word that only a header would hold."""
+    word = simplify(heading)
+    return len(word) > 2 and any(word in names for ranks in NAMES.values() for names in ranks[:2])
+
+
+def is_unnamed(heading: str) -> bool:
+    """Whether this is no heading, or what R or pandas put where there was none."""
+    return bool(re.fullmatch(r"|\\.*|unnamed: ?[0-9]+(\.[0-9])?|\.\.\.[0-9]+", fold(heading)))
+
+
+def is_summary(name: str) -> bool:
+    """As "Mean", "PanelMedian" and "Total (n)" are, and "Total knee 3" is not."""
+    own = set(words(re.sub(r"\(.*\)|(?<= of )[0-9]+", " ", name[: limits.PHRASE])))
+    others = own - SUMMARY_WORDS
+    return others < own and all(map(_BESIDE_SUMMARY.fullmatch, others))
+
+
+def split_reading(heading: str) -> tuple[str, int] | None:
+    """The name and reading of "A round 2" or "A (repeat)"; no name for plain "Reading 2"."""
+    if not (len(heading) < limits.PHRASE and (parts := _NUMBERED.fullmatch(heading))):
+        return None
+    return parts[1] or "", int(parts[2]) if parts[2] else _ORDINALS[fold(parts[3])]
+
+
+def is_reading(name: str) -> bool:
+    return not (split_reading(name) or [name, 0])[0]

@@ -1,0 +1,89 @@
+"""The layout: an explicit record of how to read some tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+# What a column can hold, in each kind of table.
+_ANYWHERE = ("nothing", "status", "simulated")
+_JUDGED = (*_ANYWHERE, "rater", "question", "condition", "count", "seconds", "about rater")
+_BY_CASE = ("case", "patient", "visit", "truth", "about case")
+ROLES = {
+    "grades": (*_JUDGED, *_BY_CASE, "grade", "reading"),
+    "comparisons": (*_JUDGED, "left", "right", "choice", "winner", "loser", "tie", "pairing"),
+    "cases": (*_ANYWHERE, *_BY_CASE, "picture"),
+    "raters": (*_ANYWHERE, "rater", "about rater"),
+    "nothing": ("nothing",),
+}
+# What a heading, or the name of a file, can say of every cell under it.
+LABELS = ("case", "rater", "question", "condition", "reading", "grade", "choice", "winner", "loser")
+# As the reading of a table, this numbers the readings in the order of the rows.
+BY_ROW = "rows"
+
+_STRICT = {"extra": "forbid", "coerce_numbers_to_str": True}
+
+
+@dataclass(frozen=True)
+class Column:
+    """Several columns that hold the same are joined into one name, in the order of `part`."""
+
+    __pydantic_config__ = _STRICT
+    column: str
+    heading: str
+    holds: tuple[str, ...]
+    labels: Mapping[str, str] = field(default_factory=dict)
+    part: int = 0
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row that is left out. Its first text shows whether it is still the same row."""
+
+    __pydantic_config__ = _STRICT
+    row: int
+    starts: str
+    why: str = "as the layout says"
+
+
+@dataclass(frozen=True)
+class Table:
+    """`truth` names a rater whose answers are the reference standard."""
+
+    __pydantic_config__ = _STRICT
+    file: str
+    sheet: str = ""
+    holds: Literal["grades", "comparisons", "cases", "raters", "nothing"] = "nothing"
+    why: str = ""
+    header: tuple[int, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    truth: str = ""
+    left_out: tuple[Row, ...] = ()
+    columns: tuple[Column, ...] = ()
+
+    def holding(self, role: str) -> list[Column]:
+        return sorted((c for c in self.columns if role in c.holds), key=lambda c: c.part)
+
+
+@dataclass(frozen=True)
+class Question:
+    """`spellings` give the grade or the side that other texts stand for."""
+
+    __pydantic_config__ = _STRICT
+    name: str
+    answers: Literal["grades", "categories", "measurements", "sides", "chosen cases"]
+    scale: tuple[str, ...] = ()
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    why: str = ""
+
+    @property
+    def paired(self) -> bool:
+        return self.answers in ("sides", "chosen cases")
+
+
+@dataclass(frozen=True)
+class Layout:
+    __pydantic_config__ = _STRICT
+    tables: tuple[Table, ...]
+    questions: tuple[Question, ...] = ()

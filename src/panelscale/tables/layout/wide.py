@@ -1,0 +1,195 @@
+"""Wide tables: whether the rows are cases or raters, and which columns are raters at all."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data.spelling import fold, grade_key
+from panelscale.tables.cells.texts import each
+from panelscale.tables.doubts import Doubt, Rival, offer
+from panelscale.tables.layout.crossing import find_factors, role_by_words
+from panelscale.tables.layout.draft import Draft
+from panelscale.tables.layout.headings import (
+    SYNONYM,
+    UNKNOWN,
+    looks,
+    mostly,
+    name_raters,
+    rank_as,
+    split_reading,
+)
+from panelscale.tables.layout.keys import MOST_GRADES
+
+MOST_COMPARED = 300
+EACH_A_RATER = offer("each column is one rater", layout="cases-in-rows")
+
+_STATISTICS = {"max": "max", "min": "min", "n": "count", "sd": "std", "var": "var"}
+
+
+def choose_wide(draft: Draft, places: list[int]) -> None:
+    """Which of these columns hold grades, and what they stand for."""
+    chosen = bool(draft.of("grade")) or len(places) > MOST_COMPARED
+    places = places if chosen else _without_text(draft, _without_statistics(draft, places))
+    draft.across = "case" if _raters_are_rows(draft, places) else "rater"
+    side = draft.roles.pop("case", None) or draft.roles.pop("rater", [])
+    draft.assign("rater" if draft.across == "case" else "case", *side)
+    if draft.across == "case":
+        for place in side[:1]:
+            draft.leave_out(each(draft.cells[place], lambda t: looks("fact", t), bool), "no grades")
+        # Beside numbered cases, "PGY" is about the raters.
+        forms = [re.sub(r"[0-9]+.*", "0", draft.titles[place]) for place in places]
+        if 3 * max(Counter(forms).values()) > 2 * len(forms):
+            places = [p for p in places if not re.fullmatch(r"\D{3,}", draft.titles[p])] or places
+    elif not (chosen or draft.siblings):
+        places = _choose_raters(draft, places)
+    draft.roles.setdefault("grade", places)
+
+
+def _without_text(draft: Draft, places: list[int]) -> list[int]:
+    """Without the columns of words, where those are the few, or share no word with another."""
+    wordy = {p: {*map(fold, draft.texts(p))} for p in places if not draft.is_graded(p)}
+    wordy = {place: own for place, own in wordy.items() if own and not draft.looks("rater", place)}
+    alone = [p for p in wordy if not any(wordy[p] & wordy[other] for other in wordy if other != p)]
+    if draft.siblings:  # where each rater's categories stand alone
+        return [
+            p for p in places if p not in alone or 2 * len(wordy[p]) <= draft.count(p)
+        ] or places
+    if 2 * len(wordy) <= len(places) and not find_factors([draft.titles[p] for p in places])[1:]:
+        alone = list(wordy)
+    return [p for p in places if p not in alone] if len(places) - len(alone) > 1 else places
+
+
+def _without_statistics(draft: Draft, places: list[int]) -> list[int]:
+    """Max, Min, N, SD and Var are also people's names and initials, so the numbers must tell."""
+
+    def find(names: list[str], lines: np.ndarray) -> np.ndarray:
+        ways = [_STATISTICS.get(re.sub(r"[.:]", "", fold(name))) for name in names]
+        others, found = pd.DataFrame(lines[[not way for way in ways]]), np.zeros(len(ways), bool)
+        for n, way in enumerate(ways if len(others) > 1 else ()):
+            for options in ({"ddof": 0}, {}) if way in ("std", "var") else [{}] * bool(way):
+                found[n] |= (others.agg(way, **options) - lines[n]).abs().max() < 0.051
+        return found
+
+    sizes = draft.values(places).sizes
+    across = find([draft.titles[place] for place in places], sizes.T)
+    draft.set_aside(np.array(places)[across].tolist(), "a summary")
+    for place in draft.of("case", "rater")[: len(sizes) == len(draft.rows)]:
+        draft.leave_out(find(draft.cells[place].tolist(), sizes[:, ~across]), "a summary")
+    return np.array(places)[~across].tolist()
+
+
+def _raters_are_rows(draft: Draft, places: list[int]) -> bool:
+    """Weigh the corner, the names down and across, and the values. Each gives a set of answers."""
+    side, options = draft.of("case", "rater"), draft.options
+    if options.layout not in ("", "cases", "raters") or draft.of("count") or len(side) > 1:
+        return options.layout == "raters-in-rows" or "case" in options.parts
+    if named := {role for role, name in options.columns if (role, name) in draft.heeded} & {
+        "case",
+        "rater",
+    }:
+        return "rater" in named
+    title = draft.titles[side[0]] if side else ""
+    first, _, second = title.replace("/", "\\").partition("\\")
+    corner = {False} if min(rank_as("case", first), rank_as("rater", second)) <= SYNONYM else set()
+    corner |= {True} if draft.of("rater") or rank_as("rater", first) <= SYNONYM else set()
+    corner |= {True} if rank_as("case", second) <= SYNONYM else set()
+    down, titles = draft.names(side[0])[:200] if side else [], [draft.titles[p] for p in places]
+    crossed = {role_by_words(factor) for factor in find_factors(titles[:MOST_COMPARED])}
+    starred = [any(re.fullmatch(r"[0-9]+\*+", name) for name in own) for own in (down, titles)]
+    names = {False} if starred[0] or mostly("case", down) or "rater" in crossed else set()
+    # Down the side, R1 and R2 are as likely radiographs as raters.
+    people = mostly("rater", down) and not down[0][1:].isdigit()
+    names |= {True} if starred[1] or people or mostly("case", titles) else set()
+    if len(corner & names) == 1 or (names == {False} and not corner):
+        return (corner & names or names).pop()
+    for rows, cases, raters in ((False, down, titles), (True, titles, down)) if corner else ():
+        numbered = all(map(str.isdigit, cases)) and not re.search(r"\d", "".join(raters))
+        names |= {rows} if numbered and len(cases) > len(raters) else set()
+    shown = corner | names | _lie_by_values(draft, places[:MOST_COMPARED], len(crossed) > 1)
+    if len(shown) == 1 or (not shown and (rank_as("case", title) < UNKNOWN or draft.siblings)):
+        return shown == {True}
+    raise draft.doubt(
+        f"it is not clear whether the rows are cases or raters. The headings are {draft.quote()}.",
+        offer("the rows are cases", layout="cases-in-rows"),
+        offer("the rows are raters", layout="raters-in-rows"),
+    )
+
+
+def _lie_by_values(draft: Draft, places: list[int], crossed: bool) -> set[bool]:
+    """Whether the raters are rows, if the values show it: the grades of one case agree."""
+    few = [place for place in places if len(draft.texts(place)) <= MOST_GRADES]
+    values = draft.values(few if few[1:] and len(draft.rows) > 2 * MOST_GRADES else places)
+    (height, width), (rows, columns) = values.codes.shape, np.indices(values.codes.shape)
+    down, across = values.agreement(rows.ravel()), values.agreement(columns.ravel())
+    partnered = crossed and (values.kinship > 0.5).any(0).mean() > 0.7
+    if height >= max(5, width) and (partnered or down > max(0.25, 2.5 * across)):
+        return {False}
+    # Columns may also differ because they are different questions.
+    shared = all(np.nanmax(own, initial=0) < MOST_GRADES for own in values.codes.T)
+    clear = across > max(0.25, 2.5 * down) and width >= 5 and not draft.siblings
+    return {True} if clear and (width > height or (shared and across > 0.5)) else set()
+
+
+def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
+    """Of the columns that may be raters, those whose values are of one kind."""
+    titles = [draft.titles[place] for place in places]
+    if len(factors := find_factors(titles)) > 1:  # a heading that crosses none is about the cases
+        shared = np.any([[bool(part) and f.count(part) > 1 for part in f] for f in factors], 0)
+        bare = 2 * factors[-1].count("") >= len(set(factors[0]))
+        return np.array(places)[shared | bare].tolist()
+    if (
+        len(overall := [p for p in places if draft.rank("grade", p) <= SYNONYM])
+        == 1
+        < len(places) - 1
+    ):
+        draft.set_aside(overall, "not the name of a rater")
+        return _choose_raters(draft, [place for place in places if place not in overall])
+    named = np.array(places)[name_raters(titles)].tolist()
+    kinship = pd.DataFrame(draft.values(places).kinship, places, places)
+    keys = {place: {*map(grade_key, draft.texts(place))} for place in places}
+    core = named if named[1:] else [place for place in places if (kinship[place] > 0.3).any()]
+    core = [place for place in core if len(keys[place]) <= MOST_GRADES] or core
+
+    def is_foreign(place: int) -> bool:
+        others = [other for other in core or places if other != place]
+        own = keys[place] - (pool := set().union(*(keys[other] for other in others)))
+        if len(pool) > MOST_GRADES:  # measurements
+            return bool(core) and not (kinship[place][others] > 0.1).any()
+        odd = draft.count(place, (text for text in draft.texts(place) if grade_key(text) in own))
+        flag = keys[place] == {"0", "1"} and "0" in own and len(pool) > 2  # beside grades from 1
+        return len(others) > 1 and (flag or (len(own) > 2 and 2 * odd > draft.count(place)))
+
+    foreign = [p for p in places if keys[p] and p not in named and is_foreign(p)]
+    scaled = all(len(keys[place]) <= MOST_GRADES for place in core) and bool(core)
+    sure = [
+        p
+        for p in foreign
+        if (scaled and len(keys[p]) > MOST_GRADES)
+        or mostly("rater", [draft.titles[n] for n in named])
+    ]
+    places = [place for place in places if place not in sure]
+    if draft.options.layout or draft.options.scales:
+        return places
+    if doubtful := [place for place in foreign if place not in sure]:
+        raise doubt_raters(draft, doubtful, "the values are unlike those of the others")
+    if longer := [
+        p
+        for p in places
+        if re.sub(r"[ _-]+[^\W\d]+$", "", draft.titles[p]) in {*titles} - {draft.titles[p]}
+        and not split_reading(draft.titles[p])
+    ]:
+        raise doubt_raters(draft, longer, "it adds a word to another column's heading")
+    if len(standard := [place for place in places if draft.looks("standard", place)]) == 1:
+        truth = offer("it is the reference standard", column=draft.option("truth", *standard))
+        raise doubt_raters(draft, standard, "that is often a reference standard", truth)
+    return places
+
+
+def doubt_raters(draft: Draft, places: list[int], cause: str, *rivals: Rival) -> Doubt:
+    about, cells = [draft.option("about", p) for p in places], sum(map(draft.count, places))
+    facts = offer("that only describes the cases", cells, column=about)
+    return draft.doubt(
+        f"{draft.quote(places)} may be no rater: {cause}.", *rivals, facts, EACH_A_RATER
+    )

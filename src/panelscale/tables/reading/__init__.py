@@ -1,0 +1,1 @@
+"""Step three: the records that a layout describes, read by fixed rules."""

@@ -1,0 +1,214 @@
+"""From a sheet and its layout to entries."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Flags, Floats, Indices
+from panelscale.data.spelling import fold, grade_key, is_blank, parse_number
+from panelscale.data.wording import count_of
+from panelscale.errors import InputError, list_some
+from panelscale.tables import limits
+from panelscale.tables.cells.sheet import UNCALCULATED, Sheet, letter, place_of
+from panelscale.tables.cells.texts import (
+    Texts,
+    among,
+    coded,
+    constant,
+    distinct,
+    each,
+    groups,
+    join,
+    respell,
+    stack,
+    take,
+    tally,
+)
+from panelscale.tables.layout.record import BY_ROW, LABELS, Column, Table
+from panelscale.tables.reading.entries import Entries
+
+COUNTED = {"counted", "included"}
+STATUSES = {*COUNTED, "warm_up", "undone", "cannot_assess", "excluded"}
+_MELTED_APART = {"nothing", "grade", "count", "about case", "about rater", "status", "simulated"}
+_THOUSANDS = re.compile(r"[0-9]{1,3}[.,][0-9]{3}")
+
+
+def status_of(text: str) -> str:
+    return fold(text).replace("-", "_").replace(" ", "_")
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """The rows of a sheet that count, under a layout that fits it."""
+
+    sheet: Sheet
+    table: Table
+    cells: list[Texts]
+    rows: Indices
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, sheet: Sheet, table: Table) -> Self:
+        _check_fit(sheet, table)
+        body = cls(sheet, table, *sheet.below(table.header, [row.row for row in table.left_out]))
+        for column in table.columns:
+            if "nothing" not in column.holds:
+                refuse_uncalculated(sheet.name, column.heading, body[column])
+        return body._counted() if table.holding("status") else body
+
+    def __getitem__(self, column: Column) -> Texts:
+        return self.cells[place_of(column.column)]
+
+    @property
+    def simulated(self) -> bool:
+        answers = (text for c in self.table.holding("simulated") for text in distinct(self[c]))
+        return any(grade_key(text) in ("yes", "1") for text in answers)
+
+    def entries(self) -> Entries:
+        """An entry for each row, with all that is true of the whole row."""
+        table, size = self.table, len(self.rows)
+        fixed = {"source": self.sheet.name, **table.labels}
+        columns = {role: constant(text, size) for role, text in fixed.items()}
+        for role in {role for column in table.columns for role in column.holds} - _MELTED_APART:
+            columns[role] = join([self[column] for column in table.holding(role)])
+        places = {column.heading: place_of(column.column) for column in table.columns}
+        levels = {h: self.sheet.levels[p] for h, p in places.items() if p in self.sheet.levels}
+        return Entries(columns, self.rows, levels)
+
+    def _counted(self) -> Self:
+        said = self[self.table.holding("status")[0]]
+        status = respell(said, status_of)
+        if (unknown := ~among(status, STATUSES)).any():
+            known = list_some(sorted(STATUSES))
+            fault = "the status '{}' is none of " + known
+            self.entries().refuse(unknown, lambda row: fault.format(said[row]), "Mend it.")
+        counted = among(status, COUNTED)
+        others = [f"{n:,} {s}" for s, n in sorted(tally(status).items()) if s not in COUNTED]
+        note = f"used the {count_of(counted.sum(), 'row')} with status counted"
+        note += f"; left out {list_some(others)}." if others else "."
+        cells = [take(column, counted) for column in self.cells]
+        return replace(self, cells=cells, rows=self.rows[counted], notes=(note,))
+
+
+def refuse_uncalculated(source: str, heading: str, cells: Texts) -> None:
+    if UNCALCULATED in cells.categories:
+        raise InputError(
+            f"{source}: the column '{heading}' holds formulas that were never calculated. Open the "
+            "file in Excel or LibreOffice, let it recalculate, and save it again."
+        )
+
+
+def _check_fit(sheet: Sheet, table: Table) -> None:
+    def misfit(fault: str) -> InputError:
+        return InputError(f"The layout does not fit {sheet.name}: {fault}. Edit one or the other.")
+
+    for row in (*table.header, *(row.row for row in table.left_out)):
+        if not (sheet.columns and 0 < row <= len(sheet.columns[0])):
+            raise misfit(f"there is no row {row}")
+    for left in table.left_out:
+        if (
+            next(filter(None, (column[left.row - 1] for column in sheet.columns)), "")
+            != left.starts
+        ):
+            raise misfit(f"row {left.row} does not start with '{left.starts}'")
+    headings = {letter(place): h for place, h in enumerate(sheet.headings_in(table.header))}
+    for column in table.columns:
+        if fold(headings.pop(column.column, "\0")) != fold(column.heading):
+            raise misfit(f"column {column.column} is not headed '{column.heading}'")
+    for name in headings:
+        if (~among(sheet.columns[place_of(name)], [""]))[max(table.header, default=0) :].any():
+            raise misfit(f"it does not say what column {name} holds")
+
+
+def melt_comparisons(body: Body) -> Entries:
+    """Entries with `left`, `right`, and either a `choice` to interpret or a plain `outcome`."""
+    entries = _melt(body, body.entries(), "count")[0]
+    columns = dict(entries.columns)
+    if "winner" in columns and "loser" in columns:
+        outcomes = {"": "left", "0": "left", "no": "left", "1": "tie", "yes": "tie", "tie": "tie"}
+        outcome = respell(entries["tie"], lambda text: outcomes.get(grade_key(text), ""))
+        if (bad := among(outcome, [""])).any():
+            entries.refuse(bad, lambda e: f"'{entries['tie'][e]}' is not yes or no", "Mend it.")
+        columns |= {
+            "left": columns.pop("winner"),
+            "right": columns.pop("loser"),
+            "outcome": outcome,
+        }
+    elif "choice" in columns and not body.table.holding("choice"):
+        columns["outcome"] = columns.pop("choice")
+    if not ({"left", "right"} <= set(columns) and {"choice", "outcome"} & set(columns)):
+        raise InputError(f"{body.sheet.name} needs left, right and choice, or winner and loser.")
+    return replace(entries, columns=columns)
+
+
+def melt_grades(body: Body) -> Entries:
+    """An entry for each cell of grades. Counts become that many cases, or that many raters."""
+    entries, row = _melt(body, body.entries(), "count")
+    counted, parts = "count" in entries, []
+    if counted:
+        counts = read_counts(entries, step=1).astype(np.int64)
+        limits.check_shape(body.sheet.name, counts.sum(), len(body.table.holding("grade")) + 1)
+        again = np.repeat(np.arange(len(entries)), counts)
+        entries, row = entries.select(again), row[again]
+    answers = body.table.holding("grade")
+    for role in ("case", "rater"):
+        if role not in entries and not any(role in column.labels for column in answers):
+            numbers = np.arange(len(entries))
+            if counted and role == "rater":
+                within = groups(entries["case"], entries["question"], entries["condition"])
+                numbers = pd.Series(within).groupby(within).cumcount().to_numpy()
+                entries = entries.with_columns(anonymous=constant("", len(entries)))
+            names = [str(number + 1) for number in range(numbers.max(initial=0) + 1)]
+            entries = entries.with_columns(**{role: coded(numbers, names)})
+    if "grade" in entries:  # the headings of the counts are grades
+        parts.append(entries)
+    if answers:
+        own = replace(body, cells=[take(cells, row) for cells in body.cells]) if counted else body
+        kept = {r: c for r, c in entries.columns.items() if not (parts and r in ("grade", "rater"))}
+        parts.append(_melt(own, replace(entries, columns=kept), "grade")[0])
+    if not parts:
+        raise InputError(f"{body.sheet.name} holds no grades.")
+    entries = Entries.stack(parts)
+    if body.table.labels.get("reading") == BY_ROW:
+        cell = groups(*(entries[role] for role in ("case", "rater", "question", "condition")))
+        turn = pd.Series(cell).groupby(cell).cumcount().to_numpy()
+        entries = entries.with_columns(
+            reading=coded(turn, [str(n + 1) for n in range(turn.max() + 1)])
+        )
+    elif any("read" not in fold(column.heading) for column in body.table.holding("reading")):
+        entries = entries.with_columns(occasion=constant("", len(entries)))  # not always repeats
+    if body.table.truth:
+        standard: Flags = among(entries["rater"], [body.table.truth])
+        entries = entries.with_columns(standard=coded(standard.astype(np.int8), ["", "yes"]))
+    return entries
+
+
+def _melt(body: Body, entries: Entries, role: str) -> tuple[Entries, Indices]:
+    """The entries once for each column that holds `role`, with its labels; and their old places."""
+    columns = body.table.holding(role)
+    if not columns:
+        return entries, np.arange(len(entries))
+    line, row = np.divmod(np.arange(len(columns) * len(entries)), max(len(entries), 1))
+    entries = entries.select(row) if len(columns) > 1 else entries
+    melted = {role: stack([body[column] for column in columns])}
+    melted["heading"] = coded(line, [column.heading for column in columns])
+    for label in LABELS:
+        if any(names := [column.labels.get(label, "") for column in columns]):
+            own = coded(line, [name or body.table.labels.get(label, "") for name in names])
+            melted[label] = join([entries[label], own]) if body.table.holding(label) else own
+    return entries.with_columns(**melted), row
+
+
+def read_counts(entries: Entries, step: float) -> Floats:
+    def count(text: str) -> float | None:
+        void = is_blank(text) or fold(text) == "x"
+        return 0 if void else None if _THOUSANDS.fullmatch(text) else parse_number(text)
+
+    counts = each(entries["count"], count, np.float64)
+    if (bad := ~((counts >= 0) & (counts <= limits.COUNT) & (counts % step == 0))).any():
+        remedy = f"Give whole numbers from 0 to {limits.COUNT:,}, with no mark between thousands."
+        entries.refuse(bad, lambda entry: f"'{entries['count'][entry]}' is not a count", remedy)
+    return counts
