@@ -25,6 +25,7 @@ from panelscale.store import locks, migrations
 from panelscale.store.backups.restoring import restore
 from panelscale.store.backups.saving import automatic_backups
 from panelscale.store.cases.pictures import example_path, picture_path
+from panelscale.store.database.connection import sqlite
 from panelscale.store.models import Case
 from panelscale.store.rating.people import find_link
 from panelscale.store.results.export import write_exports
@@ -131,3 +132,18 @@ def test_only_postgresql_may_be_used_from_two_computers(tmp_path, database, monk
         refused = main(["study", "status", str(folder)])
     assert bool(refused) == ("two computers" in capsys.readouterr().err) == (database == "sqlite")
     assert main(["study", "status", str(folder)]) == 0
+
+
+@only_on("sqlite")
+def test_an_upgrade_learns_of_sides_set_by_hand_and_parts_files_of_one_name(tmp_path):
+    with zipfile.ZipFile(FIRST / "study.zip") as archive:
+        archive.extractall(folder := tmp_path / "study")
+    with sqlite(folder / "study.sqlite3") as records:
+        records.execute("UPDATE store_case SET source = 'uploaded/IM1', file = 'IM1'")
+        records.execute(
+            "INSERT INTO store_auditentry (at, actor, action, detail)"
+            " VALUES ('2026-01-01', 'organiser', 'side set to left', 'c1, c5. Reason: c0, c2')"
+        )
+    cases = all_records(folder)["Case"]
+    assert [case["code"] for case in cases if case["side_by_hand"]] == ["c1", "c5"]
+    assert len({case["source"] for case in cases}) == len(cases)

@@ -272,3 +272,12 @@ def test_a_zip_from_a_mac_matches_its_table(study, reference_data):
     assert dict(Case.objects.values_list("code", "side")) == dict.fromkeys(
         ["K0", "K1", "K2"], "left"
     )
+
+
+@only_on("sqlite")
+def test_a_table_of_texts_inside_a_zip_is_read(study, tmp_path):
+    with zipfile.ZipFile(tmp_path / "texts.zip", "w") as archive:
+        archive.writestr("texts/all.csv", "case,text\nT1,Pain at rest\n")
+        archive.writestr("__MACOSX/texts/._all.csv", b"\0\5\x16\7")
+    import_cases(study, tmp_path / "texts.zip")
+    assert list(Case.objects.values_list("code", "text")) == [("T1", "Pain at rest")]

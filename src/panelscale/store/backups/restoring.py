@@ -170,7 +170,7 @@ def _gather_pictures(folder: Path, sources: list[Path], restored: Restored) -> N
         _copy(source, folder, [path.relative_to(source).as_posix() for path in examples])
     if lost:
         restored.notes.append(
-            f"The pictures of {list_some(sorted(lost))} are not in this backup or in {folder}. "
+            f"The pictures of {list_some(sorted(lost), len(lost))} are not in this backup or in {folder}. "
             "Restore a backup made by `panelscale study backup` first, and then this one."
         )
 
@@ -203,7 +203,7 @@ def _install(
     files = [path.relative_to(unpacked) for path in unpacked.rglob("*") if path.is_file()]
     rest = {path.as_posix() for path in files if path.parts[0] != layout.PICTURES}
     # The key first: with it, a restore that is interrupted here can be repeated.
-    _copy(unpacked, folder, [layout.SECRET_KEY, *rest - {*_SQLITE_FILES, layout.SCHEMA}])
+    _copy(unpacked, folder, [layout.SECRET_KEY, *sorted(rest - {*_SQLITE_FILES, layout.SCHEMA})])
     for journal in layout.JOURNALS:
         (folder / journal).unlink(missing_ok=True)  # SQLite would replay it into the new file
     _copy(unpacked, folder, [home])

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
@@ -21,7 +21,7 @@ from panelscale.store.cases.pictures import (
 )
 from panelscale.store.cases.table import CaseRow, match_files, read_case_table
 from panelscale.store.files import make_private_folder
-from panelscale.store.models import Phase
+from panelscale.store.models import Phase, random_key
 from panelscale.store.places import require_unsynchronised
 from panelscale.store.study import Study
 from panelscale.tables import decode_text
@@ -46,9 +46,7 @@ def import_cases(
         elif table:
             raise InputError(f"Put the columns of {table} in {source}, beside the texts.")
         else:
-            rows, intake.report.notes = read_case_table(source, needs="text")
-            for row in rows:
-                _take_text(intake, f"row {row.number}", row.text, row)
+            _take_table_of_texts(intake, source)
     return intake.report
 
 
@@ -104,18 +102,22 @@ def _take_files(intake: Intake, source: Path, table: Path | None, tell: Tell) ->
     # Tables and texts are dealt with here; the rest is for the reader of pictures.
     tables = [] if table else [name for name in names if _has_suffix(name, TABLE_SUFFIXES)]
     texts = [name for name in names if _has_suffix(name, (".txt",))]
+    others = set(names) - {*tables, *texts}
+    of_pictures = intake.has_pictures or holds_pictures(source, leave_out)
+    rows: Rows = {}
     if table:
-        rows, report.notes = _match(table, names, source)
-        used = str(table)
-    else:
+        (rows, report.notes), used = _match(table, names, source), str(table)
+    elif of_pictures or texts:
         rows, used = _find_table(intake, source, names, tables)
-    if intake.has_pictures or not texts or holds_pictures(source, leave_out):
+    else:
+        used = ""
+        _open_each(intake, source, tables, lambda _, copy: _take_table_of_texts(intake, copy))
+    if of_pictures or not texts:
         # Among pictures, a .txt file is a read-me or a letter about a patient.
         report.skipped += [(name, "it is a text, and the cases are pictures") for name in texts]
-        _take_pictures(intake, source, set(names) - {*tables, *texts}, rows, tell)
+        _take_pictures(intake, source, others, rows, tell)
     else:
         _take_text_files(intake, source, set(texts), rows)
-        others = set(names) - {*tables, *texts}
         report.skipped += [(name, "it is not a .txt file") for name in sorted(others)]
     if used:
         met = ([each.file for each in files] for files in intake.sightings.values())
@@ -141,23 +143,36 @@ def _match(table: Path, names: list[str], place: Path | str) -> tuple[Rows, list
     return rows, notes + _list(f"{table} lists files that were not found:", absent)
 
 
+def _open_each(
+    intake: Intake, source: Path, tables: list[str], use: Callable[[str, Path], None]
+) -> None:
+    """`use` gets each table's name and a copy of it on the disk. One that it refuses is skipped."""
+    if not tables:
+        return
+    make_private_folder(unread := intake.study.folder / layout.UPLOADS)
+    with tempfile.TemporaryDirectory(dir=unread) as scratch:
+        for name, read in walk(source, _own_files(intake.study)):
+            if name in tables:
+                copy = Path(scratch, random_key() + PurePosixPath(name).suffix)
+                try:
+                    copy.write_bytes(read())
+                    use(name, copy)
+                except InputError as error:
+                    why = str(error).replace(str(copy), name).replace(copy.name, name).rstrip(".")
+                    intake.report.skipped.append((name, f"it cannot be the table of cases. {why}"))
+
+
 def _find_table(
     intake: Intake, source: Path, names: list[str], tables: list[str]
 ) -> tuple[Rows, str]:
     """The rows and the name of the table of cases that lies among the files, if just one does."""
     found, report = {}, intake.report
-    make_private_folder(unread := intake.study.folder / layout.UPLOADS)
-    with tempfile.TemporaryDirectory(dir=unread) as scratch:
-        for name, read in walk(source, _own_files(intake.study)) if tables else ():
-            if name in tables:
-                copy = Path(scratch, f"table{PurePosixPath(name).suffix}")
-                try:
-                    copy.write_bytes(read())
-                    rows, notes = _match(copy, names, source)
-                    found[name] = rows, [note.replace(str(copy), name) for note in notes]
-                except InputError as error:
-                    why = str(error).replace(str(copy), name).replace(copy.name, name).rstrip(".")
-                    report.skipped.append((name, f"it cannot be the table of cases. {why}"))
+
+    def match(name: str, copy: Path) -> None:
+        rows, notes = _match(copy, names, source)
+        found[name] = rows, [note.replace(str(copy), name) for note in notes]
+
+    _open_each(intake, source, tables, match)
     if len(found) != 1:
         why = "it is one of several tables of cases; add the files again, with the right one"
         report.skipped += [(name, why) for name in found]
@@ -190,6 +205,13 @@ def _take_pictures(intake: Intake, source: Path, names: set[str], rows: Rows, te
             intake.report.notes += [f"{name}: {mark}." for mark in marks]
         else:
             intake.report.skipped.append((name, outcome.reason))
+
+
+def _take_table_of_texts(intake: Intake, table: Path) -> None:
+    rows, notes = read_case_table(table, needs="text")
+    intake.report.notes += notes
+    for row in rows:
+        _take_text(intake, f"row {row.number}", row.text, row)
 
 
 def _take_text_files(intake: Intake, source: Path, names: set[str], rows: Rows) -> None:

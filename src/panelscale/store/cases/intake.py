@@ -86,7 +86,7 @@ class Intake:
         """Give each case that was met its file and its row."""
         self.commit()
         cases = self.known.values()
-        before = {case: _correctable(case) for case in cases}
+        before = {case.fingerprint: _correctable(case) for case in cases}
         corrected, overruled = 0, []
         for fingerprint, sightings in self.sightings.items():
             case, is_earlier = self.known[fingerprint], fingerprint in self._earlier
@@ -96,7 +96,8 @@ class Intake:
                 overruled += [case.code] * bool(row.side and row.side != case.side)
         if self.report.added and self.has_pictures:
             self._mark_texts()
-        self._save([case for case in cases if _correctable(case) != before[case]], corrected)
+        changed = [case for case in cases if _correctable(case) != before[case.fingerprint]]
+        self._save(changed, corrected)
         if overruled:
             self.report.notes.append(
                 "The table gives another side than you set under Check pictures for "
@@ -150,9 +151,9 @@ class Intake:
         with self.study.change():
             # In two steps, since two cases may be swapping their ids.
             for case in changed:
-                Case.objects.filter(pk=case.pk).update(code=case.fingerprint)
+                Case.objects.filter(fingerprint=case.fingerprint).update(code=case.fingerprint)
             for case in changed:
-                case.save(update_fields=_CORRECTABLE)
+                Case.objects.filter(fingerprint=case.fingerprint).update(**_correctable(case))
             if corrected:
                 audit("corrected", f"{corrected} cases")
         if corrected:
@@ -164,8 +165,8 @@ def _stem(file: str) -> str:
     return PurePosixPath(file).stem
 
 
-def _correctable(case: Case) -> list[object]:
-    return [getattr(case, name) for name in _CORRECTABLE]
+def _correctable(case: Case) -> dict[str, object]:
+    return {name: getattr(case, name) for name in _CORRECTABLE}
 
 
 def _neutral_codes(fingerprint: str) -> Iterator[str]:

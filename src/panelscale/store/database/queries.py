@@ -1,10 +1,11 @@
-"""The reads that run for every answer and every picture.
+"""The queries that run for every answer and every picture.
 
 They are SQL because the ORM takes ten times as long to build them as the database to run them,
 which would leave a server time for 70 answers a second where it needs 200.
 """
 
 from django.db import connections, router
+from django.utils import timezone
 
 from panelscale.store.models import Item, Link, Phase, ProtocolVersion, State
 
@@ -20,10 +21,10 @@ _SHOWABLE = """
 _SHOWN = "item.key, position, question, planned, one.text, other.text"
 
 
-def _rows(statement: str, *values: int | str) -> list[tuple]:
+def _rows(statement: str, *values: int | str | None) -> list[tuple]:
     with connections[router.db_for_read(Item)].cursor() as cursor:
         cursor.execute(statement, values)
-        return cursor.fetchall()
+        return cursor.fetchall() if cursor.description else []
 
 
 def read_state() -> State:
@@ -51,6 +52,15 @@ def items_ahead(rater: int, count: int) -> list[tuple[int, bool, dict]]:
         *(rater, Item.Stage.WAITING, count),
     )
     return [(pk, issued, dict(zip(SHOWN, shown, strict=True))) for pk, issued, *shown in rows]
+
+
+def mark_issued(item: int) -> None:
+    now = connections[router.db_for_write(Item)].ops.adapt_datetimefield_value(timezone.now())
+    _rows("UPDATE store_item SET issued_at = %s WHERE id = %s", now, item)
+
+
+def mark_answered(item: int) -> None:
+    _rows("UPDATE store_item SET stage = %s WHERE id = %s", Item.Stage.ANSWERED, item)
 
 
 def shown_item(rater: int, item: int) -> dict | None:

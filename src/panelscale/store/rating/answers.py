@@ -84,7 +84,7 @@ class Sitting:
         Answer.objects.create(
             key=sent.key, item_id=item.pk, value=sent.value, reason=sent.reason, seconds=seconds
         )
-        Item.objects.filter(pk=item.pk).update(stage=Item.Stage.ANSWERED)
+        queries.mark_answered(item.pk)
 
     def undo(self, key: str) -> None:
         if self._answers().filter(key=key, undone=True).exists():

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from django.db.models import Q
-from django.utils import timezone
 
 from panelscale.data.names import natural_key
 from panelscale.design import schedule
 from panelscale.errors import InputError
-from panelscale.store.database.queries import items_ahead
+from panelscale.store.database.queries import items_ahead, mark_issued
 from panelscale.store.models import Assignment, Case, Item, Rater, Stop
 from panelscale.store.protocol.schema import Protocol, Question
 
@@ -80,6 +79,7 @@ def plan_items(question: Question, cases: int, turn: int, seed: int) -> list[sch
 def issue_items(rater_id: int) -> list[dict]:
     """The rater's next items. The first issue of each starts the clock that bounds its time."""
     rows = items_ahead(rater_id, ITEMS_AHEAD)
-    if fresh := [pk for pk, issued, _ in rows if not issued]:
-        Item.objects.filter(pk__in=fresh).update(issued_at=timezone.now())
+    for pk, issued, _ in rows:
+        if not issued:
+            mark_issued(pk)
     return [shown for _, _, shown in rows]

@@ -1,6 +1,7 @@
 """A study's records as tidy tables, with neutral codes and a status for every stored answer."""
 
 from codecs import BOM_UTF8
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -71,6 +72,11 @@ def _refuse_to_overwrite(path: Path) -> None:
         and path.read_bytes().removeprefix(BOM_UTF8).startswith(ours)
     ):
         raise InputError(f"{path} is not an earlier export. Choose another folder for --out.")
+    try:
+        with suppress(FileNotFoundError):
+            path.open("r+b").close()
+    except PermissionError:
+        raise InputError(f"{path} is open in another program, such as Excel. Close it.") from None
 
 
 def write_exports(study: Study, out: Path) -> dict[str, int]:
