@@ -26,14 +26,15 @@ from tests.studies import (
     write_protocol,
 )
 
-# The demo, with the Ctrl-C that a pipe cannot carry to it.
+# The demo, which gets its Ctrl-C once there is a file called stop.
 DEMO = """
-import signal, sys, threading
+import os, signal, sys, threading, time
 from panelscale.cli.app import main
 def interrupt():
-    sys.stdin.read(1)
+    while not os.path.exists("stop"):
+        time.sleep(0.1)
     signal.raise_signal(signal.SIGINT)
-threading.Thread(target=interrupt).start()
+threading.Thread(target=interrupt, daemon=True).start()
 sys.exit(main(["demo", "--no-browser"]))
 """
 
@@ -106,13 +107,14 @@ def mask_with_files_held_open(folder, organiser):
 def demo():
     (temporary := Path("temporary")).mkdir()
     environment = os.environ | {"TMPDIR": str(temporary.resolve())}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    pipes = {"stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", DEMO], env=environment, **pipes) as process:
         try:
             rater = Client(process.stdout.readline().split()[-1])
             assert rater.answer(rater.items()[0], "", reason="A test")[0] == 200
             assert list(temporary.iterdir())
-            process.communicate("\n", timeout=120)
+            Path("stop").touch()
+            process.wait(120)
         finally:
             process.kill()
     assert not list(temporary.rglob("*"))
