@@ -135,3 +135,10 @@ def test_a_kill_at_any_step_leaves_one_runs_results(tmp_path, monkeypatch, way):
         if not killed:
             break
     assert steps > 10
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_a_private_folder_stays_private(tmp_path):
+    save_results(folder := tmp_path / "results", "analyze", OLD, {}, private=True)
+    save(folder, NEW)
+    assert folder.stat().st_mode & 0o777 == 0o700

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from shutil import copytree, rmtree
+from shutil import copystat, copytree, rmtree
 from typing import TypeVar
 
 Outcome = TypeVar("Outcome")
-_AT_FDCWD, _EXCHANGE = -100, 2
+_AT_FDCWD, _EXCHANGE, _ACCESS_LIST = -100, 2, 4
 
 
 def change_at_once(folder: Path, change: Callable[[Path], Outcome]) -> Outcome:
@@ -25,7 +25,8 @@ def change_at_once(folder: Path, change: Callable[[Path], Outcome]) -> Outcome:
     rmtree(twin, ignore_errors=True)
     try:
         try:
-            copytree(folder, twin, symlinks=True, copy_function=os.link)
+            _make_alike(twin, folder)
+            copytree(folder, twin, symlinks=True, copy_function=os.link, dirs_exist_ok=True)
         except OSError:  # no room for a twin, or a disk without hard links
             return change(folder)
         outcome = change(twin)
@@ -50,6 +51,21 @@ def _is_only_for_results(folder: Path) -> bool:
     inside = {path.name for path in folder.iterdir() if path.is_dir()} - {"figures"}
     in_use = Path.cwd().resolve().is_relative_to(folder)
     return not in_use and all(name.startswith(".unfinished-") for name in inside)
+
+
+def _make_alike(twin: Path, folder: Path) -> None:
+    """With the folder's own rules on who may read it, as it may hold patients' pictures."""
+    status = folder.stat()
+    twin.mkdir(status.st_mode & 0o777)
+    if sys.platform == "win32":
+        windows, size = ctypes.windll.advapi32, ctypes.c_ulong(2**16)
+        rules = ctypes.create_string_buffer(size.value)
+        read = windows.GetFileSecurityW(str(folder), _ACCESS_LIST, rules, size, ctypes.byref(size))
+        if not (read and windows.SetFileSecurityW(str(twin), _ACCESS_LIST, rules)):
+            raise ctypes.WinError()
+    else:
+        os.chown(twin, status.st_uid, status.st_gid)
+        copystat(folder, twin)
 
 
 def _aside(folder: Path) -> Path:

@@ -12,6 +12,8 @@ from panelscale.store.files import HeldOpen, write_private
 from panelscale.store.models import Case
 from panelscale.tables import format_csv
 
+_BEHIND = f"{layout.LOCKS}/key-is-behind"
+
 
 def name_apart(files: Sequence[tuple[str, str]]) -> list[str]:
     """For each source and file, a path with as much of the source as tells it from the others."""
@@ -33,12 +35,17 @@ def format_key() -> bytes:
 
 
 def write_key(folder: Path) -> bool:
-    """False if it is out of date, but open in another program. The study's records come first."""
-    path, key = folder / layout.CASE_KEY, format_key()
+    """False if it is open in another program. `catch_up_key` then writes it later."""
+    (folder / _BEHIND).parent.mkdir(mode=0o700, exist_ok=True)
+    (folder / _BEHIND).touch(mode=0o600)
     try:
-        is_behind = key != path.read_bytes() if path.exists() else Case.objects.exists()
-        if is_behind:
-            write_private(path, key)
-    except (HeldOpen, PermissionError):
+        write_private(folder / layout.CASE_KEY, format_key())
+    except HeldOpen:
         return False
+    (folder / _BEHIND).unlink()
     return True
+
+
+def catch_up_key(folder: Path) -> None:
+    if (folder / _BEHIND).exists():
+        write_key(folder)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from unicodedata import normalize
 
+from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 from panelscale.tables import read_cells
 
@@ -77,7 +77,7 @@ def read_case_table(path: Path, needs: str) -> tuple[list[CaseRow], list[str]]:
     first_row: dict[str, int] = {}
     for number, row in cells.to_dict("index").items():
         file, case, side, text = (row.get(name, "") for name in columns.values())
-        if side.casefold() not in SIDES:
+        if fold(side) not in SIDES:
             raise InputError(f"{path}, row {number}: the side is '{side}'. Write left or right.")
         if case and first_row.setdefault(case, number) != number:
             raise InputError(
@@ -85,7 +85,7 @@ def read_case_table(path: Path, needs: str) -> tuple[list[CaseRow], list[str]]:
                 "Give each picture or text an id of its own."
             )
         details = {name: cell for name, cell in row.items() if name not in private}
-        rows.append(CaseRow(number, file, case, SIDES[side.casefold()], text, details))
+        rows.append(CaseRow(number, file, case, SIDES[fold(side)], text, details))
     return rows, notes
 
 
@@ -96,16 +96,11 @@ def _identifies(heading: object) -> bool:
 def _repeats(column: Iterable[str], files: Iterable[str]) -> bool:
     """Whether each filled cell names its row's file again, in another folder or format."""
     stems = [
-        {PureWindowsPath(_fold(name)).stem for name in (cell, file)}
+        {PureWindowsPath(fold(name)).stem for name in (cell, file)}
         for cell, file in zip(column, files, strict=True)
         if cell
     ]
     return {len(both) for both in stems} == {1}
-
-
-def _fold(name: str) -> str:
-    """A Mac may spell ü in a file's name as u and a mark, and a spreadsheet as one letter."""
-    return normalize("NFC", name).casefold()
 
 
 def match_files(
@@ -114,15 +109,15 @@ def match_files(
     """Each file's row. A row may give the file's path, or as much of its end as is unique."""
     whole, endings = defaultdict(list), defaultdict(list)
     for name in names:
-        path = PurePosixPath(_fold(name))
+        path = PurePosixPath(fold(name))
         whole[str(path)].append(name)
         tails = {"/".join(path.parts[start:]) for start in range(len(path.parts))}
         for ending in tails | {tail.removesuffix(path.suffix) for tail in tails}:
             endings[ending].append(name)
-    folder = _fold(Path(source).resolve().name)
+    folder = fold(Path(source).resolve().name)
     matched: dict[str, CaseRow] = {}
     for row in rows:
-        cell = str(PurePosixPath(_fold(row.file.replace("\\", "/"))))
+        cell = str(PurePosixPath(fold(row.file.replace("\\", "/"))))
         inside_source = f"/{cell}".rpartition(f"/{folder}/")[2]
         found = whole.get(cell) or endings.get(cell) or whole.get(inside_source, [])
         if len(found) > 1:

@@ -4,7 +4,7 @@ from django.db.models import Q
 
 from panelscale.errors import InputError
 from panelscale.store import layout
-from panelscale.store.cases.key import write_key
+from panelscale.store.cases.key import catch_up_key
 from panelscale.store.cases.pictures import mirror_left_sides, remove_leftovers, save_examples
 from panelscale.store.models import Case, Phase, ProtocolVersion, Rater
 from panelscale.store.protocol.schema import Protocol, parse_protocol, read_protocol_text
@@ -26,7 +26,7 @@ def open_to_raters(study: Study, images_checked: bool = False) -> None:
         remove_leftovers(study)
         save_examples(study, protocol.questions)
         mirror_left_sides(study)
-        write_key(study.folder)
+        catch_up_key(study.folder)
         with study.change() as state:
             if read_protocol_text(study.folder) != text:
                 raise InputError("The questions were changed just now. Look, and open it again.")

@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from panelscale.errors import InputError
 from panelscale.store.backups.saving import back_up_changes
-from panelscale.store.cases.key import write_key
+from panelscale.store.cases.key import catch_up_key
 from panelscale.store.cases.pictures import remove_strays
 from panelscale.store.results.kept import remove_void_results
 from panelscale.store.study import Study
@@ -41,7 +41,7 @@ def _look(study: Study, patience: float) -> None:
         with suppress(Timeout), study.lock("pictures").acquire(blocking=False), study.connected():
             remove_strays(study)
             remove_void_results(study)
-            write_key(study.folder)
+            catch_up_key(study.folder)
         back_up_changes(study, patience)
     except (OSError, Error, InputError) as error:
         logging.getLogger(__name__).error("The automatic backup failed: %s", error)

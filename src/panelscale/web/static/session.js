@@ -7,7 +7,8 @@ import * as outbox from "./outbox.js";
 const PACE_SAMPLE = 30;
 const UNDO_DEPTH = 10;
 const ASK_AGAIN_MS = 5000;
-const CHECKING_MS = 2000;
+// How long a new screen waits for a server that is already known to be out of reach.
+const OUTAGE_WAIT_MS = 1000;
 
 export class Session {
   /** "draft", "open" or "closed", as the server last said. */
@@ -25,13 +26,14 @@ export class Session {
   shut = null;
   /** Why each answer or undoing that the server refused was not saved. */
   refusals = [];
-  /** Set while a new screen must wait to hear whether its pictures still stand. Not in an outage. */
-  checking = null;
+  /** Set while a new screen must wait to hear whether its pictures still stand. */
+  checking = false;
 
   #issued = [];
   #undone = new Map();
   #waiting = outbox.waiting();
   #stale = true;
+  #patience;
   #wake = () => {};
 
   constructor(onChange) {
@@ -60,7 +62,7 @@ export class Session {
   }
 
   undo() {
-    if (!this.given.length) return;
+    if (!this.given.length || this.phase !== "open" || this.shut) return;
     const { key, item } = this.given.pop();
     this.#undone.set(item.key, item);
     this.#queue({ path: "undo", item: item.key, body: { undo: key } });
@@ -74,15 +76,16 @@ export class Session {
 
   /** Hold the next screen back until the server has been heard, or has failed to reply. */
   check() {
-    clearTimeout(this.checking);
-    this.checking = setTimeout(() => this.#checked(), CHECKING_MS);
+    this.checking = true;
+    clearTimeout(this.#patience);
+    if (this.trouble) this.#patience = setTimeout(() => this.#checked(), OUTAGE_WAIT_MS);
     this.#wake();
     this.onChange();
   }
 
   #checked() {
-    clearTimeout(this.checking);
-    this.checking = null;
+    clearTimeout(this.#patience);
+    this.checking = false;
     this.onChange();
   }
 
