@@ -169,8 +169,9 @@ def _gather_pictures(folder: Path, sources: list[Path], restored: Restored) -> N
         examples = (source / layout.PICTURES).glob("example-*")
         _copy(source, folder, [path.relative_to(source).as_posix() for path in examples])
     if lost:
+        codes = list_some(sorted(lost), len(lost))
         restored.notes.append(
-            f"The pictures of {list_some(sorted(lost), len(lost))} are not in this backup or in {folder}. "
+            f"The pictures of {codes} are not in this backup or in {folder}. "
             "Restore a backup made by `panelscale study backup` first, and then this one."
         )
 
