@@ -13,7 +13,7 @@ import pandas as pd
 
 import panelscale as ps
 from benchmarks.measure import state
-from panelscale.grades.checks import FALSE_ALARMS
+from panelscale.grades.oddities import FALSE_ALARMS
 from panelscale.simulation import simulate_grades
 
 STUDIES = 100
@@ -30,7 +30,7 @@ DESIGNS = {
 
 
 def check(grades):
-    return ps.fit_grades(grades, chains=1, warmup=200, draws=500).checks
+    return ps.fit_grades(grades, chains=1, warmup=200, draws=500).oddities
 
 
 def false_alarms(name, design):

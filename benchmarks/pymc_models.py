@@ -5,7 +5,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 
-def graded_model(grades) -> pm.Model:
+def graded_model(grades, robust=True) -> pm.Model:
     """The pooled prior, non-centred, with one Φ difference a grade."""
     raters, levels = len(grades.raters), len(grades.scale)
     with pm.Model() as model:
@@ -22,14 +22,21 @@ def graded_model(grades) -> pm.Model:
         middle = effects("middle", 0, 1.5)[:, None]
         threshold = pm.Deterministic("threshold", steps - steps.mean(1, keepdims=True) + middle)
 
-        far = pt.full((raters, 1), 100.0)
+        far = pt.full((raters, 1), 1e4)
         cuts = pt.concatenate([-far, slope[:, None] * threshold, far], axis=1).ravel()
         place = grades.rater * (levels + 1) + grades.grade
         mean = slope[grades.rater] * severity[grades.case]
         low, high = cuts[place] - mean, cuts[place + 1] - mean
+        if robust:
+            z = pm.Normal("ambiguity_z", shape=len(grades.cases))
+            clarity = pt.exp(-pm.HalfNormal("ambiguity_sd", 0.5) * z)[grades.case]
+            low, high = low * clarity, high * clarity
         # Take the difference in the nearer tail, where it does not cancel.
         side = pt.switch(low + high > 0, 0.5**0.5, -(0.5**0.5))
         chance = 0.5 * pt.sign(side) * (pt.erfc(side * low) - pt.erfc(side * high))
+        if robust:
+            slip = pm.Beta("slip", 1, 99)
+            chance = (1 - slip) * chance + slip / levels
         pm.Potential("grades", pt.log(chance).sum())
     return model
 

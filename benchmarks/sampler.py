@@ -12,9 +12,9 @@ import numpy as np
 import nutpie
 
 import panelscale as ps
-from benchmarks.calibration import joint_study
 from benchmarks.measure import state
 from benchmarks.pymc_models import graded_model, joint_model
+from tests.calibration import joint_study
 
 # Cases, raters and grades; then chains, warm-up and draws.
 SIZES = [
@@ -51,10 +51,10 @@ def theirs(model, chains, warmup, draws):
     )
 
 
-def compare(name, fit, model, lengths):
+def compare(name, fit, model, lengths, target=50):
     our_rate, their_rate = ours(fit, *lengths), theirs(model, *lengths)
     print(f"{name}: {our_rate:,.0f} effective draws a second, nutpie {their_rate:,.1f}")
-    state(f"{name}: times nutpie", our_rate / their_rate, at_least=25)
+    state(f"{name}: times nutpie", our_rate / their_rate, at_least=target)
 
 
 def main():
@@ -63,7 +63,12 @@ def main():
         if cases == 20:
             grades = ps.load_example("hip").grades["hip"].separate_repeats()
         name = f"{cases:,} × {raters}"
-        compare(f"grades, {name}", partial(ps.fit_grades, grades), graded_model(grades), lengths)
+        for model, target in ("robust", 50), ("plain", 70):
+            fit, peer = (
+                partial(ps.fit_grades, grades, model=model),
+                graded_model(grades, model == "robust"),
+            )
+            compare(f"{model}, {name}", fit, peer, lengths, target)
         grades, pairs, _ = joint_study(0, cases, graders=raters, per_case=32 if cases > 20 else 12)
         model = joint_model(grades, pairs)
         compare(f"joint, {name}", partial(ps.fit_joint, grades, pairs), model, lengths)

@@ -1,22 +1,35 @@
 """Checks that every model for the sampler must pass."""
 
+import numba
 import numpy as np
 import pytest
 
 from panelscale.inference.diagnostics import diagnose_draws
 
 
-def assert_gradient_matches_differences(model, density):
-    position = model.start + model.spread * np.random.default_rng(0).normal(size=len(model.start))
-    gradient, unvalued, spare = np.zeros((3, len(position)))
-    density(model.arrays, position, gradient, True)
-    density(model.arrays, position, unvalued, False)
+@numba.njit
+def _call(density, terms, position, gradient, with_value):
+    return density(terms, position, gradient, with_value)
+
+
+def log_density(model, position, gradient=None, with_value=True):
+    gradient = np.zeros(len(position)) if gradient is None else gradient
+    return _call(model.compile().density, model.terms, position, gradient, with_value)
+
+
+def somewhere(model):
+    return model.start + model.spread * np.random.default_rng(0).normal(size=len(model.start))
+
+
+def assert_gradient_matches_differences(model, within=1e-4):
+    position, (gradient, unvalued) = somewhere(model), np.zeros((2, len(model.start)))
+    log_density(model, position, gradient)
+    log_density(model, position, unvalued, False)
     differences = [
-        density(model.arrays, position + step, spare, True)
-        - density(model.arrays, position - step, spare, True)
+        log_density(model, position + step) - log_density(model, position - step)
         for step in 1e-4 * np.eye(len(position))
     ]
-    assert gradient == pytest.approx(np.array(differences) / 2e-4, rel=1e-4, abs=1e-4)
+    assert gradient == pytest.approx(np.array(differences) / 2e-4, rel=1e-4, abs=within)
     assert unvalued == pytest.approx(gradient)
 
 

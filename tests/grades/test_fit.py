@@ -29,6 +29,7 @@ def test_the_table_of_cases_follows_the_draws(study):
     assert cases.columns.tolist() == [
         *["severity", "sd", "low", "high", "rank", "n", "flags"],
         *["grade", "p_1", "p_2", "p_3", "p_4"],
+        *["votes_1", "votes_2", "votes_3", "votes_4", "ambiguity"],
     ]
     assert cases["severity"].tolist() == pytest.approx(fit.draws["severity"].mean(axis=(0, 1))[:-1])
     assert cases.loc[cases["severity"].idxmax(), "rank"] == 1
@@ -73,13 +74,15 @@ def test_raters_are_recovered(study):
 def test_reliability_is_the_squared_correlation_with_the_truth(study):
     fit, truth = study
     squared = fit.severity["severity"].corr(truth.severity) ** 2
-    assert GradeResults(fit, None).reliability == pytest.approx(squared, abs=0.025)
+    assert fit.reliability == pytest.approx(squared, abs=0.025)
 
 
 def test_decisions_are_honest_about_the_truth(study):
     fit, truth = study
     decision, grades = fit.decide("3"), fit.grades
-    line = np.average(truth.threshold[:, 1], weights=truth.raters["slope"] ** 2)
+    line = np.quantile(
+        truth.threshold[:, 1], 0.5, weights=truth.raters["slope"] ** 2, method="inverted_cdf"
+    )
     over = truth.severity > line
     wrong = (grades.grade >= 2) != over.to_numpy()[grades.case]
     assert decision.changed["expected"] == pytest.approx(wrong.mean(), abs=0.015)
@@ -158,6 +161,7 @@ def test_the_predictive_check_notices_counts_that_the_model_would_not_give(study
     [
         ({"decision_at": "9"}, "'9' is not a grade"),
         ({"decision_at": "1"}, "cannot be a decision line"),
+        ({"model": "sturdy"}, "'robust' or 'plain'"),
         ({"repeats": "twice"}, "'shared' or 'separate'"),
     ],
 )

@@ -3,62 +3,31 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import ndtr
 
 import panelscale as ps
-from benchmarks.calibration import grade_coverage, rank_for_grades, uniformity
-from panelscale.grades import likelihood, posterior
-from panelscale.grades.marginal_model import build_marginal_model, marginal_density
-from panelscale.grades.model import build_model, graded_density
-from panelscale.grades.posterior import sample_posterior
-from tests.densities import assert_gradient_matches_differences, moments, quantities
+from panelscale.grades.model import building
+from panelscale.grades.posterior import sample_grades
+from tests.calibration import grade_coverage, rank_for_grades, uniformity
+from tests.densities import moments, quantities
 
-
-@pytest.mark.parametrize("prior", ["pooled", "paper"])
-@pytest.mark.parametrize("design", [{"grades": 2}, {"grades": 5, "repeats": 0.4, "per_case": 3}])
-@pytest.mark.parametrize(
-    ("build", "density"), [(build_model, graded_density), (build_marginal_model, marginal_density)]
-)
-def test_gradients(prior, design, build, density):
-    grades, _ = ps.simulate_grades(12, 4, **design)
-    assert_gradient_matches_differences(build(grades, prior), density)
-
-
-def log_likelihood(grades, severity, slope, cuts):
-    gradient, raters = np.zeros(len(severity)), np.vstack([slope, cuts.T]).copy()
-    arrays = likelihood.arrange(grades)
-    value, _ = likelihood.log_likelihood(
-        arrays, severity, 0, 0.3, raters, gradient, 0 * raters, True
-    )
-    return value, gradient
-
-
-def test_the_likelihood_equals_its_formula():
-    grades, truth = ps.simulate_grades(30, 5, per_case=3)
-    severity, slope = truth.severity.to_numpy().copy(), truth.raters["slope"].to_numpy()
-    cuts = slope[:, None] * truth.threshold
-    edges = np.pad(cuts, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))[grades.rater]
-    chances = np.diff(ndtr(edges - (slope[grades.rater] * severity[grades.case])[:, None]))
-    expected = np.log(chances[np.arange(len(grades)), grades.grade]).sum()
-    assert log_likelihood(grades, severity, slope, cuts)[0] == pytest.approx(expected, rel=1e-7)
-
-
-def test_a_wild_grade_has_a_finite_density_that_pulls_back():
-    grades = ps.Grades.build("q", ps.Scale(("1", "2")), ["a"], ["A"], [0])
-    value, gradient = log_likelihood(grades, np.array([50.0]), np.array([2.0]), np.zeros((1, 1)))
-    assert value == pytest.approx(-5005.5, abs=0.1)
-    assert gradient[0] == pytest.approx(-200, abs=0.1)
+SINGLES = {
+    "repeat_correlation": "repeat_correlation",
+    "ambiguity_sd": "ambiguity_sd",
+    "slip": "slip_rate",
+}
 
 
 @pytest.mark.parametrize(
-    ("name", "prior"),
-    [(name, "pooled") for name in ("hip", "hip_as20", "carcinoma", "anaesthesia")]
-    + [("hip_as20", "paper")],
+    ("name", "kind"),
+    [(name, "plain") for name in ("hip", "hip_as20", "carcinoma", "anaesthesia")]
+    + [("hip_as20", "paper"), ("hip_as20", "robust"), ("carcinoma", "robust")],
 )
-def test_means_and_sds_agree_with_stan(reference_data, name, prior):
+def test_means_and_sds_agree_with_stan(reference_data, name, kind):
     folder = reference_data / "data/grades"
     grades = ps.read_grades(folder / f"{name}.csv")
-    fit = ps.fit_grades(grades, prior, "separate" if name == "hip_as20" else "shared", draws=5000)
+    options = {"paper": {"prior": "paper"}, "plain": {"model": "plain"}, "robust": {}}[kind]
+    repeats = "separate" if name == "hip_as20" else "shared"
+    fit = ps.fit_grades(grades, repeats=repeats, draws=5000, **options)
     cuts = range(1, len(grades.scale))
     names = [
         *(("severity", case) for case in fit.grades.cases),
@@ -66,13 +35,15 @@ def test_means_and_sds_agree_with_stan(reference_data, name, prior):
         *(("threshold", f"{rater}:{cut}") for rater in grades.raters for cut in cuts),
     ]
     draws = quantities(fit.draws)
-    if "repeat_correlation" in fit.draws:
-        names.append(("repeat_correlation", ""))
-        draws = np.dstack([draws, fit.draws["repeat_correlation"]])
-    file = folder / f"{name}{'.paper' * (prior == 'paper')}.stan.csv"
+    for ours in SINGLES.keys() & fit.draws.keys():
+        names.append((SINGLES[ours], ""))
+        draws = np.dstack([draws, fit.draws[ours]])
+    file = folder / f"{name}{f'.{kind}' * (kind != 'plain')}.stan.csv"
     stan = pd.read_csv(file, dtype={"name": str}, keep_default_na=False, index_col=[0, 1])
     assert len(stan) == len(names)
     stan = stan.loc[names]
+    # The file has four decimals.
+    stan["mcse"] = stan["mcse"].clip(5e-5)
 
     mean, sd, mean_error, sd_error = moments(draws)
     assert (abs(mean - stan["mean"]) < 4 * np.hypot(mean_error, stan["mcse"])).all()
@@ -88,8 +59,9 @@ def test_every_ordinal_reference_set_converges(reference_data):
         if not file.name.endswith((".stan.csv", "_truth.csv", "fleiss.csv"))
     ] + [reference_data / "data/grades/shrout_fleiss.csv"]
     assert len(files) >= 10
-    for file in files:
-        assert sample_posterior(ps.read_grades(file)).diagnostics.converged, file.name
+    # The crowd's slow fit is checked with its grades, in test_cutpoints.py.
+    for file in (file for file in files if file.name != "web.csv"):
+        assert ps.fit_grades(ps.read_grades(file)).converged, file.name
 
 
 @pytest.mark.parametrize(
@@ -104,10 +76,11 @@ def test_every_ordinal_reference_set_converges(reference_data):
         (20, 3, {"repeats": 1, "repeat_correlation": 1}),
         (40, 6, {"lapses": 1.0}),
         (150, 60, {"per_case": 3}),
+        (1000, 2, {"repeats": 0.05}),
     ],
 )
 def test_awkward_designs_converge(cases, raters, design):
-    assert sample_posterior(ps.simulate_grades(cases, raters, **design)[0]).diagnostics.converged
+    assert sample_grades(ps.simulate_grades(cases, raters, **design)[0])[1].converged
 
 
 def test_the_papers_prior_says_when_the_data_cannot_hold_it():
@@ -117,11 +90,17 @@ def test_the_papers_prior_says_when_the_data_cannot_hold_it():
 
 
 def test_integrating_severities_out_changes_no_result(monkeypatch):
-    grades, _ = ps.simulate_grades(25, 4, repeats=0.3, slope=1.5)
+    grades, _ = ps.simulate_grades(25, 2, repeats=0.3, slope=1.5, ambiguity=0.5)
     grades = replace(grades, cases=(*grades.cases, "unseen"))
-    mean, sd, mean_error, sd_error = moments(quantities(sample_posterior(grades).draws))
-    monkeypatch.setattr(posterior, "SMALL_PANEL", 0)
-    full = moments(quantities(sample_posterior(grades).draws))
+
+    def summarise():
+        draws = sample_grades(grades)[0]
+        singles = [draws[name][..., None] for name in SINGLES]
+        return moments(np.dstack([quantities(draws), np.log(draws["ambiguity"]), *singles]))
+
+    mean, sd, mean_error, sd_error = summarise()
+    monkeypatch.setattr(building, "SMALL_PANEL", 0)
+    full = summarise()
     assert (abs(mean - full[0]) < 4 * np.hypot(mean_error, full[2])).all()
     assert (abs(sd - full[1]) < 4 * np.hypot(sd_error, full[3])).all()
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from panelscale import InputError, Scale
-from panelscale.grades.calibrated import Panel
-from panelscale.grades.decision import cost_of_merging
+from panelscale.grades.merging import cost_of_merging
+from panelscale.grades.panel import Panel
 from panelscale.grades.rescoring import LeftOut, place, rescore_panels
 
 SLOPE = np.array([2.0, 1.0, 3.0])
@@ -14,17 +14,20 @@ CUTS = np.array([-0.61, 0.43])
 PANEL = Panel(Scale(("I", "II", "III")), ("A", "B", "C"), SLOPE[None], THRESHOLD[None], CUTS[None])
 
 
-@pytest.fixture(scope="module")
-def population():
-    severity, *noise = np.random.default_rng(0).standard_normal((4, 1_000_000))
-    grades = [np.searchsorted(THRESHOLD[j], severity + noise[j] / SLOPE[j]) for j in range(3)]
-    return severity, np.array(grades)
+@pytest.fixture(scope="module", params=[(0.0, 0.0), (0.7, 0.03)], ids=["plain", "robust"])
+def population(request):
+    (ambiguity_sd, slip), random = request.param, np.random.default_rng(0)
+    severity, z, *noise = random.standard_normal((5, 1_000_000))
+    seen = severity + np.exp(ambiguity_sd * z) * noise / SLOPE[:, None]
+    grades = (seen[..., None] > THRESHOLD[:, None]).sum(axis=2)
+    grades = np.where(random.random(seen.shape) < slip, random.integers(3, size=seen.shape), grades)
+    return severity, grades, replace(PANEL, ambiguity_sd=[ambiguity_sd], slip=[slip])
 
 
 def test_a_placement_describes_the_cases_that_get_those_grades(population):
-    severity, grades = population
+    severity, grades, panel = population
     alike = severity[(grades[0] == 1) & (grades[2] == 2)]
-    placed = place(PANEL, {"A": "II", "C": "III"})
+    placed = place(panel, {"A": "II", "C": "III"})
     assert [placed.severity, placed.sd] == pytest.approx([alike.mean(), alike.std()], abs=0.005)
     assert [placed.low, placed.high] == pytest.approx(np.quantile(alike, [0.025, 0.975]), abs=0.015)
     shares = np.bincount(np.searchsorted(CUTS, alike)) / len(alike)
@@ -32,7 +35,7 @@ def test_a_placement_describes_the_cases_that_get_those_grades(population):
 
 
 def test_the_cost_of_merging_matches_a_census(population):
-    severity, grades = population
+    severity, grades, panel = population
     over = severity > CUTS[1]
 
     def losses(answers):
@@ -44,7 +47,7 @@ def test_the_cost_of_merging_matches_a_census(population):
         return np.mean((verdict > 0.5) != over), np.std(severity - estimate)
 
     expected = [*losses(grades), *losses(grades // 2)]
-    assert cost_of_merging(PANEL, 2, seed=0).loc[3].tolist() == pytest.approx(expected, abs=0.01)
+    assert cost_of_merging(panel, 2, seed=0).loc[3].tolist() == pytest.approx(expected, abs=0.01)
 
 
 def test_every_panel_is_scored_as_it_would_be_alone():
@@ -53,6 +56,13 @@ def test_every_panel_is_scored_as_it_would_be_alone():
     assert pairs.index.tolist() == ["A, B", "A, C", "B, C"]
     assert pairs.loc["A, C"].tolist() == pytest.approx(left_out.rescore(["A", "C"]).tolist())
     assert left_out.panels(1, most=2).index.nunique() == 2
+
+
+def test_raters_who_count_as_one_say_no_more_than_one():
+    twins = replace(
+        PANEL, slope=SLOPE[None, [0, 0, 2]], threshold=THRESHOLD[None, [0, 0, 2]], witness=(0, 0, 2)
+    )
+    assert place(twins, {"A": "II", "B": "II"}).sd == pytest.approx(place(twins, {"A": "II"}).sd)
 
 
 def test_flat_contradiction_between_sharp_raters_still_gives_chances():

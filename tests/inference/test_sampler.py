@@ -4,16 +4,16 @@ import signal
 import threading
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import pytest
 from numba.core.caching import NullCache
+from numba.core.ccallback import CFunc
 from scipy import stats
 
 from panelscale.errors import InputError
-from panelscale.inference import chains, hamiltonian
+from panelscale.inference import chains
 from panelscale.inference.diagnostics import diagnose_draws
-from panelscale.inference.model import Model, register
+from panelscale.inference.model import Kernels, Model
 from panelscale.inference.sampler import sample
 
 NORMAL, FUNNEL, GAMMA, TWO_PEAKS, CUSP = range(5)
@@ -24,7 +24,6 @@ class Toy(NamedTuple):
     precision: np.ndarray
 
 
-@numba.njit(nogil=True)
 def toy_density(toy, x, gradient, with_value):
     value = 0.0
     for i in range(len(x)):
@@ -51,24 +50,31 @@ def toy_density(toy, x, gradient, with_value):
     return value
 
 
-@numba.njit(nogil=True)
 def write_toy(toy, x, random, outputs):
     for i in range(len(x)):
         outputs[i] = x[i]
 
 
-register(Toy, toy_density, write_toy)
+ADVANCE = chains.advance
 
 
 @pytest.fixture(autouse=True)
 def keep_toys_out_of_the_cache(monkeypatch):
-    for kernel in hamiltonian.advance, hamiltonian._follow_path:
-        monkeypatch.setattr(kernel, "_cache", NullCache())
+    monkeypatch.setattr(ADVANCE, "_cache", NullCache())
+    monkeypatch.setattr(CFunc, "enable_caching", lambda _: None)
 
 
 def toy(shape, size, covariance=None, **blocks):
     precision = np.eye(size) if covariance is None else np.linalg.inv(covariance)
-    return Model(Toy(shape, precision), np.zeros(size), np.ones(size), size, size, **blocks)
+    return Model(
+        Kernels(toy_density, write_toy),
+        Toy(shape, precision),
+        np.zeros(size),
+        np.ones(size),
+        size,
+        size,
+        **blocks,
+    )
 
 
 def assert_follows(draws, distribution):
@@ -116,7 +122,7 @@ def test_a_hopeless_density_is_given_up_after_a_fixed_amount_of_work(monkeypatch
     spent = []
 
     def advance(*arguments):
-        result = hamiltonian.advance(*arguments)
+        result = ADVANCE(*arguments)
         spent.append(arguments[-2] - result[-1])
         return result
 
@@ -147,7 +153,7 @@ def test_an_interrupt_stops_every_chain(monkeypatch):
         calls.append(len(arguments[-1]))
         if len(calls) == 40:
             signal.raise_signal(signal.SIGINT)
-        return hamiltonian.advance(*arguments)
+        return ADVANCE(*arguments)
 
     monkeypatch.setattr(chains, "advance", advance)
     with pytest.raises(KeyboardInterrupt):

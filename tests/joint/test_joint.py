@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import panelscale as ps
-from benchmarks.calibration import joint_accuracy, joint_study, rank_for_joint, uniformity
-from panelscale.joint.model import build_joint_model, joint_density
+from panelscale.grades.model.building import Form
+from panelscale.joint.model import build_joint_model
+from tests.calibration import joint_accuracy, joint_study, rank_for_joint, uniformity
 from tests.densities import assert_gradient_matches_differences
 
 
@@ -22,8 +23,10 @@ def test_the_gradient_with_ties_and_counts():
     random = np.random.default_rng(0)
     score, count = random.choice([0, 0.5, 1], len(pairs)), random.choice([1.0, 3.0], len(pairs))
     pairs = replace(pairs, score=score, count=count)
-    model = build_joint_model(grades, pairs, "pooled", np.zeros(10), np.full(10, 0.5), 2.0)
-    assert_gradient_matches_differences(model, joint_density)
+    model, _ = build_joint_model(
+        grades, pairs, Form(), np.arange(3), np.zeros(10), np.full(10, 0.5), 2.0
+    )
+    assert_gradient_matches_differences(model)
 
 
 def test_truths_drawn_from_the_prior_rank_evenly():

@@ -12,8 +12,13 @@ from panelscale.simulation import simulate_grades
 def test_the_hip_chapter_names_what_to_quote_and_fills_in_the_checklist():
     agreement = assess_agreement(load_example("hip").grades["hip"], decision_at="3")
     written = chapter(agreement)
-    assert "Krippendorff's alpha (ordinal) is 0.67" in written.findings[0].answer
-    assert "In 60 repeats, raters kept their grade 58%" in written.findings[1].answer
+    between, within = (finding.answer for finding in written.findings)
+    assert "kappa is 0.35 (95% interval 0.23 to 0.47), conventionally called “fair”" in between
+    assert "(ordinal), which gives credit for a near miss, is 0.67" in between
+    assert "substantial" not in between
+    assert "In 60 pairs of readings of the same case, raters kept the grade in 35 (58%)" in within
+    assert "Kappa within raters is 0." in within
+    assert agreement.within["cohen_kappa"].isna().all()
     page = render_page("hip", [written, checklist([agreement], ["Raters were blinded."])])
     for text in ("Across the treatment line", "12 raters, 15 cases", "Raters were blinded."):
         assert text in page

@@ -18,19 +18,26 @@ def blocks(written, kind):
 
 
 def answers(grades, **options):
-    return chapter(analyze_grades(grades, **options), brief=True).findings
+    return chapter(analyze_grades(grades, brief=True, **options), brief=True).findings
 
 
 def test_the_hip_chapter():
     written = chapter(analyze_grades(load_example("hip").grades["hip"], decision_at="3"))
-    consistent, alike, doubt, treatment, trust = written.findings
-    assert "Of 60 actual repeats, 35 (58%)" in consistent.answer
-    assert "More lenient: rater D" in alike.answer
+    consistent, alike, doubt, treatment, merging, trust = written.findings
+    assert "lower bound" not in consistent.answer
+    assert "4 grades are not too fine to be useful" in merging.answer
+    assert "higher than rater D, the widest gap" in alike.answer
     assert "help most with case 4." in doubt.answer
     assert "case 1 are anomalous" in doubt.answer
     assert "11%" in treatment.answer
     assert trust.tone == "good"
     assert blocks(written, Table)[0].frame["Case"].tolist()[:2] == ["1", "4"]
+    cases = blocks(written, Table)[0].frame.set_index("Case")
+    assert cases.loc["4", "Votes"] == "13 for “2”, 10 for “3”, 1 for “4”"
+    assert cases["Ambiguity"].astype(float).idxmax() == "1"
+    (rescored,) = (table.frame for table in blocks(written, Table) if "Panels tried" in table.frame)
+    whole_panel, grade = rescored.iloc[-1], cases.loc["4", "Panel's grade"]
+    assert whole_panel[f"Grade {grade}"] == cases.loc["4", "Certainty"]
     assert len({plot.name for plot in blocks(written, Plot)}) == 14
 
 
@@ -47,7 +54,7 @@ def test_a_panel_of_guessers_is_not_trusted():
 
 
 def test_a_reversed_rater_is_named_at_the_top():
-    _, alike, _, trust = answers(simulate_grades(40, 6, slope=[2, -2, 2, 2, 2, 2])[0])
+    _, alike, *_, trust = answers(simulate_grades(40, 6, slope=[2, -2, 2, 2, 2, 2])[0])
     assert alike.tone == "bad"
     assert "rater B run against" in trust.answer
 

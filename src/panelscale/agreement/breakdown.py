@@ -1,21 +1,15 @@
-"""Where raters agree and where they do not: by grade, across a line, and with themselves."""
+"""Where raters agree and where they do not: by grade, and across a line."""
 
 import numpy as np
 import pandas as pd
 
 from panelscale.agreement import kappa as family
 from panelscale.agreement.coefficients import nominal_coefficients
-from panelscale.agreement.estimate import (
-    Estimate,
-    binomial_limits,
-    plain_limits,
-    skewed_limits,
-    standard_error,
-    tabulate,
-)
-from panelscale.agreement.kappa import distance_weights, kappa
-from panelscale.agreement.ratings import Ratings, is_first_reading, tally
-from panelscale.data import Floats, Grades, Scale
+from panelscale.agreement.estimate import Estimate, ratio, tabulate
+from panelscale.agreement.kappa import kappa
+from panelscale.agreement.ratings import Ratings
+from panelscale.data import Floats, Scale
+from panelscale.data.readings import tally
 
 
 def confusion(ratings: Ratings, scale: Scale) -> pd.DataFrame:
@@ -34,9 +28,9 @@ def by_grade(ratings: Ratings, scale: Scale) -> pd.DataFrame:
     paired, places = ratings.graded_by(2), np.arange(len(scale))
     rows = [
         {"n": int(ratings.counts[:, place].sum())}
-        | _columns("specific", _specific(paired.counts[:, place], paired))
-        | _columns(
-            "fleiss_kappa", kappa(paired.split(places == place), np.eye(2), family.pooled_chance)
+        | _specific(paired.counts[:, place], paired).columns("specific")
+        | kappa(paired.split(places == place), np.eye(2), family.pooled_chance).columns(
+            "fleiss_kappa"
         )
         for place in places
     ]
@@ -52,40 +46,9 @@ def across_line(ratings: Ratings, line: int) -> pd.DataFrame:
     return tabulate(estimates)
 
 
-def within_raters(grades: Grades) -> pd.DataFrame:
-    """For each rater who read a case again: the agreement between their readings."""
-    first = is_first_reading(grades)
-    cell = first.cumsum() - 1
-    turn = np.arange(len(grades)) - np.flatnonzero(first)[cell]
-    repeated = np.flatnonzero(np.bincount(cell)[cell] > 1)
-    levels, rows = len(grades.scale), {}
-    same, quadratic = np.eye(levels), distance_weights(np.arange(float(levels)), 2)
-    for rater, places in pd.Series(repeated).groupby(grades.rater[repeated]):
-        own = places.to_numpy()
-        cases = np.unique(grades.case[own], return_inverse=True)[1]
-        # Each reading stands in for a rater.
-        readings = Ratings(cases, turn[own], grades.grade[own], levels)
-        row: dict[str, float] = {"n": readings.cases}
-        limits = binomial_limits if readings.per_case.max() == 2 else plain_limits
-        row |= _columns("percent", kappa(readings, same, family.no_chance, limits))
-        row |= _columns("cohen_kappa", kappa(readings, same, family.rater_chance))
-        if grades.scale.ordered and levels > 2:
-            weighted = kappa(readings, quadratic, family.rater_chance, skewed_limits)
-            row |= _columns("kappa_quadratic", weighted)
-        rows[grades.raters[rater]] = row
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="rater"))
-
-
 def _specific(given: Floats, ratings: Ratings) -> Estimate:
     """Of the pairs of raters in which one gave a grade, the share in which the other did too."""
     asked, agreed = given * (ratings.per_case - 1), given * (given - 1)
     if not asked.any():
         return Estimate(note="Undefined: nobody gave this grade.")
-    value = agreed.sum() / asked.sum()
-    se = standard_error((agreed - value * asked) / asked.mean())
-    low, high = map(float, plain_limits(value, se, np.count_nonzero(given)))
-    return Estimate(value, se, float(np.maximum(low, 0)), high)
-
-
-def _columns(name: str, estimate: Estimate) -> dict[str, float]:
-    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return ratio(agreed, asked)

@@ -1,5 +1,6 @@
 """Every coefficient of agreement between raters."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,10 +11,12 @@ from panelscale.agreement import kappa as family
 from panelscale.agreement.concordance import kendall_w
 from panelscale.agreement.estimate import Estimate, skewed_limits, tabulate
 from panelscale.agreement.kappa import alpha, distance_weights, kappa
-from panelscale.agreement.ratings import Ratings, is_first_reading
+from panelscale.agreement.ratings import Ratings
 from panelscale.data import Grades
+from panelscale.data.readings import first_readings
+from panelscale.data.tie_breakers import is_tie_break
 from panelscale.data.wording import count_of
-from panelscale.errors import InputError
+from panelscale.errors import InputError, list_some
 
 Repeats = Literal["shared", "separate"]
 
@@ -37,9 +40,14 @@ def measure_agreement(grades: Grades, repeats: Repeats = "shared") -> pd.DataFra
 
     With `repeats="shared"` only first readings count; with "separate" every showing is a case.
     A coefficient that these data leave undefined is missing, and its note says why. Categories
-    without an order get only the coefficients that need none.
+    without an order get only the coefficients that need none. A reader who was called in only
+    where others disagreed is left out, and every note then says so.
     """
-    ratings = Ratings.of(between_raters(grades, repeats))
+    return coefficient_table(*between_raters(grades, repeats))
+
+
+def coefficient_table(grades: Grades, left_out: str = "") -> pd.DataFrame:
+    ratings = Ratings.of(grades)
     names = NOMINAL + ORDERED if grades.scale.ordered else NOMINAL
     if ratings.per_case.max(initial=0) < 2:
         reason = Estimate(note="Undefined: no case was graded by two raters.")
@@ -50,18 +58,33 @@ def measure_agreement(grades: Grades, repeats: Repeats = "shared") -> pd.DataFra
     if grades.anonymous:
         unknown = Estimate(note="Undefined: it needs to know who gave which grade.")
         estimates |= dict.fromkeys(_BY_RATER, unknown)
-    return tabulate({name: estimates[name] for name in names})
+    return tabulate({name: estimates[name].noting(left_out) for name in names})
 
 
-def between_raters(grades: Grades, repeats: Repeats) -> Grades:
-    """The grades that count towards agreement between raters."""
+def between_raters(
+    grades: Grades, repeats: Repeats, copies: Sequence[Sequence[str]] = ()
+) -> tuple[Grades, str]:
+    """The grades that count towards agreement between raters, and a note on any left out.
+
+    Of each set of raters in `copies`, only the first who graded a case counts.
+    """
     if not isinstance(grades, Grades):
         raise InputError("Agreement is measured on what read_grades returns: read the table first.")
     if repeats not in ("shared", "separate"):
         raise InputError(f"repeats is {repeats!r}, but must be 'shared' or 'separate'.")
-    if repeats == "separate":
-        return grades.separate_repeats()
-    return grades.select(is_first_reading(grades))
+    read = grades.separate_repeats() if repeats == "separate" else first_readings(grades)
+    aside, names, notes = is_tie_break(read), np.array(read.raters, object), []
+    if aside.any():
+        count, whose = (
+            count_of(aside.sum(), "grade"),
+            list_some(names[np.unique(read.rater[aside])]),
+        )
+        notes.append(f"This leaves out {count} by {whose}, given only where others had disagreed.")
+    for group in copies:
+        own = np.flatnonzero(np.isin(names, group)[read.rater])
+        aside[own[np.diff(read.case[own], prepend=-1) == 0]] = True
+        notes.append(f"{list_some(group)} are not independent, and count as one rater.")
+    return read.select(~aside), " ".join(notes)
 
 
 def nominal_coefficients(ratings: Ratings) -> dict[str, Estimate]:

@@ -26,6 +26,9 @@ class Estimate(NamedTuple):
     def noting(self, note: str) -> "Estimate":
         return self._replace(note=f"{self.note} {note}".strip())
 
+    def columns(self, name: str) -> dict[str, float]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
 
 def tabulate(estimates: Mapping[str, Estimate], name: str = "coefficient") -> pd.DataFrame:
     return pd.DataFrame(list(estimates.values()), pd.Index(list(estimates), name=name))
@@ -35,6 +38,14 @@ def standard_error(influence: Floats) -> float:
     """From each case's first-order effect on a coefficient (Gwet 2008)."""
     cases = len(influence)
     return float(np.sqrt(influence @ influence / (cases * (cases - 1)))) if cases > 1 else np.nan
+
+
+def ratio(agreed: Floats, asked: Floats) -> Estimate:
+    """The share of pairs that agree, from each case's numbers of them."""
+    value = agreed.sum() / asked.sum()
+    se = standard_error((agreed - value * asked) / asked.mean())
+    low, high = map(float, plain_limits(value, se, np.count_nonzero(asked)))
+    return Estimate(value, se, float(np.maximum(low, 0)), high)
 
 
 def margin(se: ArrayLike, cases: ArrayLike) -> Floats:

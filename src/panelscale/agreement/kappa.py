@@ -100,7 +100,7 @@ def kappa(
     observed = by_case[paired].mean()
     excess = paired * (by_case - chance.share) / paired.mean()
     influence = excess - excess.mean()
-    return _conclude(Term(observed, influence), chance, int(paired.sum()), limits)
+    return conclude(Term(observed, influence), chance, int(paired.sum()), limits)
 
 
 def alpha(ratings: Ratings, weights: Floats, limits: Limits = plain_limits) -> Estimate:
@@ -114,7 +114,7 @@ def alpha(ratings: Ratings, weights: Floats, limits: Limits = plain_limits) -> E
     chance = (size * expected).mean()
     # No grade is paired with itself, which shrinks the disagreement by one part in `total`.
     corrected = observed + (1 - observed) / total
-    return _conclude(
+    return conclude(
         Term(corrected, size * by_case - observed - corrected * (size - 1)),
         Term(chance, 2 * size * (expected - chance) / (1 - 1 / total)),
         ratings.cases,
@@ -135,7 +135,7 @@ def _agreement_by_case(ratings: Ratings, weights: Floats) -> Floats:
     return credit / np.maximum(raters * (raters - 1), 1)
 
 
-def _conclude(observed: Term, chance: Term, paired_cases: int, limits: Limits) -> Estimate:
+def conclude(observed: Term, chance: Term, paired_cases: int, limits: Limits) -> Estimate:
     corrected = correct_for_chance(observed, chance)
     value, influence = float(corrected.share), np.asarray(corrected.influence)
     if np.isnan(value):

@@ -11,8 +11,8 @@ from panelscale.agreement.kappa import (
     distance_weights,
     least_if_unanimous,
 )
-from panelscale.agreement.ratings import tally
 from panelscale.data import Floats, Grades
+from panelscale.data.readings import tally
 
 # Pairs grow with the square of the raters, so a crowd is cut to its busiest members.
 MOST_RATERS = 200

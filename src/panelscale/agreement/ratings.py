@@ -7,12 +7,7 @@ from typing import Self
 import numpy as np
 
 from panelscale.data import Flags, Floats, Grades, Indices
-
-
-def tally(row: Indices, column: Indices, shape: tuple[int, int]) -> Floats:
-    """How often each (row, column) occurs."""
-    cells = np.bincount(row * shape[1] + column, minlength=shape[0] * shape[1])
-    return cells.reshape(shape).astype(np.float64)
+from panelscale.data.readings import tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +62,6 @@ class Ratings:
 
     def sum_by_case(self, values: Floats) -> Floats:
         return np.bincount(self.case, values).astype(np.float64)
-
-
-def is_first_reading(grades: Grades) -> Flags:
-    """Marks each rater's earliest grade of each case."""
-    return np.diff(grades.case * len(grades.raters) + grades.rater, prepend=-1) != 0
 
 
 def _close_gaps(places: Indices) -> Indices:

@@ -1,5 +1,6 @@
 """All that is reported about agreement on one question."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -7,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from panelscale.agreement import breakdown
-from panelscale.agreement.coefficients import Repeats, between_raters, measure_agreement
+from panelscale.agreement.coefficients import Repeats, between_raters, coefficient_table
 from panelscale.agreement.rater_pairs import compare_pairs
 from panelscale.agreement.ratings import Ratings
+from panelscale.agreement.within import within_overall, within_raters
 from panelscale.data import Grades
+from panelscale.data.readings import repeat_pairs
+from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,9 +31,14 @@ class Agreement:
 
     # The grades compared between raters: first readings, or each showing as a case.
     grades: Grades
+    # Which others were left out, and why.
+    left_out: str
     repeats: Repeats
     decision_at: str | None
     coefficients: pd.DataFrame
+    # The number of pairs of readings of a case by one rater, and their agreement.
+    repeat_pairs: int
+    within_overall: pd.DataFrame
     within: pd.DataFrame
     pairs: pd.DataFrame
     by_grade: pd.DataFrame
@@ -57,7 +66,7 @@ class Agreement:
 
     @property
     def recommended(self) -> str:
-        """The coefficient to quote."""
+        """The coefficient to quote beside `plain_kappa`, which gives credit for a near miss."""
         if self.grades.scale.ordered and len(self.grades.scale) > 2:
             return "kappa_quadratic" if self.raters == 2 else "alpha_ordinal"
         return self.plain_kappa
@@ -86,14 +95,15 @@ class Agreement:
     @property
     def unchanged(self) -> float:
         """The share of repeated readings that gave the same grade, over all raters."""
-        if self.within.empty:
-            return np.nan
-        return float(np.average(self.within["percent"], weights=self.within["n"]))
+        return self.within_overall.at["percent", "value"] if self.repeat_pairs else np.nan
 
     @property
     def summary(self) -> dict[str, Any]:
         return {
             "recommended": self.recommended,
+            "kappa": self.plain_kappa,
+            "left_out": self.left_out,
+            "within": self.within_overall.to_dict("index"),
             "coefficients": self.coefficients["value"].to_dict(),
             "repeats_unchanged": self.unchanged,
         }
@@ -106,15 +116,14 @@ class Agreement:
             "agreement": self.coefficients.reset_index(),
             "agreement_pairs": self.pairs,
             "agreement_within": self.within.reset_index(),
+            "agreement_within_overall": self.within_overall.reset_index(),
             "agreement_grades": self.by_grade.reset_index(),
             "agreement_decision": self.decision.reset_index(),
             "confusion": confusion.reset_index(),
         }
 
     def plot_pairs(self) -> "Figure":
-        from panelscale.figures.agreement import plot_pairs
-
-        return plot_pairs(self)
+        return draw("agreement.plot_pairs", self)
 
     def __repr__(self) -> str:
         return self.coefficients.drop(columns="note").round(3).to_string()
@@ -124,19 +133,25 @@ class Agreement:
 
 
 def assess_agreement(
-    grades: Grades, repeats: Repeats = "shared", decision_at: str | None = None
+    grades: Grades,
+    repeats: Repeats = "shared",
+    decision_at: str | None = None,
+    copies: Sequence[Sequence[str]] = (),
 ) -> Agreement:
     """Agreement between raters, in each pair, within each rater, by grade and across a line."""
-    first, scale = between_raters(grades, repeats), grades.scale
+    (first, left_out), scale = between_raters(grades, repeats, copies), grades.scale
     ratings, empty = Ratings.of(first), pd.DataFrame()
     paired = ratings.per_case.max(initial=0) > 1
     line = None if decision_at is None else scale.index(decision_at)
     return Agreement(
         first,
+        left_out,
         repeats,
         decision_at,
-        coefficients=measure_agreement(first),
-        within=breakdown.within_raters(grades),
+        coefficients=coefficient_table(first, left_out),
+        repeat_pairs=len(repeat_pairs(grades)[0]),
+        within_overall=within_overall(grades),
+        within=within_raters(grades),
         pairs=compare_pairs(first) if paired else empty,
         by_grade=breakdown.by_grade(ratings, scale) if paired else empty,
         confusion=breakdown.confusion(ratings, scale) if paired else empty,

@@ -12,6 +12,7 @@ from panelscale.errors import InputError, list_some
 ByQuestion = str | int | Sequence[str] | Mapping[str, Any] | None
 
 _CHOICES = {
+    "model": ("robust", "plain"),
     "prior": ("pooled", "paper"),
     "repeats": ("shared", "separate"),
     "method": ("bayes", "map", "mle"),
@@ -27,6 +28,7 @@ class Options:
     example: str | None = None
     seed: int = 0
     decision_at: ByQuestion = None
+    model: Any = "robust"
     prior: Any = "pooled"
     repeats: Any = "shared"
     method: Any = "bayes"
@@ -48,6 +50,8 @@ class Options:
         for name, allowed in _CHOICES.items():
             if (value := getattr(self, name)) not in allowed:
                 raise InputError(f"--{name} is '{value}', but must be {' or '.join(allowed)}.")
+        if self.prior == "paper":
+            object.__setattr__(self, "model", "plain")
         if isinstance(self.outside, str):
             object.__setattr__(self, "outside", [self.outside])
         if not isinstance(self.seed, Integral) or self.seed < 0:

@@ -48,7 +48,7 @@ class Question:
         elif self.name in self.dataset.grades:
             graded = [self._attempt("grades", self._grades)] if self.modelled else []
             yield from graded
-            yield self._attempt("agreement", self._agreement)
+            yield self._attempt("agreement", partial(self._agreement, *graded))
             if self.name in self.dataset.comparisons:
                 yield self._attempt("joint", self._joint)
             elif graded and len(self.dataset.grades[self.name].scale) > 2:
@@ -101,17 +101,24 @@ class Question:
 
         options, grades = self.options, self.dataset.grades[self.name]
         results = analyze_grades(
-            grades, options.prior, options.repeats, self.decision_at, options.seed
+            grades,
+            options.prior,
+            options.repeats,
+            self.decision_at,
+            options.seed,
+            options.model,
+            self.brief,
         )
         write = partial(chapter, results, brief=self.brief, pictures=self.dataset.pictures)
         return self._severities("grades", results, results.fit, write, results.warnings)
 
-    def _agreement(self) -> Part:
+    def _agreement(self, graded: Part | None = None) -> Part:
         from panelscale.agreement import assess_agreement
         from panelscale.report.agreement import chapter
 
+        copies = graded.fit.copies if graded and graded.fit else ()
         results = assess_agreement(
-            self.dataset.grades[self.name], self.options.repeats, self.decision_at
+            self.dataset.grades[self.name], self.options.repeats, self.decision_at, copies
         )
         if results.pairs.empty and results.within.empty:
             raise InputError("Agreement needs cases that were graded more than once.")
@@ -132,7 +139,9 @@ class Question:
         grades, pairs = self.dataset.grades[self.name], self.dataset.comparisons[self.name]
         # The part carries this warning itself.
         with warnings.catch_warnings(action="ignore", category=MismatchWarning):
-            fit = fit_joint(grades, pairs, self.options.prior, seed=self.options.seed)
+            fit = fit_joint(
+                grades, pairs, self.options.prior, seed=self.options.seed, model=self.options.model
+            )
         line = self.decision_at
         tables = {"severity": fit.severity if line is None else fit.decide(line)}
         if not fit.sameness.different:

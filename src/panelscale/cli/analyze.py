@@ -23,6 +23,7 @@ def analyze(
     seed: int = 0,
     full: Annotated[bool, Parameter(negative=())] = False,
     decision_at: Annotated[list[str] | None, Model] = None,
+    model: Annotated[Literal["robust", "plain"], Model] = "robust",
     prior: Annotated[Literal["pooled", "paper"], Model] = "pooled",
     repeats: Annotated[Literal["shared", "separate"], Model] = "shared",
     method: Annotated[Literal["bayes", "map", "mle"], Model] = "bayes",
@@ -48,8 +49,10 @@ def analyze(
         Give every question a full chapter, however many there are.
     decision_at
         [QUESTION=]GRADE: the lowest grade that changes the treatment.
+    model
+        For grades. The robust model lets cases differ in ambiguity, and raters slip.
     prior
-        The prior on the raters, for grades.
+        The prior on the raters, for grades. The paper's implies the plain model.
     repeats
         Whether a case shown twice has one severity, or each showing its own.
     method
@@ -75,6 +78,7 @@ def analyze(
         seed=seed,
         full=full,
         decision_at=decision_at,
+        model=model,
         prior=prior,
         repeats=repeats,
         method=method,

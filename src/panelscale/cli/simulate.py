@@ -16,6 +16,7 @@ def simulate(
     pairs: int | None = None,
     shape: Literal["normal", "skewed", "bimodal"] = "normal",
     slope: float = 2.0,
+    ambiguity: float = 0.0,
     spread: float = 2.0,
     lapses: float = 0.0,
     repeats: float = 0.0,
@@ -44,6 +45,8 @@ def simulate(
         How the true severities are distributed.
     slope
         How sharply a typical rater's grades follow severity. 0 is not at all.
+    ambiguity
+        How much cases differ in how hard they are to grade. Real panels show 0.2 to 1.
     spread
         The SD of the true severities in comparisons, in logits. 0 gives coin flips.
     lapses
@@ -72,6 +75,7 @@ def simulate(
             raters,
             grades,
             slope=slope,
+            ambiguity=ambiguity,
             lapses=lapses,
             per_case=raters_per_case,
             repeats=repeats,

@@ -1,6 +1,6 @@
 """Numbers in sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from panelscale.data.arrays import Indices
 from panelscale.errors import list_some
@@ -16,3 +16,8 @@ def name_rows(rows: Sequence[int] | Indices) -> str:
     if len(rows) > 6:
         return f"{count_of(len(rows), 'row')}, from row {rows[0]}"
     return f"{'row' if len(rows) == 1 else 'rows'} {list_some(rows)}"
+
+
+def name_some(kind: str, names: Collection[str]) -> str:
+    """Such as "case 4", or "raters A, B and 40 more"."""
+    return f"{kind}{'s' * (len(names) > 1)} {list_some(names, 6)}"

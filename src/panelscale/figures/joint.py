@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @styled
 def plot_grades(fit: "JointFit") -> Figure:
-    grades, severity = fit.grades, fit.thinned("severity")
+    grades, severity = fit.grades, fit.some("severity")
     levels = len(grades.scale)
     figure = new_figure(PAGE, min(1.0 + 0.5 * levels, 7.0))
     axes = figure.subplots()

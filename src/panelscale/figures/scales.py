@@ -34,7 +34,7 @@ def plot_grades(design: "ScaleDesign") -> Figure:
         right.plot(100 * design.choices[column], color=colour, marker=marker, ms=3, label=name)
     right.axhline(100 * design.accuracy, color=VERMILION, ls=":", lw=0.8)
     right.axvline(len(design.grades), color=GREY, lw=0.8, zorder=0)
-    right.set(xlabel="Number of grades", ylabel="Per cent", ylim=(0, 102))
+    right.set(xlabel="Number of bands", ylabel="Per cent", ylim=(0, 102))
     right.set_xticks(design.choices.index[::2])
     figure.legend(loc="outside lower right", ncols=3)
     return figure
@@ -46,7 +46,8 @@ def _draw_cuts(axes: Axes, design: "ScaleDesign") -> None:
     for grade, part, colour in zip(grades.index, parts, grade_colours(len(grades)), strict=True):
         axes.stairs(part, continuum.edges, fill=True, color=colour)
         top = part.max() + 0.02 * continuum.mass.max()
-        axes.text(grades["centre"][grade], top, str(grade), ha="center", weight="bold")
+        name = grades["name"][grade] if len(grades) <= 4 else grades["name"][grade].split()[-1]
+        axes.text(grades["centre"][grade], top, name, ha="center", weight="bold")
     shown = np.interp([0.001, 0.999], continuum.mass.cumsum(), continuum.middles)
     axes.set(xlabel=f"Severity ({design.unit})", ylabel="Share of cases", yticks=[], xlim=shown)
     axes.set_ylim(0, 1.12 * continuum.mass.max())

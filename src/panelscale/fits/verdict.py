@@ -46,16 +46,17 @@ def compare(
     matters: float,
     fault: str,
     distrust: str,
+    tries: int = 1,
 ) -> Check:
     """Hold a statistic of the data against the same statistic of the model's replicates.
 
     It fails on a difference that is both beyond chance and at least `matters`, so that a large
     sound study passes; at twice that, the answer is "no". `fault` may name `{observed}` and
-    `{expected}`.
+    `{expected}`. If the statistic is the worst of several, `tries` is their number.
     """
     expected, spread = float(np.mean(replicates)), float(np.std(replicates))
     gap = abs(observed - expected)
-    p = float(2 * ndtr(-gap / max(spread, 1e-12)))
+    p = min(float(2 * tries * ndtr(-gap / max(spread, 1e-12))), 1.0)
     trusted = _FROM_BEST[min(int(gap / matters), 2) if p < BEYOND_CHANCE else 0]
     low, high = np.quantile(replicates, [0.025, 0.975]).tolist()
     words = fault.format(observed=observed, expected=expected), distrust

@@ -1,167 +1,166 @@
-"""Grades, cases and raters that do not behave as the model expects.
+"""Does the model reproduce what a reader cares about? The grades against their replicates."""
 
-The checks hold the parameters at their central values. Averaging over draws instead would blur
-every rater by the uncertain origin and unit of the scale, which severities and thresholds share.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 from panelscale.data import Flags, Floats, Grades, Indices
-from panelscale.grades.calibrated import Panel, affordable, thin
-from panelscale.grades.curves import chances_between, log_likelihood, normalised
-from panelscale.grades.design import cell_of
-from panelscale.numerics.surprise import surprise_tail
+from panelscale.data.readings import repeat_pairs, tally
+from panelscale.data.wording import name_some
+from panelscale.fits.verdict import Check, compare
+from panelscale.grades.pairs import RaterPairs
 
-# The most that the chance may be of any false flag of one kind in a whole study.
-FALSE_ALARMS = 0.05
-# A grade is unusual when one so high, or so low, had less than this chance.
-UNUSUAL = 0.025
-
-# A rater is tolerated whose correlation with the others is this share of the typical one.
-_TOLERATED = 0.75
-_FEWEST_CASES = 8
-_GRADES_AT_ONCE = 20_000
-_GRID = np.linspace(-4.5, 4.5, 91)
+_MOST_RATERS, _LEAST_SHARED = 30, 10
+_CERTAINTY = "how certain each case's grade is"
 
 
-@dataclass(frozen=True, eq=False)
-class Checks:
-    """The model's checks of each grade, case and rater."""
-
-    # By grade: the grade expected from the other raters, and the chance of one so far from it.
-    expected: Indices
-    tail: Floats
-    # By case.
-    anomalous: Flags
-    # By rater: the correlation of their grades with the severities that the others give.
-    correlation: Floats
-    reversed: Flags
-    random: Flags
-    one_grade: Flags
-
-    @property
-    def unusual(self) -> Flags:
-        return self.tail < UNUSUAL
+def check_replicates(grades: Grades, copies: Indices, independent: Flags) -> Iterator[Check]:
+    """`independent` marks the grades that count between raters."""
+    # Row 0 is the data, here and in every statistic.
+    tables = np.vstack([grades.grade.astype(copies.dtype), copies])
+    yield from _within_raters(grades, tables)
+    design, tables = grades.select(independent), tables[:, independent]
+    if np.bincount(design.case).max() > 1:
+        yield from _within_cases(design, tables)
+        yield from _between_pairs(design, tables)
 
 
-def check_grades(grades: Grades, panel: Panel, severity: Floats) -> Checks:
-    """`severity` holds the draws that match the panel's."""
-    slope, threshold = _rater_without_each_grade(grades, panel, severity)
-    bounds = slope[:, None] * (threshold - severity.mean(axis=0)[grades.case, None])
-    anomalous = _anomalous(grades, chances_between(bounds))
+def _check(name: str, title: str, values: Floats, *rest: object) -> Check:
+    return compare(name, title, values[0], values[1:], *rest)  # type: ignore[arg-type]
 
-    by_others, variance = _severity_by_others(grades, panel)
-    chances = chances_between(
-        (threshold - by_others[:, None]) / np.sqrt(variance + slope**-2.0)[:, None]
+
+def _within_raters(grades: Grades, tables: Indices) -> Iterator[Check]:
+    earlier, later = repeat_pairs(grades)
+    if len(earlier):
+        yield _check(
+            "repeats",
+            "A rater gives the same grade twice",
+            (tables[:, earlier] == tables[:, later]).mean(axis=1),
+            0.05,
+            "Raters kept their grade in {observed:.0%} of repeats, where the model expects "
+            "{expected:.0%}.",
+            "the modelled consistency of the raters",
+        )
+
+
+def _within_cases(design: Grades, tables: Indices) -> Iterator[Check]:
+    levels, given = len(design.scale), np.bincount(design.case, minlength=len(design.cases))
+    pairs, far = (given * (given - 1.0))[given > 1], max(2, round(levels / 3))
+    apart = np.abs(np.subtract.outer(np.arange(levels), np.arange(levels)))
+    rows = []
+    for table in tables:
+        votes = tally(design.case, table, (len(given), levels))[given > 1]
+        agreeing, distance, far_apart = (
+            np.einsum("ik,ik->i", votes @ weights, votes)
+            for weights in (apart == 0, apart, apart >= far)
+        )
+        agreeing, distance = (agreeing - given[given > 1]) / pairs, distance / pairs
+        misses = max((1 - agreeing).sum(), 1e-9)
+        unevenness = distance.std() / max(distance.mean(), 1e-9)
+        rows.append(
+            [
+                agreeing.mean(),
+                (agreeing == 1).mean(),
+                (far_apart / pairs).sum() / misses,
+                unevenness,
+            ]
+        )
+    agreement, unanimous, far_misses, unevenness = np.transpose(rows)
+
+    yield _check(
+        "agreement",
+        "Two raters give the same grade",
+        agreement,
+        0.03,
+        "Two raters agree {observed:.0%} of the time, where the model expects {expected:.0%}.",
+        f"the raters' consistency, and {_CERTAINTY}",
     )
-    at_most = chances.cumsum(axis=1)
-    tail = np.minimum(at_most, 1 - at_most + chances)[np.arange(len(grades)), grades.grade]
+    if given.max() > 2:
+        yield _check(
+            "unanimous",
+            "All raters of a case agree",
+            unanimous,
+            0.05,
+            "{observed:.0%} of cases are unanimous, where the model expects {expected:.0%}.",
+            _CERTAINTY,
+        )
+        yield _check(
+            "uneven",
+            "Unevenness of disagreement between cases",
+            unevenness,
+            0.15,
+            "Cases differ in how hard they are to read in a way that the model does not "
+            "reproduce (unevenness {observed:.2f}, against {expected:.2f}).",
+            f"the intervals of the severities, and {_CERTAINTY}",
+        )
+    if levels > 2:
+        yield _check(
+            "far_misses",
+            f"A disagreement is by {far} grades or more",
+            far_misses,
+            0.05,
+            f"{{observed:.0%}} of disagreements are by {far} grades or more, where the model "
+            "expects {expected:.0%}. Check that the grades are in order, and have one.",
+            "the severities of the cases on which raters differ",
+        )
 
-    correlation, count = _correlation_with_others(grades, by_others)
-    backwards, unrelated = _judge_raters(correlation, count)
-    constant, one_grade = _one_grade_only(grades)
-    return Checks(
-        expected=(at_most < 0.5).sum(axis=1),
-        tail=tail,
-        anomalous=anomalous,
-        correlation=np.where(constant | (count < 3), np.nan, correlation),
-        reversed=backwards,
-        random=unrelated & ~constant,
-        one_grade=one_grade,
+
+def _between_pairs(design: Grades, tables: Indices) -> Iterator[Check]:
+    pairs = RaterPairs(design, _MOST_RATERS)
+    enough = (pairs.shared >= _LEAST_SHARED) & ~np.eye(len(pairs.raters), dtype=bool)
+    first, second = np.nonzero(np.triu(enough))
+    names = np.array(design.raters, object)[pairs.raters]
+    if len(first) < 2:
+        return
+    agreement = np.array([pairs.agreeing(table)[first, second] for table in tables])
+    agreement /= pairs.shared[first, second]
+    gap, spread = np.abs(agreement[0] - agreement[1:].mean(axis=0)), agreement[1:].std(axis=0)
+    worst = (gap / spread.clip(0.01)).argmax()
+    yield _check(
+        "pairs",
+        "Agreement of the pair that fits worst",
+        agreement[:, worst],
+        0.1,
+        "The "
+        + _as_text(name_some("rater", names[[first[worst], second[worst]]]))
+        + " agree {observed:.0%} of the time, where the model expects {expected:.0%}.",
+        "the figures for these two raters",
+        len(first),
     )
 
+    if enough.any(axis=0).sum() > 3:
+        correlations = np.array([pairs.correlation(table) for table in tables])
+        residuals = correlations - correlations[1:].mean(axis=0)
+        contrast, camp = _camps(residuals, pairs.shared * enough)
+        camps = (
+            _as_text(name_some("rater", names[side & enough.any(axis=0)])) for side in (camp, ~camp)
+        )
+        yield _check(
+            "camps",
+            "Extra correlation within camps of raters",
+            contrast,
+            0.05,
+            "The raters fall into camps that see the cases differently: {}, against {}.".format(
+                *camps
+            ),
+            "the severities, which assume that all raters judge one quality",
+        )
 
-def _rater_without_each_grade(
-    grades: Grades, panel: Panel, severity: Floats
-) -> tuple[Floats, Floats]:
-    """For each grade, its rater's slope and thresholds had that grade been left out of the fit.
 
-    A wild grade makes its rater look noisier, and so hides itself. To first order, leaving it out
-    moves a parameter by minus the parameter's posterior covariance with its log likelihood.
+def _camps(residuals: Floats, weights: Floats) -> tuple[Floats, Flags]:
+    """For each table, split the raters by the leading eigenvector of the residual correlations.
+
+    Returns how much higher those are within the camps than between, and the data's first camp.
     """
-    draws = thin(np.arange(len(severity)), affordable(len(grades) * len(grades.scale)))
-    parameters = np.dstack([np.log(panel.slope[draws]), panel.threshold[draws]])
-    pull = np.zeros((len(grades), parameters.shape[2]))
-    for draw, deviation in zip(draws, parameters - parameters.mean(axis=0), strict=True):
-        raters = panel.slope[draw, grades.rater], panel.threshold[draw, grades.rater]
-        fit = log_likelihood(*raters, grades.grade, severity[draw, grades.case, None])
-        pull += deviation[grades.rater] * fit
-    without = np.median(parameters, axis=0)[grades.rater] - pull / len(draws)
-    return np.exp(without[:, 0]), np.sort(without[:, 1:], axis=1)
-
-
-def _severity_by_others(grades: Grades, panel: Panel) -> tuple[Floats, Floats]:
-    """For each grade, the mean and variance of its case's severity from the other raters alone."""
-    slope, threshold = np.median(panel.slope, axis=0), np.median(panel.threshold, axis=0)
-    evidence = np.concatenate(
-        [log_likelihood(slope, threshold, grade, _GRID) for grade in range(len(grades.scale))]
+    side = np.linalg.eigh(residuals * weights**0.5)[1][:, :, -1] > 0
+    together = side[:, :, None] == side[:, None, :]
+    within, between = (
+        (residuals * weights * mask).sum(axis=(1, 2)) / (weights * mask).sum(axis=(1, 2)).clip(1)
+        for mask in (together, ~together)
     )
-    cell, kind = cell_of(grades), grades.grade * len(slope) + grades.rater
-    # One rater's readings of a case count as one witness between them.
-    share = 1 / np.bincount(cell)[cell]
-    by_case = csr_array((share, (grades.case, kind)), (len(grades.cases), len(evidence)))
-    by_cell = csr_array((share, (cell, kind)), (cell.max() + 1, len(evidence)))
-    everyone = by_case @ evidence - _GRID**2 / 2
-    moments = [
-        normalised(everyone[grades.case[rows]] - by_cell[cell[rows]] @ evidence)
-        @ np.column_stack([_GRID, _GRID**2])
-        for rows in np.array_split(np.arange(len(grades)), len(grades) // _GRADES_AT_ONCE + 1)
-    ]
-    mean, square = np.concatenate(moments).T
-    return mean, np.maximum(square - mean**2, 0.0)
+    return np.where(together.all(axis=(1, 2)), 0.0, within - between), side[0] == side[0, 0]
 
 
-def _anomalous(grades: Grades, chances: Floats) -> Flags:
-    """The cases with a showing whose grades are too surprising for the case's severity.
-
-    A showing holds one grade from each rater, so its grades are independent.
-    """
-    readings = grades.reading.max() + 1
-    showings, showing = np.unique(grades.case * readings + grades.reading, return_inverse=True)
-    given = np.eye(len(grades.scale))[grades.grade]
-    too_surprising = surprise_tail(chances, given, showing) < FALSE_ALARMS / len(showings)
-    return np.isin(np.arange(len(grades.cases)), showings[too_surprising] // readings)
-
-
-def _correlation_with_others(grades: Grades, by_others: Floats) -> tuple[Floats, Indices]:
-    """For each rater, over the first readings of shared cases: a correlation, and their number."""
-    first = np.diff(cell_of(grades), prepend=-1) > 0
-    shared = first & (np.bincount(grades.case, first)[grades.case] > 1)
-    rater, raters = grades.rater[shared], len(grades.raters)
-    count = np.bincount(rater, minlength=raters)
-    x, y = (
-        values - np.bincount(rater, values, raters)[rater] / count[rater]
-        for values in (grades.grade[shared], by_others[shared])
-    )
-    xy, xx, yy = (np.bincount(rater, product, raters) for product in (x * y, x * x, y * y))
-    return xy / np.sqrt(np.maximum(xx * yy, 1e-12)), count
-
-
-def _judge_raters(correlation: Floats, count: Indices) -> tuple[Flags, Flags]:
-    """Who runs against the others; and who is far below them with no sign of following them."""
-    judged = count >= _FEWEST_CASES
-    if not judged.any():
-        return judged, judged
-    fisher = np.arctanh(correlation.clip(-0.999, 0.999))
-    error = 1 / np.sqrt(np.maximum(count - 3, 1))
-    most = fisher - ndtri(FALSE_ALARMS / judged.sum()) * error
-    backwards = judged & (most < 0)
-    sound = judged & ~backwards
-    typical = np.median(correlation[sound]) if sound.any() else 0.0
-    follows = fisher - 2 * error > 0.1
-    return backwards, sound & ~follows & (most < np.arctanh(_TOLERATED * typical))
-
-
-def _one_grade_only(grades: Grades) -> tuple[Flags, Flags]:
-    """Who never varies; and who does so over enough cases that the others would have."""
-    used = np.zeros((len(grades.raters), len(grades.scale)), np.int64)
-    np.add.at(used, (grades.rater, grades.grade), 1)
-    count, others = used.sum(axis=1), used.sum(axis=0) - used
-    share = others[np.arange(len(used)), used.argmax(axis=1)] / others.sum(axis=1).clip(1)
-    unlikely = share**count < FALSE_ALARMS / len(used)
-    constant = used.max(axis=1) == count
-    return constant, constant & (count >= _FEWEST_CASES) & unlikely
+def _as_text(names: str) -> str:
+    """Braces in a user's names are not fields to fill."""
+    return names.replace("{", "{{").replace("}", "}}")

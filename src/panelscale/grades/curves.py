@@ -1,13 +1,12 @@
-"""How a rater answers at each severity, from P(Y ≤ r) = Φ(slope × (threshold_r − severity)).
+"""How a rater answers at each severity, from the bounds slope × (threshold_r − severity).
 
 `slope` has any shape, such as (draw, rater); `threshold` has that shape and then R − 1.
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
 from panelscale.data import Floats
+from panelscale.families.ordinal import probabilities
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
@@ -22,45 +21,11 @@ def marginal_bounds(slope: Floats, threshold: Floats) -> Floats:
     return threshold * (slope / np.hypot(slope, 1))[..., None]
 
 
-def chances_between(bounds: Floats) -> Floats:
-    """The chance of each of R grades, from R − 1 latent bounds on the last axis."""
-    return np.diff(ndtr(bounds), prepend=0.0, append=1.0)
-
-
-def expected_place(bounds: Floats) -> Floats:
-    """The mean grade, counted from 0."""
-    return ndtr(-bounds).sum(axis=-1)
-
-
-def spread_of_grades(bounds: Floats) -> Floats:
-    """The SD of the grade, in steps of the scale."""
-    chances, places = chances_between(bounds), np.arange(bounds.shape[-1] + 1)
-    return np.sqrt(np.maximum(chances @ places**2 - (chances @ places) ** 2, 0.0))
-
-
-def tracelines(slope: Floats, threshold: Floats, severity: Floats) -> Floats:
-    """The chance of each grade at each severity: (..., severity, R)."""
-    return chances_between(latent_bounds(slope, threshold, severity))
-
-
-def mean_tracelines(slope: Floats, threshold: Floats, severity: Floats) -> Floats:
-    """From draws (draw, rater), the posterior mean of each traceline: (rater, severity, R)."""
-    raters = zip(slope.T, threshold.swapaxes(0, 1), strict=True)
-    return np.array([tracelines(*rater, severity).mean(axis=0) for rater in raters])
-
-
-def log_likelihood(slope: Floats, threshold: Floats, grade: ArrayLike, severity: Floats) -> Floats:
-    """log P(grade) at each severity, accurate far into both tails: (..., severity)."""
-    ends = np.full((*slope.shape, 1), np.inf)
-    edges = np.concatenate([-ends, threshold, ends], axis=-1)
-    places = np.broadcast_to(grade, slope.shape)[..., None]
-    low, high = (
-        slope[..., None] * (np.take_along_axis(edges, places + step, -1) - severity)
-        for step in (0, 1)
-    )
-    # Φ keeps its digits only below 0, so mirror the intervals that lie above.
-    side = np.where(low > 0, -1.0, 1.0)
-    return np.log(np.maximum(side * (ndtr(side * high) - ndtr(side * low)), 1e-300))
+def mean_and_sd(chances: Floats) -> tuple[Floats, Floats]:
+    """Of the grade, in steps from the lowest."""
+    places = np.arange(chances.shape[-1])
+    mean = chances @ places
+    return mean, np.sqrt(np.maximum(chances @ places**2 - mean**2, 0.0))
 
 
 def normalised(log_mass: Floats) -> Floats:
@@ -75,7 +40,7 @@ def same_grade_twice(bounds: Floats, correlation: Floats) -> Floats:
     It is Σp² for independent readings. Correlation adds to each P(X ≤ h, Y ≤ k) the integral
     over t from 0 to asin(correlation) of exp(−(h² + k² − 2hk sin t) / (2 cos² t)) / 2π.
     """
-    chance = (chances_between(bounds) ** 2).sum(axis=-1)
+    chance = (probabilities(bounds) ** 2).sum(axis=-1)
     if not np.any(correlation):
         return chance
     reach = np.arcsin(correlation)

@@ -3,22 +3,29 @@
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Floats, Grades, Indices, Scale
-from panelscale.grades.curves import mean_tracelines
+from panelscale.data import Floats, Indices, Scale
 from panelscale.grades.design import Groups
+from panelscale.grades.panel import Panel
 
 _GRID = np.linspace(-5.0, 5.0, 101)
 
 
-def weighted_cutpoints(slope: Floats, threshold: Floats, counts: Indices) -> Floats:
-    """The raters' thresholds averaged with weights count × slope², so poor raters count little."""
-    weights = counts * slope**2
-    return np.einsum("...j,...jk->...k", weights, threshold) / weights.sum(axis=-1, keepdims=True)
+def weighted_cutpoints(slope: Floats, threshold: Floats, counts: Floats) -> Floats:
+    """In each draw, the median of the raters' thresholds with weights count × slope².
+
+    Poor raters count little, and one odd rater cannot move a median as they would a mean.
+    """
+    weights, draws, medians = counts * slope**2, np.arange(len(slope)), []
+    for at_boundary in np.moveaxis(threshold, -1, 0):
+        order = at_boundary.argsort(axis=1)
+        below = np.take_along_axis(weights, order, 1).cumsum(axis=1)
+        middle = (2 * below < below[:, -1:]).sum(axis=1)
+        medians.append(at_boundary[draws, order[draws, middle]])
+    return np.column_stack(medians)
 
 
-def cutpoints_by_group(grades: Grades, groups: Groups, slope: Floats, threshold: Floats) -> Floats:
+def cutpoints_by_group(counts: Floats, groups: Groups, slope: Floats, threshold: Floats) -> Floats:
     """(group, draw, R − 1), each from the group's own raters; NaN where it has none."""
-    counts = np.bincount(grades.rater, minlength=len(grades.raters))
     cutpoints = np.full((groups.case.max() + 1, *threshold[:, 0].shape), np.nan)
     for group in np.unique(groups.rater[counts > 0]):
         own = groups.rater == group
@@ -26,12 +33,12 @@ def cutpoints_by_group(grades: Grades, groups: Groups, slope: Floats, threshold:
     return cutpoints
 
 
-def crossing_cutpoints(slope: Floats, threshold: Floats) -> Floats | None:
+def crossing_cutpoints(panel: Panel) -> Floats | None:
     """Where neighbouring grades' mean tracelines cross, as in Baldwin et al. (2009).
 
     The mean is over draws and raters. None if some pair does not cross, or not in order.
     """
-    lines = mean_tracelines(slope, threshold, _GRID).mean(axis=0)
+    lines = panel.mean_tracelines(_GRID).mean(axis=0)
     crossings = []
     for lower, upper in zip(lines.T[:-1], lines.T[1:], strict=True):
         lead = upper - lower

@@ -5,15 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Flags, Floats, Grades, Scale
+from panelscale.data import Flags, Grades, Scale
 from panelscale.errors import InputError
-from panelscale.grades.calibrated import Panel
-from panelscale.grades.curves import log_likelihood, normalised
-from panelscale.grades.flags import SURE
-
-_SIMULATED_CASES = 4000
-_LARGEST_PANEL = 5
-_GRID = np.linspace(-4.0, 4.0, 65)
+from panelscale.fits.flags import SURE
+from panelscale.grades.merging import cost_of_merging
+from panelscale.grades.panel import Panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,37 +87,3 @@ def decide(
         pd.Series(changed),
         cost_of_merging(panel, line, seed),
     )
-
-
-def cost_of_merging(panel: Panel, line: int, seed: int) -> pd.DataFrame:
-    """Score simulated cases from the same answers twice: as grades, and as sides of the line."""
-    rng = np.random.default_rng(seed)
-    count, sizes = _SIMULATED_CASES, min(len(panel.raters), _LARGEST_PANEL)
-    draw = np.arange(count) % len(panel.slope)
-    chosen = [rng.choice(len(panel.raters), sizes, replace=False) for _ in draw]
-    severity = rng.standard_normal(count)
-    step = _GRID[1] - _GRID[0]
-    share_over = ((_GRID - panel.cutpoints[draw, line - 1, None]) / step + 0.5).clip(0.0, 1.0)
-
-    full = merged = -(_GRID**2) / 2
-    rows = []
-    for rater in np.transpose(chosen):
-        slope, threshold = panel.slope[draw, rater], panel.threshold[draw, rater]
-        seen = severity + rng.standard_normal(count) / slope
-        grade = (seen[:, None] > threshold).sum(axis=1)
-        full = full + log_likelihood(slope, threshold, grade, _GRID)
-        merged = merged + log_likelihood(slope, threshold[:, [line - 1]], grade >= line, _GRID)
-        rows.append([*_losses(full, share_over), *_losses(merged, share_over)])
-    return pd.DataFrame(
-        rows,
-        pd.RangeIndex(1, sizes + 1, name="raters"),
-        ["wrong_side", "error", "wrong_side_merged", "error_merged"],
-    )
-
-
-def _losses(log_posterior: Floats, share_over: Floats) -> tuple[float, float]:
-    """The expected share of wrong decisions, and the root mean square error of severity."""
-    mass = normalised(log_posterior)
-    over = (mass * share_over).sum(axis=1)
-    variance = mass @ _GRID**2 - (mass @ _GRID) ** 2
-    return np.minimum(over, 1 - over).mean(), np.sqrt(variance.mean())

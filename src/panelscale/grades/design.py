@@ -7,6 +7,7 @@ from scipy.sparse import block_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from panelscale.data import Comparisons, Flags, Grades, Indices
+from panelscale.data.readings import cell_of
 
 
 def lack_of_order(grades: Grades) -> str | None:
@@ -48,16 +49,6 @@ def obstacle(grades: Grades) -> str | None:
             "compared. Have at least two raters grade some of the same cases."
         )
     return None
-
-
-def cell_of(grades: Grades) -> Indices:
-    """A number for each grade, from 0, that one rater's readings of one case have in common."""
-    return np.unique(grades.case * len(grades.raters) + grades.rater, return_inverse=True)[1]
-
-
-def first_readings(grades: Grades) -> Grades:
-    """Only each rater's earliest reading of each case."""
-    return grades.select(np.diff(cell_of(grades), prepend=-1) > 0)
 
 
 class Groups(NamedTuple):

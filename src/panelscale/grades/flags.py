@@ -1,10 +1,8 @@
 """The words with which cases and raters are flagged."""
 
-from collections.abc import Collection
-from itertools import compress
+import pandas as pd
 
 from panelscale.data import Flags, Indices
-from panelscale.errors import list_some
 
 ANOMALOUS = "anomalous"
 IN_DOUBT = "in doubt"
@@ -15,20 +13,10 @@ REVERSED = "reversed"
 RANDOM = "random"
 ONE_GRADE = "one grade only"
 UNSPLIT = "noise cannot be split"
-
-# Below this chance a grade, or a side of the decision line, is in doubt.
-SURE = 0.9
+COPIED = "not independent"
 
 
-def name_some(kind: str, names: Collection[str]) -> str:
-    """Such as "case 4", or "raters A, B and 40 more"."""
-    return f"{kind}{'s' * (len(names) > 1)} {list_some(names, 6)}"
-
-
-def join_flags(marks: dict[str, Flags], group: Indices) -> list[str]:
-    """For each row, its group if there are several, and the names of the marks that it bears."""
-    several = group.max() > 1
-    return [
-        "; ".join([*[f"{WITHIN_GROUP} {own}"] * bool(several and own), *compress(marks, row)])
-        for own, *row in zip(group, *marks.values(), strict=True)
-    ]
+def flag_table(names: pd.Index, marks: dict[str, Flags], group: Indices) -> pd.DataFrame:
+    """A column for each flag, after one for each group if there are several."""
+    groups = range(1, group.max() + 1) if group.max() > 1 else ()
+    return pd.DataFrame({f"{WITHIN_GROUP} {own}": group == own for own in groups} | marks, names)

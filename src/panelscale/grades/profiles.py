@@ -8,11 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from panelscale.data import Floats, Indices, Scale
+from panelscale.families import ordinal
+from panelscale.fits.draws import affordable, thin
 from panelscale.grades import curves
-from panelscale.grades.calibrated import Panel, affordable, thin
+from panelscale.grades.panel import Panel
 
 BANDS = (50, 75, 95)
-_CONSISTENCY_DRAWS = 500
+_CONSISTENCY_DRAWS = 250
+_AMBIGUITY_COST = 5
 
 
 def scores(scale: Scale) -> Indices:
@@ -27,6 +30,7 @@ class Profiles:
     """Tables indexed by severity: at the values given as `at`, or else along `grid`."""
 
     panel: Panel
+    # (draw, rater)
     repeat_correlation: Floats
     counts: Indices
     grid: Floats
@@ -38,7 +42,7 @@ class Profiles:
         elif at is None:
             lines = self._lines_on_grid[self.panel.index(rater)]
         else:
-            lines = curves.tracelines(*self.panel.of(rater), self._points(at)).mean(axis=0)
+            lines = self.panel.only(rater).mean_tracelines(self._points(at))[0]
         return self._frame(lines, at, self.panel.scale.labels)
 
     def expected_scores(self, at: ArrayLike | None = None) -> pd.DataFrame:
@@ -50,11 +54,11 @@ class Profiles:
 
         `paper` is the sum of the squared mean tracelines, as in Baldwin et al. (2009).
         """
-        slope, threshold = (thin(draws, _CONSISTENCY_DRAWS) for draws in self.panel.of(rater))
-        bounds = curves.latent_bounds(slope, threshold, self._points(at))
-        same = curves.same_grade_twice(
-            bounds, thin(self.repeat_correlation, _CONSISTENCY_DRAWS)[:, None]
+        correlation = thin(
+            self.repeat_correlation[:, [self.panel.index(rater)]], _CONSISTENCY_DRAWS
         )
+        own = self.panel.only(rater).thinned(_CONSISTENCY_DRAWS)
+        same = own.consistency(correlation, self._points(at))[:, 0]
         paper = (self.tracelines(rater, at) ** 2).sum(axis=1)
         columns = [same.mean(axis=0), *np.quantile(same, [0.025, 0.975], axis=0), paper]
         return self._frame(np.transpose(columns), at, ("consistency", "low", "high", "paper"))
@@ -64,7 +68,7 @@ class Profiles:
     ) -> pd.DataFrame:
         """The first rater's mean grade minus the second's, with 50, 75 and 95% bands."""
         one, other = (
-            curves.expected_place(curves.latent_bounds(*self.panel.of(rater), self._points(at)))
+            curves.mean_and_sd(self.panel.only(rater).tracelines(self._points(at))[:, 0])[0]
             for rater in (first, second)
         )
         levels = {
@@ -78,13 +82,10 @@ class Profiles:
 
     def latent_response(self, rater: object, severity: float) -> tuple[float, Floats, Floats]:
         """At a rater's central values: the SD of what they see, their thresholds, and the chance
-        of each grade for a case of this severity."""
-        slope, threshold = (np.median(draws, axis=0) for draws in self.panel.of(rater))
-        return (
-            float(1 / slope),
-            threshold,
-            curves.tracelines(slope, threshold, self._points(severity))[0],
-        )
+        of each grade for a case of this severity and of usual ambiguity."""
+        own = self.panel.only(rater).typical()
+        slope, threshold = own.slope[0, 0], own.threshold[0, 0]
+        return float(1 / slope), threshold, ordinal.probabilities(slope * (threshold - severity))
 
     @cached_property
     def _lines_on_grid(self) -> Floats:
@@ -94,8 +95,8 @@ class Profiles:
         if at is None:
             return self._lines_on_grid
         points = self._points(at)
-        panel = self.panel.thinned(affordable(self.panel.threshold[0].size * len(points)))
-        return curves.mean_tracelines(panel.slope, panel.threshold, points)
+        cost = self.panel.threshold[0].size * len(points) * _AMBIGUITY_COST**self.panel.robust
+        return self.panel.thinned(affordable(cost)).mean_tracelines(points)
 
     def _points(self, at: ArrayLike | None) -> Floats:
         return self.grid if at is None else np.atleast_1d(np.asarray(at, np.float64))

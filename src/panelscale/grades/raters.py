@@ -6,64 +6,58 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Flags, Floats, Grades, Indices
+from panelscale.data.readings import count_repeats
+from panelscale.fits.draws import affordable, thin
+from panelscale.fits.flags import join_flags
 from panelscale.grades import curves
-from panelscale.grades.calibrated import Panel, affordable, thin
 from panelscale.grades.cases import rank_within
-from panelscale.grades.checks import Checks
-from panelscale.grades.design import cell_of, inseparable, linked_groups
-from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED, UNSPLIT, join_flags
+from panelscale.grades.flags import UNSPLIT
+from panelscale.grades.panel import Panel
 
 
 def rater_table(
-    grades: Grades, with_repeats: Grades, panel: Panel, repeat_correlation: Floats, checks: Checks
+    given: Grades,
+    panel: Panel,
+    repeat_correlation: Floats,
+    with_others: Floats,
+    flags: pd.DataFrame,
+    group: Indices,
 ) -> pd.DataFrame:
-    """`grades` are as fitted; `with_repeats` are as given, before any repeats were separated."""
-    most = affordable(panel.threshold[0].size * 4)
-    panel, repeat_correlation = panel.thinned(most), thin(repeat_correlation, most)
-    count = np.bincount(grades.rater, minlength=len(grades.raters))
-    unsplit, group = inseparable(grades), linked_groups(grades).rater
+    """`given` are the grades before any repeats were separated. `with_others` is each rater's
+    correlation with the others."""
+    most = affordable(panel.threshold[0].size * 20)
+    panel, rho = panel.thinned(most), thin(repeat_correlation, most)
+    unsplit, (repeats, unchanged) = flags[UNSPLIT].to_numpy(), count_repeats(given)
 
-    slope, threshold = panel.slope, panel.threshold
-    consistency = curves.overall_consistency(slope, threshold, repeat_correlation[:, None])
-    bounds = curves.marginal_bounds(slope, threshold)
-    harshness = _above_average(curves.expected_place(bounds), group)
-    steepness, location = curves.logistic_approximation(slope, threshold)
-    repeats, unchanged = count_repeats(with_repeats)
-    boundaries = [f"threshold_{low}_{high}" for low, high in pairwise(grades.scale.labels)]
-    marks = {
-        REVERSED: checks.reversed,
-        RANDOM: checks.random,
-        ONE_GRADE: checks.one_grade,
-        UNSPLIT: unsplit,
-    }
+    consistency, steady = panel.consistency(rho), rho[0] == 1
+    # Repeats that never differ were not modelled, so they are counted, with Jeffreys' prior.
+    consistency[:, steady] = np.random.default_rng(0).beta(
+        repeats[steady] + 0.5, 0.5, consistency[:, steady].shape
+    )
+    harshness, spread = (_above_average(x, group) for x in curves.mean_and_sd(panel.shares()))
+    steepness, location = curves.logistic_approximation(panel.slope, panel.threshold)
+    boundaries = [f"threshold_{low}_{high}" for low, high in pairwise(given.scale.labels)]
     table = pd.DataFrame(
         {
-            "n": count,
-            **_with_interval("slope", _shared_by_pairs(slope, unsplit, group)),
+            "n": np.bincount(given.rater, minlength=len(given.raters)),
+            **_with_interval("slope", _shared_by_pairs(panel.slope, unsplit, group)),
             **_with_interval("consistency", _shared_by_pairs(consistency, unsplit, group)),
+            "consistency_is_lower_bound": ~rho.any(axis=0),
             "repeats": repeats,
             "repeats_unchanged": unchanged,
             "consistency_observed": unchanged / np.where(repeats > 0, repeats, np.nan),
             **_with_interval("harshness", harshness),
             "harshness_rank": rank_within(pd.Series(harshness.mean(axis=0)), group, "first").array,
-            **_with_interval("spread", _above_average(curves.spread_of_grades(bounds), group)),
+            **_with_interval("spread", spread),
             "logistic_g": np.median(steepness, axis=0),
             "logistic_h": np.median(location, axis=0),
-            **dict(zip(boundaries, threshold.mean(axis=0).T, strict=True)),
-            "correlation": checks.correlation,
-            "flags": join_flags(marks, group),
+            **dict(zip(boundaries, panel.threshold.mean(axis=0).T, strict=True)),
+            "correlation": with_others,
+            "flags": join_flags(flags),
         },
-        pd.Index(grades.raters, name="rater"),
+        flags.index,
     )
     return table.assign(group=group) if group.max() > 1 else table
-
-
-def count_repeats(grades: Grades) -> tuple[Indices, Indices]:
-    """For each rater: the readings that repeat a case, and those that match the one before."""
-    again = np.diff(cell_of(grades)) == 0
-    same = again & (np.diff(grades.grade) == 0)
-    rater, raters = grades.rater[1:], len(grades.raters)
-    return np.bincount(rater[again], minlength=raters), np.bincount(rater[same], minlength=raters)
 
 
 def _above_average(draws: Floats, group: Indices) -> Floats:

@@ -1,9 +1,10 @@
 """Scoring one case from the grades of any of a panel's raters."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import combinations, starmap
+from itertools import combinations
 from math import comb
 from typing import Any
 
@@ -12,16 +13,20 @@ import pandas as pd
 
 from panelscale.data import Floats
 from panelscale.errors import InputError, list_some
-from panelscale.grades.calibrated import Panel, affordable
-from panelscale.grades.curves import log_likelihood, normalised
+from panelscale.families import ordinal
+from panelscale.fits.draws import affordable
+from panelscale.grades.curves import latent_bounds, normalised
+from panelscale.grades.panel import Panel
 
 MOST_PANELS = 2000
-_DRAWS_FOR_PANELS = 250
+# Draws of the raters. The robust model spends them on its ambiguities too.
+_DRAWS_FOR_PANELS, _ROBUST_DRAWS, _ROBUST_DRAWS_FOR_PANELS = 250, 250, 40
+# Ambiguity is integrated out on an even grid of log s with at most this step.
+_AMBIGUITY_STEP = 0.5
 
 # Severity is integrated out over narrow cells, each stood for by its middle.
 _EDGES = np.linspace(-6.0, 6.0, 301)
 _MIDDLES = (_EDGES[:-1] + _EDGES[1:]) / 2
-_LOG_PRIOR = -(_MIDDLES**2) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,21 +72,54 @@ def place(panel: Panel, given: Mapping[Any, object]) -> Placement:
     """
     if not isinstance(given, Mapping | pd.Series):
         raise InputError("Give the grades by rater, such as {'A': 3, 'E': 2}.")
-    return _placement(panel, _evidence(panel, pd.Series(given, dtype=object).dropna()))
+    grades = pd.Series(given, dtype=object).dropna()
+    if grades.index.map(str).has_duplicates:
+        raise InputError("A rater is named twice. Give one grade for each rater.")
+    return placer(panel)(grades.to_dict())
 
 
-def placer(panel: Panel) -> Callable[[Mapping[str, str]], Placement]:
+def placer(panel: Panel) -> Callable[[Mapping[str, Any]], Placement]:
     """`place` for many cases in turn, which share the likelihood of each rater's grade."""
+    panel = panel.thinned(_ROBUST_DRAWS) if panel.robust else panel
+    posterior = _posteriors(panel)
+    return lambda given: _placement(panel, posterior(given))
+
+
+def _posteriors(panel: Panel) -> Callable[[Mapping[str, Any]], Floats]:
+    """A function from grades by rater to the posterior mass of each (draw, cell)."""
+    side = max(3, np.ceil(3.3 * panel.ambiguity_sd.mean() / _AMBIGUITY_STEP)) * panel.robust
+    z = np.linspace(-3.3, 3.3, 2 * int(side) + 1) * panel.robust
+    clarity, log_prior = (
+        np.exp(np.outer(panel.ambiguity_sd, z)),
+        -(z[:, None] ** 2 + _MIDDLES**2) / 2,
+    )
+
+    # With slips no log likelihood is far below 0, and half the digits are quicker.
+    precision = np.float32 if panel.robust else np.float64
 
     @lru_cache(maxsize=100)
-    def evidence(rater: str, grade: str) -> Floats:
-        return next(_evidence(panel, {rater: grade}))
+    def evidence(rater: int, grade: int) -> Floats:
+        """The log likelihood at each (draw, ambiguity, cell)."""
+        slope, threshold = panel.slope[:, [rater]] * clarity, panel.threshold[:, [rater]]
+        bounds = latent_bounds(slope, threshold, _MIDDLES)
+        return ordinal.log_prob(bounds, grade, panel.slip[:, None, None]).astype(precision)
 
-    return lambda given: _placement(panel, starmap(evidence, given.items()))
+    def posterior(given: Mapping[str, Any]) -> Floats:
+        if not given:
+            raise InputError("Give at least one rater's grade, such as {'A': 3}.")
+        places = [(panel.index(rater), panel.scale.index(grade)) for rater, grade in given.items()]
+        # Raters who are not independent share one vote.
+        votes = Counter(panel.witness[rater] for rater, _ in places)
+        total = np.tile(log_prior.astype(precision), (len(clarity), 1, 1))
+        for rater, grade in places:
+            total += evidence(rater, grade) / votes[panel.witness[rater]]
+        mass = normalised(total.reshape(len(total), -1)).reshape(total.shape)
+        return mass.sum(axis=1, dtype=np.float64)
+
+    return posterior
 
 
-def _placement(panel: Panel, evidence: Iterable[Floats]) -> Placement:
-    mass = normalised(_LOG_PRIOR + sum(evidence))
+def _placement(panel: Panel, mass: Floats) -> Placement:
     average = mass.mean(axis=0)
     severity = average @ _MIDDLES
     low, high = np.interp([0.025, 0.975], average.cumsum(), _EDGES[1:])
@@ -100,11 +138,11 @@ def rescore_panels(
     """
     if not (isinstance(size, int | np.integer) and 1 <= size <= len(given)):
         raise InputError(f"The size of a panel must be from 1 to {len(given)}, not {size}.")
-    panel = panel.thinned(min(_DRAWS_FOR_PANELS, affordable(len(given) * len(_MIDDLES))))
-    evidence = dict(zip(given, _evidence(panel, given), strict=True))
-    panels = _subsets(list(given), size, most)
+    draws = _ROBUST_DRAWS_FOR_PANELS if panel.robust else _DRAWS_FOR_PANELS
+    panel = panel.thinned(min(draws, affordable(len(given) * len(_MIDDLES))))
+    posterior, panels = _posteriors(panel), _subsets(list(given), size, most)
     chances = [
-        _chances(normalised(_LOG_PRIOR + sum(evidence[r] for r in members)), panel.cutpoints)
+        _chances(posterior({rater: given[rater] for rater in members}), panel.cutpoints)
         for members in panels
     ]
     return pd.DataFrame(
@@ -112,16 +150,6 @@ def rescore_panels(
         pd.Index([", ".join(members) for members in panels], name="raters"),
         pd.Index(panel.scale.labels, name="grade"),
     )
-
-
-def _evidence(panel: Panel, given: Mapping[Any, object] | pd.Series) -> Iterator[Floats]:
-    """Each rater's log likelihood (draw, cell), in the order given."""
-    if len(given) == 0:
-        raise InputError("Give at least one rater's grade, such as {'A': 3}.")
-    if len({str(rater) for rater, _ in given.items()}) < len(given):
-        raise InputError("A rater is named twice. Give one grade for each rater.")
-    for rater, grade in given.items():
-        yield log_likelihood(*panel.of(rater), panel.scale.index(grade), _MIDDLES)
 
 
 def _chances(mass: Floats, cutpoints: Floats) -> Floats:

@@ -5,19 +5,21 @@ from collections.abc import Callable
 from concurrent.futures import Executor, wait
 from copy import deepcopy
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from panelscale.data import Floats
-from panelscale.inference.hamiltonian import advance
-from panelscale.inference.model import Model
-from panelscale.inference.tuning import first_tuning, learn_tuning
+from panelscale.inference.adaptation import Tuning, adapt_step, first_tuning, learn_tuning
+from panelscale.inference.model import Density, Model, Write
+from panelscale.inference.proposal import State, new_state, transition
+from panelscale.numerics.jit import kernel
 
 # Where, as shares of warm-up, the tuning is renewed. The last stretch settles the step size.
 _WINDOWS = (0.0, 0.04, 0.1, 0.2, 0.4, 0.8, 1.0)
 _LEAST_WINDOW = 8
 # Judgements × transitions between two looks at the progress bar and at Ctrl-C.
-_CHUNK_COST, _LONGEST_CHUNK = 500_000, 500
+_CHUNK_COST, _LONGEST_CHUNK = 1_000_000, 2000
 # Gradients that a chain may spend, and that each transition adds. A sound model takes about ten a
 # transition. Counting work and not time keeps a hopeless fit both short and repeatable.
 _ALLOWANCE, _ALLOWANCE_A_TRANSITION = 500_000, 50
@@ -27,11 +29,11 @@ class Chains:
     """Each chain has its own random stream, so draws do not depend on the number of cores."""
 
     def __init__(self, model: Model, count: int, seed: int, threads: Executor) -> None:
-        self.model, self.threads = model, threads
+        self.model, self.kernels, self.threads = model, model.compile(), threads
         self.streams = np.random.default_rng(seed).spawn(count)
-        self.arrays = [deepcopy(model.arrays) for _ in range(count)]
-        self.positions = [
-            model.start + model.spread * stream.uniform(-2, 2, len(model.start))
+        self.terms = [deepcopy(model.terms) for _ in range(count)]
+        self.states = [
+            new_state(model.start + model.spread * stream.uniform(-2, 2, len(model.start)))
             for stream in self.streams
         ]
         self.tuning = first_tuning(model, 0.8)
@@ -73,8 +75,9 @@ class Chains:
                 rows = kept[chain, first : first + chunk]
                 allowance = self.allowances[chain]
                 step_size, diverged, self.allowances[chain] = advance(
-                    self.arrays[chain],
-                    self.positions[chain],
+                    *self.kernels,
+                    self.terms[chain],
+                    self.states[chain],
                     step_size,
                     self.tuning,
                     self.streams[chain],
@@ -96,3 +99,41 @@ class Chains:
         step_sizes, divergences = zip(*(chain.result() for chain in running), strict=True)
         self.step_size = float(np.median(step_sizes))
         return sum(divergences)
+
+
+@kernel
+def advance(
+    log_density: Density,
+    write_outputs: Write,
+    terms: Any,
+    state: State,
+    step: float,
+    tuning: Tuning,
+    random: np.random.Generator,
+    adapted: int,
+    allowance: int,
+    kept: Floats,
+) -> tuple[float, int, int]:
+    """Make a transition for each row of `kept`. Returns the step size, the divergences, and what
+    is left of the `allowance` of gradients.
+
+    In warm-up, `adapted` counts the transitions since the tuning last changed, and a row of
+    `kept` takes the position and its gradient. Afterwards it is −1, and a row takes the outputs.
+    """
+    position, _, gradient = state.current
+    adapting, size, divergences = adapted >= 0, len(position), 0
+    density = log_density(terms, position, gradient, True)
+    for draw in range(len(kept)):
+        outcome = transition(
+            log_density, terms, state, density, step, tuning, random, adapting, allowance <= 0
+        )
+        density = outcome.density
+        divergences += outcome.diverged
+        allowance -= outcome.gradients
+        if adapting:
+            step = adapt_step(step, outcome.acceptance, tuning, adapted + draw)
+            for i in range(size):
+                kept[draw, i], kept[draw, size + i] = position[i], gradient[i]
+        else:
+            write_outputs(terms, position, random, kept[draw])
+    return step, divergences, allowance

@@ -2,26 +2,26 @@
 
     P(a chosen over b) = λ/2 + (1 − λ) σ(s (θ_a − θ_b))
 
-with the priors that s and λ have for comparisons alone. The two added coordinates are the log of
-s in the frame's unit, and the logit of λ.
+with the priors that s and λ have for comparisons alone.
 """
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from panelscale.comparisons.prior import LAPSE_SHAPES, SPREAD_SCALE
-from panelscale.data import Comparisons, Floats, Grades
-from panelscale.grades.frame import LOG_UNIT
-from panelscale.grades.likelihood import Places
-from panelscale.grades.model import GradedArrays, build_model, graded_density, write_graded
-from panelscale.inference.model import Model, register
-from panelscale.numerics.jit import kernel
+from panelscale.data import Comparisons, Floats, Grades, Indices
+from panelscale.grades.model import density
+from panelscale.grades.model.building import Form, GradeModel, build_model, rough_severities
+from panelscale.grades.model.predictor import Places
+from panelscale.inference import priors, transforms
+from panelscale.inference.model import Kernels, Model
+from panelscale.inference.parameters import Blocks, write_kept
+from panelscale.inference.transforms import Bounded
+from panelscale.numerics.jit import lean_kernel
 from panelscale.numerics.normal import exp_negative
 
-_ADDED = 2
 # Chances are above λ/2, so this many can share one logarithm.
 _BLOCK = 16
 
@@ -36,28 +36,39 @@ class WinArrays(NamedTuple):
     scratch: Floats
 
 
-class JointArrays(NamedTuple):
-    graded: GradedArrays
+class JointTerms(NamedTuple):
+    graded: density.Terms
     wins: WinArrays
+    # The coordinates are log s in the frame's unit, and logit λ.
+    z_spread: int
+    z_lapse: int
+    spread: slice
+    lapse: slice
 
 
 def build_joint_model(
-    grades: Grades, pairs: Comparisons, prior: str, alone: Floats, sd: Floats, spread: float
-) -> Model:
+    grades: Grades,
+    pairs: Comparisons,
+    form: Form,
+    witness: Indices,
+    alone: Floats,
+    sd: Floats,
+    spread: float,
+) -> tuple[Model, GradeModel]:
     """Both records list the same cases. From the comparisons alone come rough severities with
     their SDs, in units of their `spread`; NaN for a case that was not compared."""
-    precision = np.nan_to_num(np.maximum(sd**-2 - 1, 0))
-    model, wins = build_model(grades, prior, _ADDED, precision), _count_wins(pairs)
-    start, cases, added = model.start.copy(), len(alone), model.arrays.panel_start - _ADDED
-    start[:cases] += precision / model.arrays.precisions * np.nan_to_num(alone - start[:cases])
-    start[added : added + _ADDED] = math.log(max(spread, 0.3)), -3.0
-    return replace(
-        model,
-        arrays=JointArrays(model.arrays, wins),
-        start=start,
-        outputs=model.outputs + _ADDED,
-        cost=model.cost + len(wins.times) // 2,
-    )
+    blocks, wins, (rough, precision) = Blocks(), _count_wins(pairs), rough_severities(grades)
+    added = np.nan_to_num(np.maximum(sd**-2 - 1, 0))
+    rough += added / (precision + added) * np.nan_to_num(alone - rough)
+    z = [blocks.coordinates(start, 0.1).start for start in (math.log(max(spread, 0.3)), -3.0)]
+    values = blocks.values(1), blocks.values(1)
+    for name, block in zip(("spread", "lapse"), values, strict=True):
+        blocks.keep(name, block, 0)
+    graded = build_model(grades, form, witness, blocks=blocks, rough=(rough, precision + added))
+    terms = JointTerms(graded.terms, wins, z[0], z[1], *values)
+    return graded.for_sampler(
+        Kernels(joint_density, write_joint), terms, len(wins.times) // 2
+    ), graded
 
 
 def _count_wins(pairs: Comparisons) -> WinArrays:
@@ -79,24 +90,24 @@ def _count_wins(pairs: Comparisons) -> WinArrays:
     )
 
 
-@kernel
+@lean_kernel
 def _log_wins(
     wins: WinArrays,
-    position: Floats,
+    severity: Floats,
     spread: float,
     lapse: float,
-    gradient: Floats,
+    d_severity: Floats,
     with_value: bool,
 ) -> tuple[float, float, float]:
     """The log likelihood and its derivatives in log s and λ; adds to the severities' gradient."""
     winner, loser, times, singles, scratch = wins
     lead, chance = scratch[0], scratch[1]
     for n in range(len(times)):
-        lead[n] = spread * (position[winner[n]] - position[loser[n]])
-    by_log_spread, by_lapse = _evaluate(times, lapse, lead, chance)
+        lead[n] = spread * (severity[winner[n]] - severity[loser[n]])
+    d_log_spread, d_lapse = _evaluate(times, lapse, lead, chance)
     for n in range(len(times)):
-        gradient[winner[n]] += spread * lead[n]
-        gradient[loser[n]] -= spread * lead[n]
+        d_severity[winner[n]] += spread * lead[n]
+        d_severity[loser[n]] -= spread * lead[n]
 
     value = 0.0
     if with_value:
@@ -107,59 +118,58 @@ def _log_wins(
             value += math.log(product)
         for n in range(singles, len(times)):
             value += times[n] * math.log(chance[n])
-    return value, by_log_spread, by_lapse
+    return value, d_log_spread, d_lapse
 
 
-@kernel
+@lean_kernel
 def _evaluate(times: Floats, lapse: float, lead: Floats, chance: Floats) -> tuple[float, float]:
     """Fill `chance`, and replace each `lead` with the log likelihood's derivative in it."""
-    by_log_spread = by_lapse = 0.0
+    d_log_spread = d_lapse = 0.0
     for n in range(len(times)):
         odds = exp_negative(max(lead[n], -40.0))
         total = 1 + odds
         scaled_chance = 1 - lapse + 0.5 * lapse * total
         inverse = 1 / (total * scaled_chance)
-        by_lead = times[n] * (1 - lapse) * odds * inverse
-        by_log_spread += by_lead * lead[n]
-        by_lapse += times[n] * (0.5 * total - 1) * total * inverse
-        lead[n], chance[n] = by_lead, scaled_chance * scaled_chance * inverse
-    return by_log_spread, by_lapse
+        d_lead = times[n] * (1 - lapse) * odds * inverse
+        d_log_spread += d_lead * lead[n]
+        d_lapse += times[n] * (0.5 * total - 1) * total * inverse
+        lead[n], chance[n] = d_lead, scaled_chance * scaled_chance * inverse
+    return d_log_spread, d_lapse
 
 
-@kernel
-def _spread_and_lapse(arrays: JointArrays, position: Floats) -> tuple[float, float]:
-    panel_start = arrays.graded.panel_start
-    return (
-        math.exp(position[panel_start - 2] - position[panel_start + LOG_UNIT]),
-        1 / (1 + math.exp(-position[panel_start - 1])),
+@lean_kernel
+def _place(terms: JointTerms, position: Floats) -> tuple[float, Bounded]:
+    values = terms.graded.store.values
+    spread = math.exp(position[terms.z_spread] - values[terms.graded.frame.log_unit])
+    lapse = transforms.share(position[terms.z_lapse], 1.0)
+    values[terms.spread.start], values[terms.lapse.start] = spread, lapse.value
+    return spread, lapse
+
+
+@lean_kernel
+def joint_density(terms: JointTerms, position: Floats, gradient: Floats, with_value: bool) -> float:
+    graded, (values, d_values, _) = terms.graded, terms.graded.store
+    placed = density.place(graded, position)
+    spread, lapse = _place(terms, position)
+    severity, d_severity = values[graded.inputs.severity], d_values[graded.inputs.severity]
+    of_wins, d_log_spread, d_lapse = _log_wins(
+        terms.wins, severity, spread, lapse.value, d_severity, with_value
     )
 
-
-@kernel
-def joint_density(
-    arrays: JointArrays, position: Floats, gradient: Floats, with_value: bool
-) -> float:
-    value = graded_density(arrays.graded, position, gradient, with_value)
-    panel_start = arrays.graded.panel_start
-    spread, lapse = _spread_and_lapse(arrays, position)
-    of_wins, by_log_spread, by_lapse = _log_wins(
-        arrays.wins, position, math.exp(position[panel_start - 2]), lapse, gradient, with_value
-    )
-    # s is Rayleigh and λ is Beta, here on the log and the logit scale.
-    (a, b), square = LAPSE_SHAPES, (spread / SPREAD_SCALE) ** 2
-    gradient[panel_start - 2] = by_log_spread + 2 - square
-    gradient[panel_start + LOG_UNIT] -= 2 - square
-    gradient[panel_start - 1] = by_lapse * lapse * (1 - lapse) + a - (a + b) * lapse
-    prior = math.log(square) - square / 2 + a * math.log(lapse) + b * math.log1p(-lapse)
-    return value + of_wins + prior
+    of_spread, d_spread = priors.rayleigh(spread, SPREAD_SCALE, with_value)
+    log_jacobian = position[terms.z_spread] - values[graded.frame.log_unit]
+    gradient[terms.z_spread] = d_log_spread + spread * d_spread + 1
+    d_values[graded.frame.log_unit] -= gradient[terms.z_spread]
+    of_lapse, by_prior = priors.beta(lapse.value, LAPSE_SHAPES[0], LAPSE_SHAPES[1], with_value)
+    of_bound, gradient[terms.z_lapse] = transforms.unbound(lapse, d_lapse + by_prior, with_value)
+    own = of_wins + of_spread + log_jacobian + of_lapse + of_bound
+    return own + density.log_posterior(graded, placed, position, gradient, with_value)
 
 
-@kernel
+@lean_kernel
 def write_joint(
-    arrays: JointArrays, position: Floats, random: np.random.Generator, outputs: Floats
+    terms: JointTerms, position: Floats, random: np.random.Generator, outputs: Floats
 ) -> None:
-    write_graded(arrays.graded, position, random, outputs)
-    outputs[-2], outputs[-1] = _spread_and_lapse(arrays, position)
-
-
-register(JointArrays, joint_density, write_joint)
+    density.place(terms.graded, position)
+    _place(terms, position)
+    write_kept(terms.graded.store, outputs)

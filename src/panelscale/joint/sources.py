@@ -10,8 +10,9 @@ from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data import Comparisons, Floats, Grades, Indices
 from panelscale.data.names import encode
 from panelscale.data.timing import SECONDS_A_COMPARISON, SECONDS_A_GRADE, typical_seconds
-from panelscale.grades.calibrated import pool_chains, thin
-from panelscale.grades.posterior import sample_posterior
+from panelscale.fits.draws import pool_chains, thin
+from panelscale.grades.model.building import Form
+from panelscale.grades.posterior import sample_grades
 
 DRAWS = 400
 
@@ -40,9 +41,10 @@ class Source:
     timed: bool
 
     @classmethod
-    def of_grades(cls, grades: Grades, seed: int) -> Self:
+    def of_grades(cls, grades: Grades, form: Form, witness: Indices, seed: int) -> Self:
         # A short run: these draws serve only averages over all the cases.
-        draws = pool_chains(sample_posterior(grades, "pooled", 2, 300, 500, seed).draws["severity"])
+        named, _ = sample_grades(grades, Form(form.model), 2, 300, 500, seed, witness)
+        draws = pool_chains(named["severity"])
         count = np.bincount(grades.case, minlength=len(grades.cases))
         draws = np.where(count > 0, draws - draws[:, count > 0].mean(axis=1, keepdims=True), np.nan)
         seconds = typical_seconds(grades.seconds)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from panelscale.progress import say
 
@@ -27,10 +28,33 @@ OPTIONS: Any = {
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL while running."""
+    return cast(Function, numba.njit(cache=True, **OPTIONS)(_dated(function)))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A part of kernels that neither makes nor returns an array. From Python it runs as Python.
+
+    It counts no references to arrays, which in a small model would cost more than the arithmetic.
+    """
+    return cast(Function, register_jitable(**OPTIONS, _nrt=False)(function))
+
+
+@cache
+def callback(function: Function, signature: Any) -> Function:
+    """A lean kernel that other kernels take as an argument. They call it by its address, so
+    they can be cached, and it is compiled once and not again inside each of them."""
+    options = {name: OPTIONS[name] for name in ("fastmath", "error_model")}
+    return cast(
+        Function, numba.cfunc(signature, cache=True, _nrt=False, **options)(_dated(function))
+    )
+
+
+@cache
+def _dated(function: Function) -> Function:
     # numba names its files after this. By itself it would miss a change to a callee in another
     # file, and after an upgrade would go on running the old arithmetic.
     function.__qualname__ += f"_{_digest_of_kernels()}"
-    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+    return function
 
 
 @cache

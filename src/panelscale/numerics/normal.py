@@ -5,6 +5,8 @@ import math
 from panelscale.numerics.jit import kernel
 
 PDF_AT_ZERO = 1 / math.sqrt(2 * math.pi)
+# σ(x) is within 0.01 of Φ(x / LOGISTIC_SD).
+LOGISTIC_SD = 1.702
 
 # A minimax rational fit to Mills' ratio on [0, ∞), highest power first; exact at both ends.
 _NUMERATOR = (

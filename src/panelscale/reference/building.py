@@ -12,7 +12,7 @@ from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data import Grades, Scale
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError
-from panelscale.grades.calibrated import affordable
+from panelscale.fits.draws import affordable
 from panelscale.grades.fit import GradesFit
 from panelscale.images.decoding import read_screen
 from panelscale.reference.anchors import Anchors

@@ -18,7 +18,7 @@ from panelscale import __version__
 from panelscale.data import Scale
 from panelscale.errors import InputError
 from panelscale.families.choice import Choice
-from panelscale.grades.calibrated import Panel
+from panelscale.grades.panel import Panel
 from panelscale.images.sources import ZIP_ERRORS, read_member
 from panelscale.progress import say, track
 from panelscale.reference import layout
@@ -154,7 +154,9 @@ def _pack(reference: Reference) -> layout.Contents:
     if calibration := reference.calibration:
         panel, cases = calibration.panel, lists(**asdict(calibration.population))
         draws = lists(slope=panel.slope, threshold=panel.threshold, cutpoints=panel.cutpoints)
-        parts["calibration"] = {"scale": panel.scale.labels, "raters": panel.raters} | draws | cases
+        draws |= lists(ambiguity_sd=panel.ambiguity_sd, slip=panel.slip)
+        names = {"scale": panel.scale.labels, "raters": panel.raters, "witness": panel.witness}
+        parts["calibration"] = names | draws | cases
     header = {"program": layout.PROGRAM, "format": layout.FORMAT, "version": __version__}
     plain = {
         name: getattr(reference, name) for name in ("question", "prompt", "notes", "simulated")
@@ -175,8 +177,16 @@ def _unpack(contents: layout.Contents, pictures: dict[str, Callable[[], bytes]])
     if match := contents.grade_link:
         link = GradeLink(match.question, Scale(match.scale), match.slope, np.array(match.threshold))
     if raters := contents.calibration:
-        draws = map(np.array, (raters.slope, raters.threshold, raters.cutpoints))
-        panel = Panel(Scale(raters.scale), raters.raters, *draws)
+        panel = Panel(
+            Scale(raters.scale),
+            raters.raters,
+            np.array(raters.slope),
+            np.array(raters.threshold),
+            np.array(raters.cutpoints),
+            np.array(raters.ambiguity_sd),
+            np.array(raters.slip),
+            raters.witness,
+        )
         calibration = Calibration(panel, population(raters))
     return Reference(
         contents.question,

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from panelscale.data import Floats, Indices, Scale
 from panelscale.errors import InputError
+from panelscale.families import ordinal
 from panelscale.reference.anchors import Belief
 from panelscale.reference.population import Population
 
@@ -48,15 +49,14 @@ class GradeLink:
 
         def cost(free: Floats) -> float:
             slope, cuts = unpack(free)
-            edges = np.concatenate([[-np.inf], cuts, [np.inf]])
-            low, high = (edges[[grade, grade + 1]] - slope * mean) / np.hypot(1, slope * sd)
+            bounds = (cuts - slope * mean[:, None]) / np.hypot(1, slope * sd)[:, None]
             # A weak prior keeps unused grades and perfectly sorted ones finite.
-            return np.sum((free - start) ** 2) / 8 - np.log(ndtr(high) - ndtr(low) + 1e-12).sum()
+            return np.sum((free - start) ** 2) / 8 - ordinal.log_prob(bounds, grade, 1e-12).sum()
 
         slope, cuts = unpack(minimize(cost, start).x)
         return cls(question, scale, slope / spread, centre + spread * cuts / slope)
 
     def chances(self, belief: Belief) -> Floats:
         """The chance that the case would be given each grade."""
-        below = ndtr(self.slope * (self.threshold[:, None] - belief.grid)) @ belief.mass
-        return np.diff(below, prepend=0.0, append=1.0).clip(0, 1)
+        bounds = self.slope * (self.threshold - belief.grid[:, None])
+        return (belief.mass @ ordinal.probabilities(bounds)).clip(0, 1)

@@ -68,6 +68,10 @@ class Calibration(Cases):
     slope: list[list[Positive]]
     threshold: list[list[list[Number]]]
     cutpoints: list[list[Number]]
+    # Format 1 lacks these: its model is the plain one, and its raters are independent.
+    ambiguity_sd: list[Annotated[float, Field(ge=0, le=10)]] = [0.0]
+    slip: list[Annotated[float, Field(ge=0, lt=1)]] = [0.0]
+    witness: tuple[int, ...] = ()
 
     @model_validator(mode="after")
     def draws_match(self) -> Self:
@@ -75,6 +79,8 @@ class Calibration(Cases):
         shapes = [np.shape(array) for array in (self.slope, self.threshold, self.cutpoints)]
         expected = [(draws, raters), (draws, raters, cuts), (draws, cuts)]
         _require(shapes == expected and _distinct(self.raters), "draws do not match the raters")
+        robust = {len(self.ambiguity_sd), len(self.slip)} <= {1, draws}
+        _require(robust and len(self.witness) in (0, raters), "draws do not match the raters")
         rising = (np.diff(self.threshold) >= 0).all() and (np.diff(self.cutpoints) >= 0).all()
         _require(rising, "thresholds are out of order")
         return self

@@ -10,15 +10,14 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Comparisons, Grades, Scale
+from panelscale.data.readings import first_readings
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
 from panelscale.fits.flags import SURE, join_flags
 from panelscale.grades import rescoring
-from panelscale.grades.calibrated import Panel
-from panelscale.grades.checks import FALSE_ALARMS
-from panelscale.grades.curves import tracelines
 from panelscale.grades.decision import find_line
-from panelscale.grades.design import first_readings
+from panelscale.grades.oddities import FALSE_ALARMS
+from panelscale.grades.panel import Panel
 from panelscale.numerics.surprise import surprise_tail
 from panelscale.reference.anchors import Answer
 from panelscale.reference.population import Population
@@ -167,10 +166,11 @@ def _from_grades(
 
 def _fit_chance(panel: Panel, given: dict[str, str], severity: float) -> float:
     """The chance that these raters' grades lie so far apart."""
-    raters = [panel.index(rater) for rater in given]
-    chances = tracelines(panel.slope[:, raters], panel.threshold[:, raters], np.array([severity]))
+    chances = np.vstack(
+        [panel.only(rater).mean_tracelines(np.array([severity])) for rater in given]
+    )
     counts = np.eye(len(panel.scale))[[panel.scale.index(grade) for grade in given.values()]]
-    return surprise_tail(chances.mean(axis=0)[:, 0], counts, np.zeros(len(raters), np.int64))[0]
+    return surprise_tail(chances[:, 0], counts, np.zeros(len(given), np.int64))[0]
 
 
 def _in_doubt(chance: float) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from panelscale.data import Floats
 from panelscale.data.wording import count_of
-from panelscale.grades.calibrated import Panel
+from panelscale.grades.panel import Panel
 from panelscale.reference.anchors import Anchors
 from panelscale.reference.grade_link import GradeLink
 from panelscale.reference.population import Population

@@ -7,7 +7,8 @@ import pandas as pd
 
 from panelscale.agreement import Agreement
 from panelscale.agreement.rater_pairs import MOST_RATERS
-from panelscale.data.wording import count_of
+from panelscale.agreement.within import LEAST_FOR_KAPPA
+from panelscale.data.wording import count_of, name_some
 from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table, Text, Tone
 from panelscale.report.cells import show_interval, show_number
 
@@ -36,15 +37,7 @@ TITLES = {
     "specific_over": "Agreement on cases over the line",
 }
 _SHARES = ("percent", "specific", "specific_under", "specific_over")
-_REASONS = {
-    "cohen_kappa": "there are two raters, and every disagreement counts the same",
-    "fleiss_kappa": "all raters answered every case, and every disagreement counts the same",
-    "alpha_nominal": "it allows for missing grades, and every disagreement counts the same",
-    "kappa_quadratic": "there are two raters, and on an ordered scale a near miss should count",
-    "alpha_ordinal": "it suits any number of raters and gives credit for a near miss, without "
-    "assuming that the grades are equally far apart",
-}
-# Landis and Koch's words, each with the value above which it applies.
+# Landis and Koch's words for an unweighted kappa, each with the value above which it applies.
 _WORDS: tuple[tuple[float, str, Tone], ...] = (
     (0.8, "almost perfect", "good"),
     (0.6, "substantial", "good"),
@@ -92,26 +85,41 @@ def chapter(results: Agreement, brief: bool = False) -> Chapter:
 
 
 def _between_finding(results: Agreement) -> Finding:
-    name, table = results.recommended, results.coefficients
-    asked = "How well do the raters agree, and which figure should be quoted?"
+    kappa, weighted, table = results.plain_kappa, results.recommended, results.coefficients
+    asked = "How well do the raters agree, and which figures should be quoted?"
     percent = _show_share(table.at["percent", "value"])
     exact = f"Two raters give a case the same grade {percent} of the time."
-    value, _, low, high, note = table.loc[name]
-    if pd.isna(value):
-        reason = note.removeprefix("Undefined: ")
+    if pd.isna(table.at[kappa, "value"]):
+        reason = table.at[kappa, "note"].removeprefix("Undefined: ")
         return Finding(asked, f"{exact} Quote that alone. Kappa is undefined: {reason}", "caution")
-    interval = "" if pd.isna(low) else f" (95% interval {show_interval(low, high)})"
-    word, tone = next((word, tone) for least, word, tone in _WORDS if round(value, 2) > least)
-    verdict = f"conventionally called “{word}”"
+    words, tone = _judge(table.loc[kappa])
     if results.dominant:
-        verdict, tone = "but see the next answer", "caution"
-    elif not high - low <= _WIDEST_JUDGED:
-        verdict, tone = "which is too uncertain to call good or poor", "caution"
-    answer = (
-        f"{exact} {TITLES[name]} is {show_number(value)}{interval}, {verdict}. "
-        f"Quote both. This coefficient fits because {_REASONS[name]}."
+        words, tone = "but see the next answer", "caution"
+    said = [exact, f"{TITLES[kappa]} is {_with_interval(table.loc[kappa])}, {words}."]
+    if weighted == kappa:
+        said.append("Quote both.")
+    else:
+        said.append(
+            f"{TITLES[weighted]}, which gives credit for a near miss, is "
+            f"{_with_interval(table.loc[weighted])}. Quote all three, and compare only the "
+            "unweighted figure with the kappas of other papers, unless they say that theirs "
+            "is weighted."
+        )
+    return Finding(asked, " ".join([*said, results.left_out]).strip(), tone)
+
+
+def _with_interval(estimate: pd.Series) -> str:
+    limits = f" (95% interval {show_interval(estimate['low'], estimate['high'])})"
+    return show_number(estimate["value"]) + ("" if pd.isna(estimate["low"]) else limits)
+
+
+def _judge(kappa: pd.Series) -> tuple[str, Tone]:
+    if not kappa["high"] - kappa["low"] <= _WIDEST_JUDGED:
+        return "which is too uncertain to call good or poor", "caution"
+    word, tone = next(
+        (word, tone) for least, word, tone in _WORDS if round(kappa["value"], 2) > least
     )
-    return Finding(asked, answer, tone)
+    return f"conventionally called “{word}”", tone
 
 
 def _dominance_finding(results: Agreement, grade: str, share: float) -> Finding:
@@ -128,11 +136,17 @@ def _dominance_finding(results: Agreement, grade: str, share: float) -> Finding:
 
 
 def _within_finding(results: Agreement) -> Finding:
-    readings = count_of(results.within["n"].sum(), "repeat")
-    return Finding(
-        "Do raters agree with themselves?",
-        f"In {readings}, raters kept their grade {_show_share(results.unchanged)} of the time.",
-    )
+    table, pairs, raters = results.within_overall, results.repeat_pairs, results.within.index
+    who = "raters" if len(raters) >= results.raters else name_some("rater", raters)
+    said = [
+        f"In {count_of(pairs, 'pair')} of readings of the same case, {who} kept the grade in "
+        f"{round(pairs * results.unchanged):,} ({_show_share(results.unchanged)})."
+    ]
+    if pd.notna(table.at["cohen_kappa", "value"]):
+        said.append(f"Kappa within raters is {_with_interval(table.loc['cohen_kappa'])}.")
+    if len(raters) < results.raters:
+        said.append("This says nothing of the raters who repeated no case.")
+    return Finding("Do raters agree with themselves?", " ".join(said))
 
 
 def _show_share(share: float) -> str:
@@ -144,7 +158,7 @@ def _main_coefficients(results: Agreement) -> Section:
     names = ["percent", results.plain_kappa, "gwet_ac1", results.recommended]
     table = results.coefficients.loc[list(dict.fromkeys(names))]
     caption = "The main coefficients. The others are in agreement.csv."
-    return Section("", [_estimates(table, caption, results.recommended)])
+    return Section("", [_estimates(table, caption, results)])
 
 
 def _sections(results: Agreement) -> list[Section]:
@@ -161,24 +175,34 @@ def _sections(results: Agreement) -> list[Section]:
     if len(results.pairs) > 1:
         sections.append(Section("For each pair of raters", _pairs(results)))
     if not results.within.empty:
-        frame = _with_intervals(results.within.reset_index(), rater="Rater", n="Cases repeated")
-        caption = "Each rater's agreement with their own other readings, with 95% intervals."
-        sections.append(Section("Within each rater", [Table(frame, caption)]))
+        sections.append(Section("Within raters", _within(results)))
     return sections
+
+
+def _within(results: Agreement) -> list[Block]:
+    each = results.within
+    each = each.drop(columns=[name for name in TITLES if name in each and each[name].isna().all()])
+    caption = "Each rater's agreement with their own other readings, with 95% intervals."
+    if results.within["cohen_kappa"].isna().any():
+        caption += f" One rater's kappa needs {LEAST_FOR_KAPPA} repeated cases of varied grades."
+    return [
+        _estimates(results.within_overall, "Agreement within raters, over all their repeats."),
+        Table(_with_intervals(each.reset_index(), rater="Rater", n="Cases repeated"), caption),
+    ]
 
 
 def _between(results: Agreement) -> list[Block]:
     table = results.coefficients
     if results.raters > 2:
         table = table.drop("cohen_kappa")
-    caption = "Agreement between raters. The coefficient to quote is highlighted."
+    caption = "Agreement between raters. What to quote is highlighted."
     uncorrected = "exact agreement" + " and Kendall's W" * results.grades.scale.ordered
     text = (
         f"Apart from {uncorrected}, a coefficient is 1 for perfect agreement and "
         "0 for what chance would give. They differ in what they take as chance and in the credit "
         "for a near miss, so they cannot be compared with each other."
     )
-    return [Text(text), _estimates(table, caption, results.recommended)]
+    return [Text(text), _estimates(table, caption, results)]
 
 
 def _by_grade(results: Agreement) -> list[Block]:
@@ -221,7 +245,7 @@ def _pairs(results: Agreement) -> list[Block]:
     ]
 
 
-def _estimates(table: pd.DataFrame, caption: str, recommended: str = "") -> Table:
+def _estimates(table: pd.DataFrame, caption: str, quoted: Agreement | None = None) -> Table:
     frame = pd.DataFrame(
         {
             "Coefficient": [TITLES[name] for name in table.index],
@@ -233,7 +257,9 @@ def _estimates(table: pd.DataFrame, caption: str, recommended: str = "") -> Tabl
     if signs:
         frame["Note"] = [signs.get(note, "") for note in table["note"]]
     marked = pd.DataFrame(False, frame.index, frame.columns)
-    marked["Coefficient"] = table.index == recommended
+    marked["Coefficient"] = table.index.isin(
+        [quoted.plain_kappa, quoted.recommended] if quoted else []
+    )
     return Table(frame, caption, marked, notes=[f"({sign}) {note}" for note, sign in signs.items()])
 
 
@@ -269,11 +295,16 @@ def _methods(results: Agreement) -> str:
         "scale. Weights came from the grades' places on the whole scale, and intraclass "
         "correlations and their F intervals follow Shrout and Fleiss (1979)."
     )
+    within = (
+        "Agreement within raters was Cohen's kappa over all pairs of readings, with each rater's "
+        "own chance agreement. "
+    )
     return (
         f"Agreement between raters {readings}. It was measured by the coefficients of Cohen "
         "(1960), Fleiss (1971), Conger (1980), Brennan and Prediger (1981), Krippendorff (2011) "
         "and Gwet (2014). These have 95% t intervals "
         "from Gwet's linearised variance, which treats the cases as a sample and the raters as "
         f"fixed.{ordered * results.grades.scale.ordered} "
-        "Verbal labels are those of Landis and Koch (1977)."
+        f"{within * bool(results.repeat_pairs)}"
+        "Verbal labels are those of Landis and Koch (1977), and apply to unweighted kappa."
     )

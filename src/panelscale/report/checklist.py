@@ -62,5 +62,5 @@ def _numbers(agreement: Agreement) -> str:
         f"{count_of(len(agreement.grades), 'grade')} compared between raters",
     ]
     if not agreement.within.empty:
-        counts.append(f"{agreement.within['n'].sum():,} repeated")
+        counts.append(f"{count_of(agreement.repeat_pairs, 'pair')} of repeated readings")
     return f"{agreement.grades.question}: {', '.join(counts)}."

@@ -2,57 +2,70 @@
 
 import pandas as pd
 
-from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED, SURE, UNSPLIT, name_some
-from panelscale.grades.result import LEAST_RELIABILITY, GradeResults
+from panelscale.data.wording import count_of, name_some
+from panelscale.fits.flags import SURE
+from panelscale.grades.flags import ANOMALOUS, IN_DOUBT, ONE_GRADE, RANDOM, REVERSED, UNSPLIT
+from panelscale.grades.result import GradeResults
+from panelscale.grades.trust import opposed
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import percent
+from panelscale.report.verdict import verdict_finding
+
+# Merging costs something if it makes the error of a severity this many times larger.
+_COSTLY = 1.1
 
 
 def findings(results: GradeResults) -> list[Finding]:
-    answers = [_consistency, _likeness, _doubt, *([_treatment] if results.decision else []), _trust]
-    return [answer(results) for answer in answers]
+    answers = _consistency, _likeness, _doubt, _treatment, _merging, _remedies, _trust
+    return [finding for answer in answers if (finding := answer(results))]
 
 
 def _consistency(results: GradeResults) -> Finding:
-    question, raters = "How consistent is each rater?", results.raters
-    backwards = results.fit.checks.reversed
-    if backwards.mean() >= 0.5:
-        answer = f"That cannot be inferred while the grades of {results.opposed}."
+    question, flags = "How consistent is each rater?", results.fit.rater_flags
+    if flags[REVERSED].mean() >= 0.5:
+        answer = f"That cannot be inferred while the grades of {opposed(results.fit)}."
         return Finding(question, answer, "caution")
-    unsplit = raters.index[raters["flags"].str.contains(UNSPLIT)]
-    said = [
-        "Shown a case twice, a typical rater would give the same grade "
-        f"{percent(raters['consistency'][~backwards].median())} of the time."
-    ]
-    flagged = raters["flags"].str.contains("|".join([REVERSED, RANDOM, ONE_GRADE, UNSPLIT]))
-    sound = raters[~flagged].sort_values("consistency")
-    if len(sound) > 1:
-        least, most = sound.iloc[0], sound.iloc[-1]
-        overlap = least["consistency_high"] > most["consistency_low"]
+    raters, odd = results.raters, flags[[REVERSED, RANDOM, ONE_GRADE]].any(axis=1)
+    raters = raters if odd.all() else raters[~odd]
+    bounded = raters["consistency_is_lower_bound"]
+    said = []
+    for some, least in (raters[~bounded], ""), (raters[bounded], "at least "):
+        if len(some):
+            who = "a typical rater"
+            if len(some) < len(raters):
+                who = "a typical one of those who repeated " + ("none" if least else "cases")
+            who = name_some("rater", some.index) if len(some) == 1 else who
+            said += [
+                f"Shown a case twice, {who} would give the same grade "
+                f"{least}{percent(some['consistency'].median())} of the time.",
+                _range(some[~flags[UNSPLIT][some.index]]),
+            ]
+    if bounded.any():
+        said.append("Without repeats this is a lower bound, inferred from agreement with others.")
+    if flags[UNSPLIT].any():
         said.append(
-            f"Estimates run from {percent(least['consistency'])} (rater {least.name}) to "
-            f"{percent(most['consistency'])} (rater {most.name})"
-            f"{', but their intervals overlap' if overlap else ''}."
+            f"Telling which of {name_some('rater', flags.index[flags[UNSPLIT]])} is the steadier "
+            "takes a third rater on the same cases, or repeats."
         )
-    if len(unsplit):
-        said.append(
-            f"Telling which of {name_some('rater', unsplit)} is the steadier takes a third rater "
-            "on the same cases, or repeats."
-        )
-    if repeats := raters["repeats"].sum():
-        same = raters["repeats_unchanged"].sum()
-        said.append(
-            f"Of {repeats:,} actual repeats, {same:,} ({same / repeats:.0%}) were unchanged."
-        )
-    else:
-        said.append("No case was repeated, so this is inferred from agreement between raters.")
-    return Finding(question, " ".join(said))
+    return Finding(question, " ".join(filter(None, said)))
+
+
+def _range(raters: pd.DataFrame) -> str:
+    if len(raters) < 2:
+        return ""
+    least, most = (raters.sort_values("consistency").iloc[end] for end in (0, -1))
+    overlap = least["consistency_high"] > most["consistency_low"]
+    return (
+        f"Estimates run from {percent(least['consistency'])} (rater {least.name}) to "
+        f"{percent(most['consistency'])} (rater {most.name})"
+        f"{', but their intervals overlap' if overlap else ''}."
+    )
 
 
 def _likeness(results: GradeResults) -> Finding:
     question, raters = "Do the raters use the scale alike?", results.raters
-    if results.fit.checks.reversed.any():
-        return Finding(question, f"No: the grades of {results.opposed}.", "bad")
+    if results.fit.rater_flags[REVERSED].any():
+        return Finding(question, f"No: the grades of {opposed(results.fit)}.", "bad")
     habits = {"harshness": ("Harsher than average", "More lenient")}
     if len(results.fit.grades.scale) > 2:
         habits["spread"] = "Wider use of the scale", "Narrower use of the scale"
@@ -83,7 +96,7 @@ def _name_few(raters: pd.Index) -> str:
 
 def _doubt(results: GradeResults) -> Finding:
     cases, graded = results.severity.index, len(results.certainty)
-    doubtful = results.certainty[results.in_doubt].sort_values(kind="stable").index
+    doubtful = results.certainty[results.case_flags[IN_DOUBT]].sort_values(kind="stable").index
     what = "side of the treatment line" if results.decision else "panel's grade"
     if len(doubtful):
         said = [
@@ -92,11 +105,11 @@ def _doubt(results: GradeResults) -> Finding:
         ]
     else:
         said = [f"None: for every case the {what} is at least {SURE:.0%} certain."]
-    anomalous = cases[results.fit.checks.anomalous]
+    anomalous = cases[results.case_flags[ANOMALOUS]]
     if len(anomalous):
         said.append(
-            f"The grades of {name_some('case', anomalous)} are anomalous: no single "
-            "severity explains them, so look again at what was shown and recorded."
+            f"The grades of {name_some('case', anomalous)} are anomalous: they are far more "
+            "scattered than a usual case's, so look again at what was shown and recorded."
         )
     if len(ungraded := cases[results.severity["n"] == 0]):
         said.append(f"Nobody graded {name_some('case', ungraded)}.")
@@ -104,39 +117,46 @@ def _doubt(results: GradeResults) -> Finding:
     return Finding("Which cases are in doubt?", " ".join(said), tone)
 
 
-def _treatment(results: GradeResults) -> Finding:
-    assert results.decision is not None
-    changed, merging = results.decision.changed, results.decision.merging
+def _treatment(results: GradeResults) -> Finding | None:
+    if results.decision is None:
+        return None
+    changed = results.decision.changed
     low, high = percent(changed["low"]), percent(changed["high"])
     interval = f" (95% interval for these grades: {low} to {high})" * (low != high)
     answer = (
         f"{percent(changed['expected']).capitalize()} of the grades in this study fell on the "
         f"other side of the line from the panel's view of the case{interval}."
     )
-    if len(results.fit.grades.scale) > 2:
-        size = min(3, len(merging))
-        panel = merging.loc[size]
-        answer += (
-            f" A panel of {size} would put {panel['wrong_side']:.1%} of new cases on the wrong "
-            f"side, or {panel['wrong_side_merged']:.1%} if the grades were merged into two."
-        )
     return Finding("How often would one rater alone change the treatment?", answer)
 
 
+def _merging(results: GradeResults) -> Finding | None:
+    if results.merging is None:
+        return None
+    (at, table), levels = results.merging, len(results.fit.grades.scale)
+    size = min(3, len(table))
+    panel = table.loc[size]
+    verdict = "Little."
+    if panel["error_merged"] >= _COSTLY * panel["error"]:
+        verdict = f"Precision, so {levels} grades are not too fine to be useful."
+    answer = (
+        f"{verdict} With only “below {at}” and “{at} or above”, the error of a severity from "
+        f"{count_of(size, 'rater')} would go from {panel['error']:.2f} to "
+        f"{panel['error_merged']:.2f}, and the share of cases put on the wrong side of that line "
+        f"from {panel['wrong_side']:.1%} to {panel['wrong_side_merged']:.1%}."
+    )
+    return Finding("What would be lost by merging the grades into two?", answer)
+
+
+def _remedies(results: GradeResults) -> Finding | None:
+    notes = " ".join(results.fit.notes)
+    return Finding("What did the analysis allow for?", notes) if notes else None
+
+
 def _trust(results: GradeResults) -> Finding:
-    question = "Can this fit be trusted?"
-    if not results.converged:
-        answer = " ".join(["No: the sampler did not converge.", *results.warnings])
-        return Finding(question, answer, "bad")
-    if results.reliability < LEAST_RELIABILITY:
-        return Finding(question, " ".join(["Not for single cases.", *results.warnings]), "bad")
-    if results.warnings:
-        answer = " ".join(["With care. The computation converged.", *results.warnings])
-        return Finding(question, answer, "caution")
-    return Finding(
-        question,
-        "Yes. The computation converged, the model gives each grade about as often as the raters "
-        f"did, and the severities have a reliability of {results.reliability:.2f} (1 is perfect). "
-        "They describe this panel's opinion, which may not be the truth.",
-        "good",
+    return verdict_finding(
+        results.fit.verdict,
+        "The computation converged, the model reproduces how often and how widely the raters "
+        f"disagree, and the severities have a reliability of {results.fit.reliability:.2f} (1 is "
+        "perfect). They describe this panel's opinion, which may not be the truth.",
     )

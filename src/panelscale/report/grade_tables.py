@@ -3,35 +3,44 @@
 import numpy as np
 import pandas as pd
 
-from panelscale.grades.decision import Decision
-from panelscale.grades.flags import ANOMALOUS
+from panelscale.grades.flags import ANOMALOUS, IN_DOUBT
 from panelscale.grades.reordered import ReorderedTable
 from panelscale.grades.result import GradeResults
 from panelscale.report.blocks import Table
-from panelscale.report.cells import percent
+from panelscale.report.cells import percent, show_number
 
 
 def cases_table(results: GradeResults, rows: int) -> Table:
+    flags, labels = results.case_flags, results.fit.grades.scale.labels
     cases = results.severity.assign(
         group=results.fit.groups.replace(0, np.nan),
-        order=results.certainty.where(results.in_doubt).mask(
-            results.severity["flags"].str.contains(ANOMALOUS), 0.0
-        ),
+        order=results.certainty.where(flags[IN_DOUBT]).mask(flags[ANOMALOUS], 0.0),
     ).sort_values(["order", "group", "rank"], kind="stable")
+    votes = cases[[f"votes_{label}" for label in labels]]
     shown = {
         "Case": cases.index,
-        "Grades given": cases["n"],
         "Severity": cases["severity"],
         "95% interval": _interval(cases["low"], cases["high"]),
+        "Votes": [_votes(labels, row) for row in votes.fillna(0).to_numpy().tolist()],
         "Panel's grade": cases["grade"],
         "Certainty": results.fit.chances.max(axis=1)[cases.index].map(percent),
     }
     if results.decision:
         shown[f"Chance of {results.decision.at} or above"] = cases["p_over_line"].map(percent)
     caption = "Flagged cases first, then from the most severe. severity.csv has every case."
+    if "ambiguity" in cases:
+        shown["Ambiguity"] = cases["ambiguity"].map(lambda s: show_number(s, 1))
+        caption += (
+            " Ambiguity is 1 for a usual case, and 2 where raters' errors are twice as large."
+        )
     if cases["flags"].any():
         shown["Flags"] = cases["flags"]
     return Table(pd.DataFrame(shown), caption, rows=rows)
+
+
+def _votes(labels: tuple[str, ...], counts: list[int]) -> str:
+    votes = [f"{count} for “{label}”" for label, count in zip(labels, counts, strict=True) if count]
+    return ", ".join(votes) or "–"
 
 
 def raters_table(results: GradeResults, rows: int) -> Table:
@@ -40,10 +49,11 @@ def raters_table(results: GradeResults, rows: int) -> Table:
     places = np.arange(len(raters))
     from_an_end = np.where(raters["flags"] == "", np.minimum(places, places[::-1]), -1)
     raters = raters.iloc[np.sort(np.argsort(from_an_end, kind="stable")[:rows])]
+    bounded = raters["consistency_is_lower_bound"]
     shown = {
         "Rater": raters.index,
         "Grades given": raters["n"],
-        "Same grade twice": raters["consistency"].map(percent),
+        "Same grade twice": np.where(bounded, "≥ ", "") + raters["consistency"].map(percent),
         "Its 95% interval": _interval(raters["consistency_low"], raters["consistency_high"], ".0%"),
     }
     if raters["repeats"].any():
@@ -61,6 +71,8 @@ def raters_table(results: GradeResults, rows: int) -> Table:
         "Raters from harshest to most lenient. Harshness is how many grades above the average "
         "rater they put a case."
     )
+    if bounded.any():
+        caption += " For a rater without repeats, the chance of the same grade is a lower bound."
     if len(raters) < len(results.raters):
         caption += (
             f" Of {len(results.raters):,} raters, those flagged or at either end are shown; "
@@ -101,8 +113,7 @@ def cutpoints_table(cutpoints: pd.DataFrame) -> Table:
     return Table(pd.DataFrame(shown), "The panel's cut-points: where each grade begins.")
 
 
-def merging_table(decision: Decision) -> Table:
-    merging = decision.merging
+def merging_table(at: str, merging: pd.DataFrame) -> Table:
     shown = {
         "Raters": merging.index,
         "Wrong side, full scale": merging["wrong_side"].map("{:.1%}".format),
@@ -111,7 +122,7 @@ def merging_table(decision: Decision) -> Table:
         "Error of severity, merged": merging["error_merged"],
     }
     caption = (
-        f"What is lost by merging the grades into two, below {decision.at} and from {decision.at} "
+        f"What is lost by merging the grades into two, below {at} and from {at} "
         "up: simulated cases, scored by the model from raters drawn from this panel."
     )
     return Table(pd.DataFrame(shown), caption)
@@ -129,8 +140,8 @@ def panels_table(case: str, panels: pd.DataFrame) -> Table:
         shown["Chance over the line, by panel"] = spans
     caption = (
         f"Would fewer raters have said the same? Case {case}, the least certain, was left out of "
-        "the fit and rescored by panels of each size, from their first readings only. "
-        "Chances of each grade are means over the panels."
+        "the fit and rescored by small panels, who each saw one showing of it. Chances of each "
+        "grade are means over the panels. The last row is the study's result, from every grade."
     )
     return Table(pd.DataFrame(shown), caption)
 

@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from panelscale.figures.grades.curves import MOST_PANELS
-from panelscale.grades.checks import UNUSUAL
-from panelscale.grades.flags import SURE
+from panelscale.fits.flags import SURE
+from panelscale.grades.oddities import UNUSUAL
 from panelscale.grades.result import GradeResults
 from panelscale.report import grade_tables as tables
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Text
 from panelscale.report.grade_findings import findings
+from panelscale.report.verdict import QUESTION, checks_table
 
 CITATIONS = (
     "Baldwin P, Bernstein J, Wainer H. Hip psychometrics. Statistics in Medicine "
@@ -21,12 +22,16 @@ CITATIONS = (
     "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis "
     "2021;16:667–718.",
 )
+_ROBUST = (
+    "Each case also had its own ambiguity, a log-normal factor on the raters' errors, and a small "
+    "share of grades could be slips, given at random. "
+)
 _PRIORS = {
     "pooled": "Raters' slopes and thresholds were partly pooled by a hierarchical prior, and "
-    "cut-points were their thresholds averaged with weights of count times squared slope.",
+    "cut-points were the medians of their thresholds, weighted by cases times squared slope.",
     "paper": "The prior was that of Baldwin et al., with cutoffs bounded at 10 to make the "
-    "posterior proper. Cut-points were the crossings of the mean tracelines, or the weighted mean "
-    "thresholds where those did not cross in order.",
+    "posterior proper. Cut-points were the crossings of the mean tracelines, or the weighted "
+    "median thresholds where those did not cross in order.",
 }
 _REPEATS = {
     "shared": " Repeated showings of a case shared one severity, with correlated errors within a "
@@ -42,11 +47,13 @@ def chapter(
 ) -> Chapter:
     """`brief` keeps to the findings, one figure and two short tables."""
     if brief:
-        tops = tables.cases_table(results, 8), tables.raters_table(results, 8)
+        tops = [tables.cases_table(results, 8), tables.raters_table(results, 8)]
+        if results.fit.verdict.failed:
+            tops.append(checks_table(results.fit.verdict))
         sections = [Section("Cases and raters", [_severity_plot(results), *tops])]
     else:
         examples = partial(_examples, pictures or {})
-        parts = _cases, examples, _decision, _consistency, _likeness, _as_given, _checks
+        parts = _cases, examples, _decision, _merging, _consistency, _likeness, _as_given, _checks
         sections = [section for part in parts if (section := part(results))]
     return Chapter("Grades", findings(results), sections, _methods(results), CITATIONS)
 
@@ -102,10 +109,14 @@ def _decision(results: GradeResults) -> Section | None:
         f"Each case's chance of being at grade {decision.at} or above. In the grey band neither "
         f"side is {SURE:.0%} certain."
     )
-    blocks: list[Block] = [Plot("grade-decision", results.plot_decision, caption)]
-    if len(results.fit.grades.scale) > 2:
-        blocks.append(tables.merging_table(decision))
-    return Section(f"The treatment line at grade {decision.at}", blocks)
+    plot = Plot("grade-decision", results.plot_decision, caption)
+    return Section(f"The treatment line at grade {decision.at}", [plot])
+
+
+def _merging(results: GradeResults) -> Section | None:
+    if results.merging is None:
+        return None
+    return Section("Merging the grades into two", [tables.merging_table(*results.merging)])
 
 
 def _consistency(results: GradeResults) -> Section:
@@ -205,8 +216,9 @@ def _as_given(results: GradeResults) -> Section:
 def _checks(results: GradeResults) -> Section:
     checks = results.fit.diagnostics
     return Section(
-        "Can this fit be trusted?",
+        QUESTION,
         [
+            checks_table(results.fit.verdict),
             Text(
                 f"The sampler {'converged' if checks.converged else 'did not converge'}: "
                 f"{checks.chains} chains of {checks.draws:,} draws after {checks.warmup:,} of "
@@ -219,7 +231,8 @@ def _checks(results: GradeResults) -> Section:
                 "grade-predictive-check",
                 results.fit.plot_predictive_check,
                 "Counts of each grade in tables simulated from the model, minus the real counts, "
-                "with 50% and 95% intervals. Where the model fits, the intervals reach zero.",
+                "with 50% and 95% intervals. The model is fitted to these counts, so they are no "
+                "part of the verdict.",
             ),
         ],
     )
@@ -230,10 +243,12 @@ def _methods(results: GradeResults) -> str:
     return (
         "Grades were analysed with a Bayesian graded response model with a probit link (Samejima "
         "1969; Baldwin et al. 2009), in which each case has a standard normal severity and each "
-        f"rater a slope and ordered thresholds. {_PRIORS[fit.prior]}"
+        f"rater a slope and ordered thresholds. {_ROBUST * fit.form.robust}{_PRIORS[fit.prior]}"
         f"{_REPEATS[fit.repeats] if results.raters['repeats'].any() else ''} The posterior was "
         f"sampled by Hamiltonian Monte Carlo ({fit.diagnostics.chains} chains of "
         f"{fit.diagnostics.draws:,} draws) and checked by rank-normalised R-hat and effective "
-        "sample sizes (Vehtari et al. 2021) and a posterior predictive check. Intervals are "
-        "central 95% credible intervals."
+        "sample sizes (Vehtari et al. 2021). Fit was checked by comparing agreement, unanimity, "
+        "near and far misses and the agreement of pairs of raters with posterior predictive "
+        "replicates. Intervals are central 95% credible intervals."
+        + "".join(f" {note}" for note in fit.notes)
     )

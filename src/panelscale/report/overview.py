@@ -52,8 +52,11 @@ def _headline(entry: Mapping[str, Any]) -> str:
     if entry.get("reliability") is not None:
         return f"Reliability {show_number(entry['reliability'])}"
     if agreement := entry.get("agreement"):
-        name = agreement["recommended"]
-        return f"{TITLES[name]} {show_number(agreement['coefficients'][name])}"
+        names, values = (
+            dict.fromkeys([agreement["kappa"], agreement["recommended"]]),
+            agreement["coefficients"],
+        )
+        return "; ".join(f"{TITLES[name]} {show_number(values[name])}" for name in names)
     return "–"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from panelscale.design.scales.result import ScaleDesign
+from panelscale.design.scales.result import QUESTION, ScaleDesign
 from panelscale.errors import InputError
 from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table, Text, Tone
 from panelscale.report.cells import percent, show_interval, show_number
@@ -17,12 +17,12 @@ Pictures = Mapping[str, str | PathLike[str]]
 
 _PICTURE_SIDE = 900
 _METHODS = (
-    "The severity scale was cut into the grades that leave the least variance within grades. Two "
-    "neighbouring grades count as told apart by the fitted chance that a rater rightly orders one "
-    "case from each. Example cases are those expected to lie nearest to the middle of their grade."
+    "The severity scale was cut into the bands that leave the least variance within bands. Two "
+    "neighbouring bands count as told apart by the fitted chance that a rater rightly orders one "
+    "case from each. Example cases are those expected to lie nearest to the middle of their band."
 )
 _NEXT_STEPS = (
-    "Given the same files or study, 'panelscale scale' draws an atlas of these grades, "
+    "Given the same files or study, 'panelscale scale' draws an atlas of these bands, "
     "'panelscale reference' saves the scale so that 'panelscale place' can score a new case on "
     "it, and 'panelscale plan' takes this study as a pilot and works out the size of the next."
 )
@@ -30,17 +30,17 @@ _NEXT_STEPS = (
 
 def chapter(design: ScaleDesign, minor: bool = False) -> Chapter:
     """As a `minor` chapter of an analysis, it also says how else the scale can be reused."""
-    tone: Tone = "plain" if design.distinct >= len(design.grades) else "caution"
-    finding = Finding("How many grades can these raters tell apart?", design.headline, tone)
+    tone: Tone = "plain" if design.distinct >= len(design.grades) or minor else "caution"
+    finding = Finding(QUESTION, design.headline, tone)
     caption = (
-        "Left: the best cuts of the severities. Right: more grades keep more of the variance, but "
+        "Left: the best cuts of the severities. Right: more bands keep more of the variance, but "
         "are harder to tell apart. The dotted line is the accuracy asked for."
     )
     blocks: list[Block] = [Plot("scale-design", design.plot_grades, caption), _table(design)]
     sections = [Section("The best cuts", blocks)]
     if minor:
         sections.append(Section("Using this scale again", [Text(_NEXT_STEPS)]))
-    return Chapter("A scale of grades", [finding], sections, _METHODS, minor=minor)
+    return Chapter("Bands for a new scale", [finding], sections, _METHODS, minor=minor)
 
 
 def save_atlas(
@@ -70,7 +70,7 @@ def render_atlas(design: ScaleDesign, pictures: Pictures, simulated: bool) -> st
     )
     environment.filters |= {"number": show_number, "percent": percent}
     return environment.get_template("atlas.html").render(
-        design=design, ranges=_ranges(design), pictures=jpegs, simulated=simulated
+        asked=QUESTION, design=design, ranges=_ranges(design), pictures=jpegs, simulated=simulated
     )
 
 
@@ -83,10 +83,10 @@ def _ranges(design: ScaleDesign) -> list[str]:
 def _table(design: ScaleDesign) -> Table:
     grades = design.grades
     table = {
-        "Grade": grades.index,
+        "Band": grades["name"],
         f"Severity ({design.unit})": _ranges(design),
         "Share of cases": grades["share"].map(percent),
         "Told from the next": grades["told_from_next"].map(percent, na_action="ignore"),
         "Examples": [", ".join(design.examples(grade).index) for grade in grades.index],
     }
-    return Table(pd.DataFrame(table), "The proposed grades, from mildest to most severe.")
+    return Table(pd.DataFrame(table), "The proposed bands, from mildest to most severe.")

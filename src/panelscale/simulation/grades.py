@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from panelscale.data import Floats, Grades, Indices, Scale
 from panelscale.errors import InputError
+from panelscale.families import ordinal
 from panelscale.simulation.truth import (
     MOST_JUDGEMENTS,
     Seed,
@@ -28,6 +30,7 @@ def simulate_grades(
     slope: ArrayLike = 2.0,
     thresholds: ArrayLike | None = None,
     disparity: float = 0.3,
+    ambiguity: float = 0.0,
     lapses: ArrayLike = 0.0,
     per_case: int | None = None,
     repeats: float = 0.0,
@@ -41,8 +44,9 @@ def simulate_grades(
     severities themselves; `grades` is a number of grades or their labels. One `slope`, or one
     row of `thresholds`, is that of a typical rater, around which the raters' log slopes and
     harshness vary with SD `disparity`; values given for each rater are used as they are.
-    `lapses` is the share of grades given at random. Each case is seen by `per_case` of the
-    raters, or by all, and a share `repeats` of the cases is read twice.
+    `ambiguity` is the SD of log s, by which a case multiplies its raters' errors, and `lapses` is
+    the share of grades given at random; with both 0 the model is the plain one. Each case is
+    seen by `per_case` of the raters, or by all, and a share `repeats` of the cases is read twice.
     """
     rng = np.random.default_rng(seed)
     severity = true_severity(cases, shape, 1.0, rng)
@@ -50,6 +54,7 @@ def simulate_grades(
     require("grades", len(labels), 2, 101)
     scale = Scale(tuple(map(str, labels)))
     require("disparity", disparity, 0)
+    require("ambiguity", ambiguity, 0, 3)
     require("repeats", repeats, 0, 1)
     require("repeat_correlation", repeat_correlation, 0, 1)
     panel = make_panel(raters, slope=slope, lapses=lapses)
@@ -68,13 +73,14 @@ def simulate_grades(
     case, rater = np.concatenate([case, case[again]]), np.concatenate([rater, rater[again]])
 
     slopes, lapse = panel[["slope", "lapses"]].to_numpy()[rater].T
+    own = rng.lognormal(0, ambiguity, len(severity)) if ambiguity else np.ones(len(severity))
     # A negative slope turns the scale over.
-    seen = slopes * severity.to_numpy()[case] + noise
-    grade = (seen[:, None] > np.abs(slopes)[:, None] * cuts[rater]).sum(axis=1)
-    lapsed = rng.random(len(grade)) < lapse
-    grade[lapsed] = rng.integers(len(scale), size=lapsed.sum())
+    distance = cuts[rater] - (np.sign(slopes) * severity.to_numpy()[case])[:, None]
+    grade = ordinal.simulate((np.abs(slopes) / own[case])[:, None] * distance, noise, lapse, rng)
     record = Grades.build(question, scale, severity.index[case], panel.index[rater], grade, reading)
-    return record, Truth(severity, panel.loc[list(record.raters)])
+    return record, Truth(
+        severity, panel.loc[list(record.raters)], pd.Series(own, severity.index, name="ambiguity")
+    )
 
 
 def _draw_thresholds(

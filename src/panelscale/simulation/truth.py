@@ -24,6 +24,8 @@ class Truth:
     severity: pd.Series
     # By rater: `slope` and `lapses`; `side` for comparisons; `threshold_1`… for grades.
     raters: pd.DataFrame
+    # By case, for grades.
+    ambiguity: pd.Series | None = None
 
     @property
     def threshold(self) -> Floats:

@@ -134,7 +134,9 @@ def _from_pilot(pilot: Any) -> Study:
         study = replace(study, ties=pilot.posterior.choice.threshold)
         times = pilot.comparisons.seconds
     elif hasattr(pilot, "panel"):
-        study = GradeStudy(len(pilot.panel.scale), shape=None, panel=pilot.panel.thinned(100))
+        study = GradeStudy(
+            len(pilot.panel.scale), shape=None, panel=pilot.panel.independent().thinned(100)
+        )
         times = pilot.grades.seconds
     else:
         raise InputError("A pilot is the result of fit_grades, or of fit_comparisons by 'bayes'.")

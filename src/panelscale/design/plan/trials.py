@@ -19,7 +19,7 @@ from panelscale.simulation import (
 from panelscale.simulation.truth import require
 
 if TYPE_CHECKING:
-    from panelscale.grades.calibrated import Panel
+    from panelscale.grades.panel import Panel
 
 _POPULATION = 20_000
 
@@ -122,6 +122,9 @@ class GradeStudy:
 
     grades: int = 4
     slope: float = 2.0
+    # σ_s and λ, about as on real panels.
+    ambiguity: float = 0.3
+    slips: float = 0.01
     # None for normal or skewed at random: grades cannot show how far the outermost cases reach.
     shape: Shape | None = "normal"
     seconds: float = SECONDS_A_GRADE
@@ -145,34 +148,42 @@ class GradeStudy:
         return min(self.raters or 40, 40)
 
     def describe(self) -> str:
-        raters = "like the pilot's" if self.panel else f"with slopes around {self.slope:.2g}"
+        raters = (
+            "like the pilot's"
+            if self.panel
+            else f"with slopes around {self.slope:.2g}, who slip in {self.slips:.0%} of grades "
+            "and find some cases harder than others"
+        )
         shape = self.shape or "normal or skewed"
         return f"{shape} severities, a scale of {self.grades} grades, and raters {raters}"
 
     def run(self, cases: int, per_case: int, rng: np.random.Generator) -> tuple[Floats, ...]:
-        from panelscale.grades.posterior import sample_posterior
+        from panelscale.grades.posterior import sample_grades
 
         shape: Shape = self.shape or ("normal" if rng.random() < 0.5 else "skewed")
         raters = self.raters or per_case
         severity = draw_severity(cases, "normal" if self.panel else shape, rng)
         slope: Floats | float = self.slope
-        thresholds = None
+        thresholds, ambiguity, slips = None, self.ambiguity, self.slips
         if self.panel:
             draw = rng.integers(len(self.panel.slope))
             chosen = np.resize(rng.permutation(len(self.panel.raters)), raters)
             slope, thresholds = self.panel.slope[draw, chosen], self.panel.threshold[draw, chosen]
+            ambiguity, slips = self.panel.ambiguity_sd[draw], self.panel.slip[draw]
         grades, truth = simulate_grades(
             severity,
             raters,
             self.grades,
             slope=slope,
             thresholds=thresholds,
+            ambiguity=ambiguity,
+            lapses=slips,
             per_case=per_case,
             seed=rng,
         )
         # One short chain will do: its error averages out over cases and simulations.
         seed = int(rng.integers(2**31))
-        draws = sample_posterior(grades, "pooled", 1, 150, 200, seed).draws["severity"][0]
+        draws = sample_grades(grades, chains=1, warmup=150, draws=200, seed=seed)[0]["severity"][0]
         low, high = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
         true = truth.severity.to_numpy()
         if self.panel and shape != "normal":

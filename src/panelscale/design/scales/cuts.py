@@ -6,12 +6,13 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import ndtr
 
 from panelscale.data import Floats
+from panelscale.families import ordinal
+from panelscale.families.choice import Choice
+from panelscale.numerics.normal import LOGISTIC_SD
 
-# σ(x) is within 0.01 of Φ(x / LOGISTIC_SD).
-LOGISTIC_SD = 1.702
 _CELLS = 240
 _MOST_CASES = 2000
 
@@ -84,16 +85,10 @@ class Continuum:
     def agreement(self, cuts: Floats) -> float:
         """The chance that two raters who share these cuts give a case the same grade."""
         noise = LOGISTIC_SD / self.sharpness / np.sqrt(2)  # a comparison holds two such errors
-        seen = grade_chances(self.middles, np.full_like(self.middles, noise), cuts)
-        given = self.lapse / (len(cuts) + 1) + (1 - self.lapse) * seen
+        given = ordinal.probabilities((cuts - self.middles[:, None]) / noise, self.lapse)
         return float(self.mass @ (given**2).sum(axis=1))
 
     @cached_property
     def _chosen(self) -> Floats:
         lead = self.middles[:, None] - self.middles
-        return self.lapse / 2 + (1 - self.lapse) * expit(self.sharpness * lead)
-
-
-def grade_chances(severity: Floats, sd: Floats, cuts: Floats) -> Floats:
-    """(case, grade), for normally distributed severities."""
-    return np.diff(ndtr((cuts - severity[:, None]) / sd[:, None]), prepend=0.0, append=1.0)
+        return Choice(self.lapse).expected_score(self.sharpness * lead)

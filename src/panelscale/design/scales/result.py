@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from panelscale.design.scales.cuts import Continuum
+from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+QUESTION = "Into how many bands could one rater sort the cases with hardly an error?"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,11 +25,13 @@ class ScaleDesign:
     distinct: int
     # The most that these judgements could have shown.
     most: int
+    # The grades that the raters gave, if any. The proposed ones are called bands.
+    real: tuple[str, ...]
     # By number of grades: information, told_apart (the hardest neighbours) and agreement.
     choices: pd.DataFrame
-    # By grade, from 1: start, end, centre, share, cases and told_from_next.
+    # By grade, from 1: name, start, end, centre, share, cases and told_from_next.
     grades: pd.DataFrame
-    # By case: severity, sd, low, high, grade, the chance that it truly lies there, and example.
+    # By case: severity, sd, low, high, grade, the chance that it truly lies there, example, name.
     cases: pd.DataFrame
     continuum: Continuum
 
@@ -38,15 +43,19 @@ class ScaleDesign:
     @property
     def headline(self) -> str:
         least = "At least " if self.distinct == self.most else ""
-        verdict = "Not even two" if self.distinct == 1 else f"{least}{self.distinct} grades"
+        verdict = "Not even two" if self.distinct == 1 else f"{least}{self.distinct} bands"
         row = self.choices.loc[len(self.grades)]
         told = floor(100 * row["told_apart"])  # rounded up, it could seem to reach the accuracy
+        other = (
+            f" Bands are cut afresh, and are no reason to merge or move the {len(self.real)} "
+            "grades: a grade can add precision even if single raters confuse it with the next."
+        )
         return (
-            f"{verdict}, if a rater is to order cases from neighbouring grades rightly "
+            f"{verdict}, if a rater is to order cases from neighbouring bands rightly "
             f"{self.accuracy:.0%} of the time. With the best {len(self.grades)} that happens "
             f"{told}% of the time or more, {row['information']:.0%} of the "
             "variance in severity is kept, and two raters would agree on at most about "
-            f"{row['agreement']:.0%} of cases."
+            f"{row['agreement']:.0%} of cases.{other * bool(self.real)}"
         )
 
     def examples(self, grade: int) -> pd.DataFrame:
@@ -55,9 +64,7 @@ class ScaleDesign:
 
     def plot_grades(self) -> "Figure":
         """The cuts on the fine scale, and what is gained and lost with more grades."""
-        from panelscale.figures.scales import plot_grades
-
-        return plot_grades(self)
+        return draw("scales.plot_grades", self)
 
     def __repr__(self) -> str:
         table = self.grades.round(2).to_string(na_rep="")
@@ -68,4 +75,4 @@ class ScaleDesign:
         return f"<p>{words}</p>{self.grades.round(2).to_html(na_rep='')}"
 
     def _question(self) -> str:
-        return f"How many grades of '{self.question}' can these raters tell apart?"
+        return f"{self.question}: {QUESTION}"

@@ -18,7 +18,7 @@ from panelscale.figures.grades.parts import (
     reference_lines,
 )
 from panelscale.figures.style import BLUE, GREY, VERMILION, grade_colours, label, styled
-from panelscale.grades.flags import SURE
+from panelscale.fits.flags import SURE
 
 if TYPE_CHECKING:
     from panelscale.grades.decision import Decision

@@ -1,13 +1,32 @@
-"""Choosing the mass matrix and the path length from warm-up draws."""
+"""Choosing the step size, the mass matrix and the path length in warm-up."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from panelscale.data import Floats
-from panelscale.inference.hamiltonian import BlockMatrix, Tuning
+from panelscale.inference.integrator import BlockMatrix
 from panelscale.inference.model import Model
+from panelscale.numerics.jit import lean_kernel
 
 # The path length, in SDs of the posterior's widest direction. A quarter orbit would be π/2.
 PATH_IN_SDS = 1.4
+
+
+class Tuning(NamedTuple):
+    inverse_mass: BlockMatrix
+    # Times standard normal noise, this gives a momentum.
+    mass_root: BlockMatrix
+    path_length: float
+    target_acceptance: float
+
+
+@lean_kernel
+def adapt_step(step: float, acceptance: float, tuning: Tuning, transitions: int) -> float:
+    """Robbins–Monro: the step size settles where the mean acceptance is on target."""
+    gain = 2.0 / (transitions + 4.0) ** 0.75
+    return step * math.exp(gain * (acceptance - tuning.target_acceptance))
 
 
 def first_tuning(model: Model, target_acceptance: float) -> Tuning:

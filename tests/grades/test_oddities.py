@@ -22,7 +22,7 @@ def quick_fit(grades):
     ],
 )
 def test_sound_panels_are_seldom_flagged(design):
-    studies = [quick_fit(simulate_grades(**design, seed=seed)[0]).checks for seed in range(40)]
+    studies = [quick_fit(simulate_grades(**design, seed=seed)[0]).oddities for seed in range(40)]
     # At a rate of 5%, more than 5 of 40 would happen once in 70 tries.
     for flag in ("anomalous", "reversed", "random"):
         assert sum(getattr(checks, flag).any() for checks in studies) <= 5
@@ -46,13 +46,13 @@ def test_faulty_raters_are_named_and_a_noisy_one_is_not():
 def test_a_case_graded_at_both_ends_is_anomalous():
     grades, _ = simulate_grades(40, 10)
     split = replace(grades, grade=np.where(grades.case == 7, grades.rater % 2 * 3, grades.grade))
-    assert np.flatnonzero(quick_fit(split).checks.anomalous).tolist() == [7]
+    assert np.flatnonzero(quick_fit(split).oddities.anomalous).tolist() == [7]
 
 
 def test_a_case_whose_second_showing_was_another_picture_is_anomalous():
     grades, _ = simulate_grades(20, 8, repeats=1.0)
     swapped = np.where(grades.case == 3, 3 * (grades.reading - 1), grades.grade)
-    assert quick_fit(replace(grades, grade=swapped)).checks.anomalous[3]
+    assert quick_fit(replace(grades, grade=swapped)).oddities.anomalous[3]
 
 
 def test_a_slip_is_unusual():

@@ -1,0 +1,79 @@
+"""How well raters agree with themselves, over every two readings of a case by one rater."""
+
+import numpy as np
+import pandas as pd
+
+from panelscale.agreement import kappa as family
+from panelscale.agreement.estimate import Estimate, binomial_limits, ratio, skewed_limits, tabulate
+from panelscale.agreement.kappa import Term, conclude, distance_weights, kappa
+from panelscale.agreement.ratings import Ratings
+from panelscale.data import Floats, Grades, Indices
+from panelscale.data.readings import is_first_reading, repeat_pairs, tally
+
+# On fewer cases than this, or with an interval over 1 wide, one rater's kappa says nothing.
+LEAST_FOR_KAPPA = 10
+
+
+def within_raters(grades: Grades) -> pd.DataFrame:
+    """For each rater who read a case again: the agreement between their readings."""
+    first = is_first_reading(grades)
+    cell = first.cumsum() - 1
+    turn = np.arange(len(grades)) - np.flatnonzero(first)[cell]
+    repeated = np.flatnonzero(np.bincount(cell)[cell] > 1)
+    rows = {}
+    for rater, places in pd.Series(repeated).groupby(grades.rater[repeated]):
+        own = places.to_numpy()
+        # Each reading stands in for a rater.
+        readings = Ratings.build(grades.case[own], turn[own], grades.grade[own], len(grades.scale))
+        row = {"n": readings.cases, **_unchanged(readings).columns("percent")}
+        for name, (weights, limits) in _kappas(grades).items():
+            estimate = kappa(readings, weights, family.rater_chance, limits)
+            telling = readings.cases >= LEAST_FOR_KAPPA and not estimate.high - estimate.low > 1
+            row |= (estimate if telling else Estimate()).columns(name)
+        rows[grades.raters[rater]] = row
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="rater"))
+
+
+def within_overall(grades: Grades) -> pd.DataFrame:
+    """Cohen's kappa of all the repeats, with each rater's own chance term
+    pooled. The cases are the sample, since raters mostly repeat the same ones."""
+    earlier, later = repeat_pairs(grades)
+    if not len(earlier):
+        return tabulate({})
+    case = np.unique(grades.case[earlier], return_inverse=True)[1]
+    rater, first, second = grades.rater[earlier], grades.grade[earlier], grades.grade[later]
+    shape, pairs = (len(grades.raters), len(grades.scale)), np.bincount(rater)[rater, None]
+    # For each pair, the shares of the grades among its rater's earlier and later readings.
+    before, after = (tally(rater, grade, shape)[rater] / pairs for grade in (first, second))
+
+    def by_case(share: float, effects: Floats) -> Term:
+        return Term(share, np.bincount(case, effects) * (case.max() + 1) / len(case))
+
+    estimates = {"percent": ratio(np.bincount(case, first == second), np.bincount(case) * 1.0)}
+    for name, (weights, limits) in _kappas(grades).items():
+        credit, chance = weights[first, second], (before @ weights * after).sum(axis=1)
+        effects = (weights[first] * after + weights[second] * before).sum(axis=1) - chance
+        estimates[name] = conclude(
+            by_case(credit.mean(), credit - credit.mean()),
+            by_case(chance.mean(), effects - chance.mean()),
+            len(case),
+            limits,
+        )
+    return tabulate(estimates)
+
+
+def _kappas(grades: Grades) -> dict[str, tuple[Floats, family.Limits]]:
+    levels = len(grades.scale)
+    kappas: dict = {"cohen_kappa": (np.eye(levels), family.plain_limits)}
+    if grades.scale.ordered and levels > 2:
+        kappas["kappa_quadratic"] = distance_weights(np.arange(float(levels)), 2), skewed_limits
+    return kappas
+
+
+def _unchanged(readings: Ratings) -> Estimate:
+    given: Indices = readings.per_case
+    estimate = ratio((readings.counts * (readings.counts - 1)).sum(axis=1), given * (given - 1.0))
+    if given.max() > 2 and estimate.value < 1:
+        return estimate
+    low, high = map(float, binomial_limits(estimate.value, estimate.se, readings.cases))
+    return estimate._replace(low=low, high=high)

@@ -1,0 +1,1 @@
+"""The graded response model as the sampler sees it. `density.py` puts the parts together."""
