@@ -4,6 +4,7 @@ import numba
 import numpy as np
 import pytest
 
+from panelscale.families.ordinal import Readings
 from panelscale.inference.diagnostics import diagnose_draws
 
 
@@ -13,8 +14,21 @@ def _call(density, terms, position, gradient, with_value):
 
 
 def log_density(model, position, gradient=None, with_value=True):
+    """As the sampler calls it."""
     gradient = np.zeros(len(position)) if gradient is None else gradient
     return _call(model.compile().density, model.terms, position, gradient, with_value)
+
+
+def in_double_precision(terms):
+    if isinstance(terms, Readings):
+        return Readings(*(array.astype(float) for array in terms))
+    return type(terms)(*map(in_double_precision, terms)) if hasattr(terms, "_fields") else terms
+
+
+def exact_density(model, position, gradient=None):
+    """The same code, run as Python and in double precision."""
+    gradient = np.zeros(len(position)) if gradient is None else gradient
+    return model.kernels.density(in_double_precision(model.terms), position, gradient, True)
 
 
 def somewhere(model):
@@ -22,15 +36,16 @@ def somewhere(model):
 
 
 def assert_gradient_matches_differences(model, within=1e-4):
-    position, (gradient, unvalued) = somewhere(model), np.zeros((2, len(model.start)))
-    log_density(model, position, gradient)
+    """Along random directions, each of which would show an error in any coordinate."""
+    position, (gradient, compiled, unvalued) = somewhere(model), np.zeros((3, len(model.start)))
+    value = exact_density(model, position, gradient)
+    for step in 1e-5 * np.random.default_rng(1).normal(size=(3, len(position))):
+        difference = exact_density(model, position + step) - exact_density(model, position - step)
+        assert gradient @ step / 1e-5 == pytest.approx(difference / 2e-5, abs=within)
+    assert log_density(model, position, compiled) == pytest.approx(value, abs=1e-3)
     log_density(model, position, unvalued, False)
-    differences = [
-        log_density(model, position + step) - log_density(model, position - step)
-        for step in 1e-4 * np.eye(len(position))
-    ]
-    assert gradient == pytest.approx(np.array(differences) / 2e-4, rel=1e-4, abs=within)
-    assert unvalued == pytest.approx(gradient)
+    assert compiled == pytest.approx(gradient, abs=1e-3)
+    assert unvalued == pytest.approx(compiled)
 
 
 def moments(draws):

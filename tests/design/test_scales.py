@@ -105,4 +105,6 @@ def test_a_few_coin_flips_are_not_taken_for_discernment():
 
 def test_grades_cannot_show_more_grades_than_were_offered():
     design = design_scale(fit_grades(simulate_grades(100, 5, 3, slope=6, disparity=0.1)[0]))
-    assert design.headline.startswith("At least 3 grades")
+    assert design.headline.startswith("At least 3 bands")
+    assert "no reason to merge" in design.headline
+    assert design.grades["name"].tolist() == ["Band A", "Band B", "Band C"]

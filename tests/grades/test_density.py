@@ -10,7 +10,13 @@ from scipy.special import ndtr
 import panelscale as ps
 from panelscale.grades.model.building import Form, build_model
 from panelscale.inference.sampler import sample
-from tests.densities import assert_gradient_matches_differences, log_density, moments, somewhere
+from tests.densities import (
+    assert_gradient_matches_differences,
+    exact_density,
+    log_density,
+    moments,
+    somewhere,
+)
 
 FORMS = [Form(), Form("plain"), Form("plain", "paper")]
 
@@ -38,7 +44,7 @@ def test_gradients_with_cases_integrated_out(form):
     model = build_model(ps.simulate_grades(30, 2, repeats=0.2)[0], form)
     assert model.terms.patterns is not None
     # The nodes move with the slopes, which the gradient leaves out: it is the exact integral's.
-    assert_gradient_matches_differences(model.for_sampler(), within=2e-3)
+    assert_gradient_matches_differences(model.for_sampler(), within=5e-3)
 
 
 def without_grades(model):
@@ -56,7 +62,7 @@ def without_grades(model):
 def likelihood_and_values(built):
     model = built.for_sampler()
     position = somewhere(model)
-    likelihood = log_density(model, position) - log_density(without_grades(model), position)
+    likelihood = exact_density(model, position) - exact_density(without_grades(model), position)
     store = built.terms.store
     values = built.name(store.values[store.kept][None, None])
     return likelihood, {name: x[0, 0] for name, x in values.items()}, position

@@ -79,7 +79,7 @@ def between_raters(
             count_of(aside.sum(), "grade"),
             list_some(names[np.unique(read.rater[aside])]),
         )
-        notes.append(f"This leaves out {count} by {whose}, given only where others had disagreed.")
+        notes.append(f"Leaves out {count} by {whose}, given only where others had disagreed.")
     for group in copies:
         own = np.flatnonzero(np.isin(names, group)[read.rater])
         aside[own[np.diff(read.case[own], prepend=-1) == 0]] = True

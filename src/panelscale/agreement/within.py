@@ -49,7 +49,8 @@ def within_overall(grades: Grades) -> pd.DataFrame:
     def by_case(share: float, effects: Floats) -> Term:
         return Term(share, np.bincount(case, effects) * (case.max() + 1) / len(case))
 
-    estimates = {"percent": ratio(np.bincount(case, first == second), np.bincount(case) * 1.0)}
+    changed, kept = tally(case, (first == second) * 1, (case.max() + 1, 2)).T
+    estimates = {"percent": ratio(kept, kept + changed)}
     for name, (weights, limits) in _kappas(grades).items():
         credit, chance = weights[first, second], (before @ weights * after).sum(axis=1)
         effects = (weights[first] * after + weights[second] * before).sum(axis=1) - chance

@@ -209,8 +209,8 @@ class GradedDraws:
         )
 
     def _panel(self, cutpoints: Floats) -> Panel:
-        robust = ("ambiguity_sd", "slip") * self.form.robust
-        slope, threshold, *noise = map(self.thinned, ("slope", "threshold", *robust))
-        scale, raters, witness = self.grades.scale, self.grades.raters, self.witness.tolist()
-        cutpoints = thin(cutpoints, MOST_DRAWS)
-        return Panel(scale, raters, slope, threshold, cutpoints, *noise, witness=tuple(witness))  # type: ignore[misc]
+        robust, names = self.form.robust, ("ambiguity_sd", "slip")
+        ambiguity_sd, slip = (self.thinned(name) if robust else np.zeros(1) for name in names)
+        raters = self.thinned("slope"), self.thinned("threshold"), thin(cutpoints, MOST_DRAWS)
+        witness = tuple(self.witness.tolist())
+        return Panel(self.grades.scale, self.grades.raters, *raters, ambiguity_sd, slip, witness)

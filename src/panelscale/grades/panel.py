@@ -79,7 +79,7 @@ class Panel:
             return of_slope(self.slope)
         slopes = self.slope * np.exp(_NODES[:, None, None] * self.ambiguity_sd[:, None])
         weights = _WEIGHTS / _WEIGHTS.sum()
-        return sum(weight * of_slope(slope) for weight, slope in zip(weights, slopes, strict=True))
+        return np.tensordot(weights, [of_slope(slope) for slope in slopes], 1)
 
     def tracelines(self, severity: Floats) -> Floats:
         """The chance of each grade for a case of each severity: (draw, rater, severity, R)."""

@@ -26,7 +26,7 @@ def replicate(
     random, case, rater = np.random.default_rng(seed), grades.case, grades.rater
     cell = cell_of(replace(grades, rater=np.array(panel.witness)[rater]))
     draws = thin(np.arange(len(severity)), min(_MOST, affordable(len(grades))))
-    copies = np.empty((len(draws), len(grades)), np.int16)
+    copies: np.ndarray = np.empty((len(draws), len(grades)), np.int16)
     for copy, draw in zip(copies, draws, strict=True):
         impression, fresh = random.standard_normal((2, len(grades)))
         rho = correlation[draw][rater]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelscale.data import Floats
 from panelscale.inference import priors, transforms
@@ -24,7 +25,11 @@ class Effects(NamedTuple):
 
 
 def build(
-    blocks: Blocks, information: Floats, scale: float, active: bool = True, room: int = 0
+    blocks: Blocks,
+    information: NDArray[np.floating],
+    scale: float,
+    active: bool = True,
+    room: int = 0,
 ) -> Effects:
     """`information` is a rough count of what the data say about each effect. `room` makes `x`
     longer, for effects that are not sampled."""

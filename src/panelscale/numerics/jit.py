@@ -36,17 +36,15 @@ def lean_kernel(function: Function) -> Function:
 
     It counts no references to arrays, which in a small model would cost more than the arithmetic.
     """
-    return cast(Function, register_jitable(**OPTIONS, _nrt=False)(function))
+    return register_jitable(**OPTIONS, _nrt=False)(function)
 
 
 @cache
 def callback(function: Function, signature: Any) -> Function:
     """A lean kernel that other kernels take as an argument. They call it by its address, so
     they can be cached, and it is compiled once and not again inside each of them."""
-    options = {name: OPTIONS[name] for name in ("fastmath", "error_model")}
-    return cast(
-        Function, numba.cfunc(signature, cache=True, _nrt=False, **options)(_dated(function))
-    )
+    options: Any = {name: OPTIONS[name] for name in ("fastmath", "error_model")} | {"_nrt": False}
+    return cast(Function, numba.cfunc(signature, cache=True, **options)(_dated(function)))
 
 
 @cache

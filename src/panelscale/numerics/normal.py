@@ -1,8 +1,9 @@
 """The normal distribution without branches or library calls, so that loops over it vectorise."""
 
 import math
+from typing import Any
 
-from panelscale.numerics.jit import kernel
+from panelscale.numerics.jit import kernel, lean_kernel
 
 PDF_AT_ZERO = 1 / math.sqrt(2 * math.pi)
 # σ(x) is within 0.01 of Φ(x / LOGISTIC_SD).
@@ -39,14 +40,32 @@ def exp_negative(x: float) -> float:
     return power
 
 
-@kernel
-def mills_fraction(x: float) -> tuple[float, float]:
-    """Mills' ratio Φ(−x)/φ(x) for x ≥ 0, as numerator and denominator. Relative error 1.2e-9."""
-    n, d = _NUMERATOR, _DENOMINATOR
+@lean_kernel
+def mills_fraction(x: Any) -> tuple[Any, Any]:
+    """Mills' ratio Φ(−x)/φ(x) for x ≥ 0, as numerator and denominator of the precision of x.
+    Relative error 1.2e-9."""
+    n, d, f = _NUMERATOR, _DENOMINATOR, type(x)
     return (
-        ((((n[0] * x + n[1]) * x + n[2]) * x + n[3]) * x + n[4]) * x + n[5],
-        (((((d[0] * x + d[1]) * x + d[2]) * x + d[3]) * x + d[4]) * x + d[5]) * x + d[6],
+        ((((f(n[0]) * x + f(n[1])) * x + f(n[2])) * x + f(n[3])) * x + f(n[4])) * x + f(n[5]),
+        (((((f(d[0]) * x + f(d[1])) * x + f(d[2])) * x + f(d[3])) * x + f(d[4])) * x + f(d[5])) * x
+        + f(d[6]),
     )
+
+
+@lean_kernel
+def pdf_and_tail(x: Any) -> tuple[Any, Any, Any]:
+    """φ(x), and Φ(−|x|) as a fraction, for single precision: a relative error near 1e-6 up to
+    |x| = 4.5, and 0 beyond 8. The exponential is exp(−x²/64)^32."""
+    f = type(x)
+    near = min(abs(x), f(8))
+    t = near * near * f(-1 / 64)
+    series = f(1 / 24) + t * (f(1 / 120) + t * (f(1 / 720) + t * f(1 / 5040)))
+    power = f(1) + t * (f(1) + t * (f(1 / 2) + t * (f(1 / 6) + t * series)))
+    for _ in range(5):
+        power *= power
+    pdf = f(PDF_AT_ZERO) * power if near < f(8) else f(0)
+    numerator, denominator = mills_fraction(near)
+    return pdf, pdf * numerator, denominator
 
 
 @kernel

@@ -37,12 +37,9 @@ def design_scale(
     require("grades", 2 if grades is None else grades, 2, MOST_GRADES)
     require("accuracy", accuracy, 0.55, 0.999)
     require("examples", examples, 1, 12)
-    if not isinstance(fit, SeverityFit) or (
-        isinstance(fit, ComparisonFit) and fit.method != "bayes"
-    ):
-        raise InputError(
-            "Give the result of fit_grades or fit_joint, or of fit_comparisons by 'bayes'."
-        )
+    fixed_prior = isinstance(fit, ComparisonFit) and fit.method != "bayes"
+    if fixed_prior or not isinstance(fit, SeverityFit):
+        raise InputError("Give the result of fit_grades, or of fit_comparisons by 'bayes'.")
     question, table = fit.question, fit.severity[fit.groups == 1]
     if len(table) < LEAST_CASES:
         raise InputError(

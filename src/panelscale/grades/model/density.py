@@ -86,7 +86,8 @@ def log_posterior(
     predictor.place_bounds(terms.predictor, inputs, store, readings)
     impressions.shift_bounds(terms.impressions, position, readings)
     ordinal.evaluate(readings, count, inputs.levels, slip)
-    total = ordinal.total_log_prob(readings, count) if with_value else 0.0
+    total = 0.0 if terms.slips.active else ordinal.mend_far_tails(readings, count)
+    total += ordinal.total_log_prob(readings, count) if with_value else 0.0
     impressions.undo_shift(terms.impressions, position, gradient, store, readings)
     predictor.undo_bounds(terms.predictor, inputs, store, readings)
 
@@ -94,7 +95,7 @@ def log_posterior(
         terms.patterns, inputs, store, placed.ambiguity_sd.value, slip
     )
     for n in range(count if terms.slips.active else 0):
-        d_slip += ordinal.d_slip(readings.factor[n], inputs.levels, slip)
+        d_slip += ordinal.d_slip(readings.chance[n], inputs.levels, slip)
     store.d_values[terms.ambiguity.sd.start], store.d_values[terms.slips.rate.start] = d_sd, d_slip
 
     total += of_rest + severity_prior.log_prior(terms.caseloads, store, severity, d_severity)

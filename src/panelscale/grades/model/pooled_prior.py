@@ -59,13 +59,17 @@ def build(blocks: Blocks, grades: Grades, thresholds: Floats) -> PooledPrior:
     levels = np.r_[0.3, thresholds.mean(), np.log(np.diff(thresholds))]
     start = np.column_stack([np.zeros_like(information), levels])
     spread = np.column_stack([np.full_like(information, 0.7), (information.sum(1) + 9) ** -0.5])
+    width, effect, d_effect, gap = np.zeros((4, *information.shape))
     prior = PooledPrior(
         np.r_[0.5, 0.0, [math.log(3 / len(thresholds))] * gaps],
         np.r_[1.0, 1.5, [1.0] * gaps],
         np.zeros(len(levels)),
         information,
         (information + 1) / (information + 1).sum(axis=1, keepdims=True),
-        *np.zeros((4, *information.shape)),
+        width,
+        effect,
+        d_effect,
+        gap,
         blocks.coordinates([2.0] * 3, 2 * (len(grades.raters) + 5) ** -0.5),
         blocks.coordinates(start, spread),
         blocks.values(3),

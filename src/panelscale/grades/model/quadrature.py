@@ -16,7 +16,7 @@ from panelscale.families.ordinal import Readings
 from panelscale.grades.model.predictor import Inputs, add_to_thresholds, thresholds_of
 from panelscale.inference.parameters import Store
 from panelscale.numerics.jit import lean_kernel
-from panelscale.numerics.normal import exp_negative, normal_pdf
+from panelscale.numerics.normal import normal_pdf
 
 # Nodes are this many of the integrand's least SDs apart, where the relative error is 2e-5.
 _SPACING, _REACH = 1.3, 5.0
@@ -95,7 +95,7 @@ def _place_nodes(nodes: Nodes, log_slope: Floats, sd: float, shift: float, finer
 
 @lean_kernel
 def _tabulate(patterns: Patterns, inputs: Inputs, values: Floats, slip: float, count: int) -> None:
-    """Leave in `readings.factor` the chance of each kind at each of `count` nodes."""
+    """Leave in `readings.chance` the chance of each kind at each of `count` nodes."""
     nodes, readings, kinds = patterns.nodes, patterns.readings, inputs.raters * inputs.levels
     for kind in range(kinds):
         rater, grade = divmod(kind, inputs.levels)
@@ -106,9 +106,7 @@ def _tabulate(patterns: Patterns, inputs: Inputs, values: Floats, slip: float, c
             lower[g] = slope * nodes.clarity[g] * (low - nodes.severity[g])
             upper[g] = slope * nodes.clarity[g] * (high - nodes.severity[g])
     ordinal.evaluate(readings, kinds * count, inputs.levels, slip)
-    for n in range(kinds * count if slip == 0 else 0):
-        readings.factor[n] *= exp_negative(min(readings.exponent[n], 150.0))
-    readings.factor[kinds * count : (kinds + 1) * count].fill(1.0)
+    readings.chance[kinds * count : (kinds + 1) * count].fill(1.0)
 
 
 @lean_kernel
@@ -118,7 +116,7 @@ def _integrate(patterns: Patterns, pattern: int, count: int) -> float:
     for g in range(count):
         joint[g] = patterns.nodes.weight[g]
     for rater in range(patterns.kinds.shape[1]):
-        chance = patterns.readings.factor[patterns.kinds[pattern, rater] * count :]
+        chance = patterns.readings.chance[patterns.kinds[pattern, rater] * count :]
         for g in range(count):
             joint[g] *= chance[g]
     for g in range(count):
@@ -157,7 +155,7 @@ def log_likelihood(
             d_low, d_high = d_low + nodes.clarity[g] * d_lower, d_high + nodes.clarity[g] * d_upper
             d_log_slope += d_log_precision
             d_sd -= nodes.z[g] * d_log_precision
-            d_slip += cases * ordinal.d_slip(readings.factor[n], inputs.levels, slip)
+            d_slip += cases * ordinal.d_slip(readings.chance[n], inputs.levels, slip)
         slope = math.exp(store.values[inputs.log_slope.start + rater])
         store.d_values[inputs.log_slope.start + rater] += d_log_slope
         add_to_thresholds(inputs, store.d_values, rater, grade, slope * d_low, slope * d_high)
