@@ -126,7 +126,6 @@ class Item(models.Model):
     stage = models.CharField(max_length=10, default=Stage.WAITING)
     issued_at = models.DateTimeField(null=True)
 
-    question: str  # only from `queries.issued_item`
     left_id: int
     right_id: int | None
     answers: "models.Manager[Answer]"

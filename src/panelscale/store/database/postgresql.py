@@ -11,6 +11,8 @@ from panelscale.store.database.connection import Database
 from panelscale.store.files import write_private
 
 URL_VARIABLE = "PANELSCALE_DATABASE_URL"
+# PostgreSQL keeps a query's plan, which is half of its work, only if the values come apart.
+_DEFAULTS = {"connect_timeout": 10, "server_side_binding": True, "prepare_threshold": 1}
 
 
 def is_chosen() -> bool:
@@ -25,9 +27,7 @@ def connect(schema: str) -> Database:
         {
             "ENGINE": "django.db.backends.postgresql",
             "NAME": options.pop("dbname"),
-            "OPTIONS": {"connect_timeout": 10}
-            | options
-            | {"options": f"{options.get('options', '')} {ours}"},
+            "OPTIONS": _DEFAULTS | options | {"options": f"{options.get('options', '')} {ours}"},
         }
     )
 
@@ -98,4 +98,5 @@ def claim(database: Database, folder: Path, schema: str) -> None:
             f"{folder} is a copy of {owner}, and would change that study's records on PostgreSQL. "
             "For a separate copy, back the study up and restore it into a new folder."
         )
-    database.execute(f"COMMENT ON SCHEMA {schema} IS %s", str(folder))
+    ((text,),) = database.execute("SELECT quote_literal(%s)", str(folder))
+    database.execute(f"COMMENT ON SCHEMA {schema} IS {text}")

@@ -4,6 +4,8 @@ They are SQL because the ORM takes ten times as long to build them as the databa
 which would leave a server time for 70 answers a second where it needs 200.
 """
 
+from datetime import UTC, datetime
+
 from django.db import connections, router
 from django.utils import timezone
 
@@ -48,8 +50,8 @@ def items_ahead(rater: int, count: int) -> list[tuple[int, bool, dict]]:
     """Each one's number, whether it has been issued, and what is shown of it."""
     rows = _rows(
         f"SELECT item.id, issued_at IS NOT NULL, {_SHOWN} {_SHOWABLE} AND stage = %s"
-        " ORDER BY assignment_id, position LIMIT %s",
-        *(rater, Item.Stage.WAITING, count),
+        f" ORDER BY assignment_id, position LIMIT {count:d}",
+        *(rater, Item.Stage.WAITING),
     )
     return [(pk, issued, dict(zip(SHOWN, shown, strict=True))) for pk, issued, *shown in rows]
 
@@ -78,14 +80,15 @@ def issued_pictures(rater: int, item_key: str) -> tuple[str | None, str | None]:
     return rows[0] if rows else (None, None)
 
 
-def issued_item(rater: int, key: str) -> Item | None:
-    """With the name of its `question`."""
-    statement = (
-        "SELECT item.id, stage, issued_at, question FROM store_item item"
+def issued_item(rater: int, key: str) -> tuple[int, str, str, datetime] | None:
+    """Its number, its stage, its question, and when it was issued."""
+    rows = _rows(
+        "SELECT item.id, stage, question, issued_at FROM store_item item"
         " JOIN store_assignment assignment ON assignment.id = assignment_id"
-        " WHERE item.rater_id = %s AND key = %s AND issued_at IS NOT NULL"
+        " WHERE item.rater_id = %s AND key = %s AND issued_at IS NOT NULL",
+        *(rater, key),
     )
-    return next(iter(Item.objects.raw(statement, [rater, key])), None)
+    return next(((pk, stage, name, at.replace(tzinfo=UTC)) for pk, stage, name, at in rows), None)
 
 
 def stored_answer(key: str) -> tuple[int, str] | None:

@@ -64,27 +64,27 @@ class Sitting:
         return issue_items(self.rater_id) if self.is_open else []
 
     def answer(self, sent: Submission) -> None:
-        item = queries.issued_item(self.rater_id, sent.item)
-        if item is None or item.issued_at is None:
+        if not (issued := queries.issued_item(self.rater_id, sent.item)):
             raise Refused("The item is not one of yours.")
+        item, stage, name, issued_at = issued
         if stored := queries.stored_answer(sent.key):
-            if stored != (item.pk, sent.value):
+            if stored != (item, sent.value):
                 raise Refused("Another answer was saved under the same key.")
             return
         self._require_open()
-        if item.stage != Item.Stage.WAITING:
+        if stage != Item.Stage.WAITING:
             raise Refused("You had answered in another window, and the first answer stands.")
-        question = self.protocol.question(item.question)
+        question = self.protocol.question(name)
         if not (sent.value == "" if sent.reason else sent.value in question.answers):
             raise Refused("That is not one of the possible answers.")
-        seconds = min(sent.seconds, max((timezone.now() - item.issued_at).total_seconds(), 0))
+        seconds = min(sent.seconds, max((timezone.now() - issued_at).total_seconds(), 0))
         # A picture that does not load can be passed over unseen.
         if sent.value and seconds < question.lock_seconds:
             raise Refused("That came too soon. Please look again.")
         Answer.objects.create(
-            key=sent.key, item_id=item.pk, value=sent.value, reason=sent.reason, seconds=seconds
+            key=sent.key, item_id=item, value=sent.value, reason=sent.reason, seconds=seconds
         )
-        queries.mark_answered(item.pk)
+        queries.mark_answered(item)
 
     def undo(self, key: str) -> None:
         if self._answers().filter(key=key, undone=True).exists():
