@@ -235,3 +235,43 @@ def test_hidden_rows_in_an_old_workbook(tmp_path):
 def test_another_encoding_is_named(save):
     assert "Windows-1252" in repr(read_grades(save("case,Åse,B|1,1,2", encoding="cp1252")))
     assert "encoded" not in repr(read_grades(save("case,Åse,B|1,1,2")))
+
+
+def test_counts_with_no_names_for_the_cases():
+    counts = pd.crosstab(LONG["case"], LONG["grade"]).add_prefix("Type ").reset_index(drop=True)
+    grades = read_grades(counts.rename_axis(columns=None))
+    assert (len(grades.cases), len(grades), grades.anonymous) == (40, 120, True)
+
+
+@pytest.mark.parametrize("heading", ["Which type?", "Which type?{}", "Case {}0"])
+def test_an_anonymous_form(save, heading):
+    form = THREE.T.set_axis([heading.format(n or "") for n in range(40)], axis="columns")
+    form.insert(0, "Post", ["senior", "junior", "senior"])
+    form.insert(0, "Timestamp", ["9:00", "9:30", "9:45"])
+    grades = read_grades(save(form.to_csv(index=False)))
+    assert grades.grade.tolist() == THREE.to_numpy().ravel().tolist()
+
+
+@pytest.mark.parametrize("headings", ["Neer,AO,Neer,AO", "Neer,AO,Neer.1,AO.1"])
+def test_the_same_headings_for_each_rater(save, headings):
+    table = THREE.join(OTHERS)[["Ib", "Mo", "Jo", "Nia"]]
+    found = read_tables(save(f"case,{headings}|{table.to_csv(header=False)}")).grades
+    assert found["AO"].grade.tolist() == OTHERS.to_numpy().ravel().tolist()
+
+
+@pytest.mark.parametrize("named", ["in a column", "in the headings"])
+def test_raters_who_name_themselves_in_their_own_files(save, named):
+    paths = []
+    for rater, other in (("Ib", "Mo"), ("Jo", "Nia")):
+        own = pd.DataFrame({"Neer": THREE[rater], "AO": OTHERS[other]})
+        own = own.assign(Reader=rater) if named == "in a column" else own.add_suffix(f"_{rater}")
+        paths.append(save(own.to_csv(), f"{rater}.csv"))
+    found = read_tables(*paths).grades
+    assert {q: g.raters for q, g in found.items()} == {"AO": ("Ib", "Jo"), "Neer": ("Ib", "Jo")}
+
+
+def test_uneven_crossings_beside_a_fact():
+    table = THREE.set_axis([f"Reader {n} Modic" for n in "123"], axis="columns")
+    found = read_tables(table.assign(**{"Reader 1 Neer": OTHERS["Mo"], "ASA": OTHERS["Nia"]}))
+    assert {q: len(g.raters) for q, g in found.grades.items()} == {"Modic": 3, "Neer": 1}
+    assert list(found.cases) == ["ASA"]

@@ -51,7 +51,8 @@ class Comparisons:
         uncompared: Iterable[str] = (),
     ) -> Self:
         """From the names of cases and raters, in any order."""
-        cases, both = encode(pd.concat([pd.Series(left), pd.Series(right)]), uncompared)
+        names = pd.concat([pd.Series(left), pd.Series(right)]).array
+        cases, both = encode(names, uncompared)
         lefts, rights = np.split(both, 2)
         raters, rater_index = ((), np.zeros_like(lefts)) if rater is None else encode(rater)
         score, count, times = (

@@ -23,14 +23,29 @@ def natural_key(name: str) -> tuple[str, str]:
 
 
 def encode(names: Names, also: Iterable[str] = ()) -> tuple[tuple[str, ...], Indices]:
-    """The distinct names, with those of `also`, in natural order; and each name's place there."""
-    codes, values = pd.factorize(pd.Series(names), use_na_sentinel=False)
-    places, texts = pd.factorize(np.array([*map(str, values.tolist()), *also], object))
-    keys: list = _padded("\0".join(texts.tolist())).split("\0")  # all at once, which is quicker
+    """The distinct names, with those of `also`, in natural order; and each name's place there.
+
+    A categorical brings all its categories, used or not.
+    """
+    if isinstance(names, pd.Categorical):
+        codes, values = names.codes, names.categories
+    else:
+        codes, values = pd.factorize(pd.Series(names), use_na_sentinel=False)
+    texts = [*map(str, values.tolist()), *also]
+    digits = "".join(texts)
+    if (
+        digits.isascii()
+        and digits.isdigit()
+        and all(0 < n < _PADDED_TO for n in {*map(len, texts)})
+    ):
+        keys: list = list(map(int, texts))
+    else:
+        keys = _padded("\0".join(texts)).split("\0")  # all at once, which is much quicker
     if not len(set(keys)) == len(keys) == len(texts):  # as for "1" and "01"
-        keys = list(map(natural_key, texts))
-    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
-    return tuple(texts[order].tolist()), order.argsort()[places][codes]
+        ordered = pd.Index(sorted(set(texts), key=natural_key), object)
+        return tuple(ordered), ordered.get_indexer(texts)[codes]
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    return tuple(map(texts.__getitem__, order)), np.argsort(order)[codes]
 
 
 def _padded(text: str) -> str:

@@ -62,7 +62,9 @@ def read_delimited(name: str, content: bytes) -> tuple[list[Texts], tuple[str, .
             f"{name}{where} cannot be split into cells: look for a quotation mark that is never "
             "closed, or for more cells than the other rows have."
         ) from error
-    factorized = (pd.factorize(frame.pop(place).to_numpy()) for place in range(width + 1))
+    if not frame[width].to_numpy().any():
+        del frame[width]
+    factorized = (pd.factorize(frame.pop(place).to_numpy()) for place in list(frame))
     columns = [typed(codes, texts.tolist()) for codes, texts in factorized]
     return columns, (f"the text is encoded as {encoding}.",) if encoding else ()
 

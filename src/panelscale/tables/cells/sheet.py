@@ -87,7 +87,7 @@ def spell(value: Any) -> str:
 
 def typed(codes: Indices, texts: list[str]) -> Texts:
     """A file's column, without what programs put around its texts."""
-    if re.search(f"['={_INVISIBLE}]", "".join(texts)):
+    if any(map("".join(texts).__contains__, f"'={_INVISIBLE}")):
         texts = [unguard(_QUOTED_FORMULA.sub(r"\1", t.strip().strip(_INVISIBLE))) for t in texts]
     return coded(codes, list(map(str.strip, texts)))
 

@@ -15,14 +15,17 @@ Texts: TypeAlias = pd.Categorical  # with no unused category
 def coded(codes: NDArray[Any], texts: Sequence[str] | NDArray[Any]) -> Texts:
     """Cell `i` is `texts[codes[i]]`. Texts may be equal, or unused."""
     used = np.bincount(codes, minlength=len(texts)) > 0
-    places, kept = used.cumsum() - 1, pd.Index(np.asarray(texts, object)[used], object)
+    places, kept = (
+        used.cumsum(dtype=np.int32) - 1,
+        pd.Index(np.asarray(texts, object)[used], object),
+    )
     if not kept.is_unique:
         places[used], kept = kept.factorize()
-    return pd.Categorical.from_codes(places[codes], kept, validate=False)
+    return pd.Categorical.from_codes(places.take(codes), kept, validate=False)
 
 
 def constant(text: str, length: int) -> Texts:
-    return coded(np.zeros(length, np.int8), [text])
+    return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text][:length], object))
 
 
 def distinct(column: Texts) -> list[str]:
@@ -44,7 +47,7 @@ def each(column: Texts, value: Callable[[str], object], dtype: DTypeLike = objec
 def among(column: Texts, texts: Iterable[str]) -> Flags:
     found = np.zeros(len(column.categories) + 1, np.bool_)
     found[column.categories.get_indexer(pd.Index(list(texts), object))] = True
-    return found[column.codes]
+    return found.take(column.codes) if found[:-1].any() else np.zeros(len(column), np.bool_)
 
 
 def respell(column: Texts, spell: Callable[[str], str]) -> Texts:
@@ -52,9 +55,7 @@ def respell(column: Texts, spell: Callable[[str], str]) -> Texts:
 
 
 def take(column: Texts, cells: Flags | Indices | slice) -> Texts:
-    taken = column[cells]
-    whole = np.bincount(taken.codes, minlength=len(column.categories)).all()
-    return taken if whole else coded(taken.codes, column.categories.to_numpy())
+    return coded(column.codes[cells], column.categories.to_numpy())
 
 
 def stack(columns: Sequence[Texts]) -> Texts:

@@ -18,7 +18,8 @@ _OF_CASES = re.compile(r"(n\w*\W+(of )?)?(cases|patients|subjects)|n\w*\W+of .*"
 
 
 def _are_counts(draft: Draft, *places: int) -> bool:
-    return all(re.fullmatch(r"[0-9]+([.,]0)?|[xX]", t) for p in places for t in draft.texts(p))
+    numbers = (parse_number(t) for place in places for t in draft.texts(place) if fold(t) != "x")
+    return all(number is not None and number >= 0 and number.is_integer() for number in numbers)
 
 
 def propose_frequencies(draft: Draft) -> bool:
@@ -26,11 +27,13 @@ def propose_frequencies(draft: Draft) -> bool:
     if draft.of("count") or draft.options.layout or not 2 < len(draft.free) < 12:
         return bool(draft.of("count")) and not draft.candidates("case", SYNONYM)
     place = (draft.candidates("count") or draft.free)[-1]
-    others = [other for other in draft.free if other != place]
+    others = [other for other in draft.free if other != place and draft.titles[other]]
+    others = [other for other in others if not draft.looks("clerical", other)]
+    if len(others) < 2 or any(draft.rank("case", other) < UNKNOWN for other in others):
+        return False
     grades = [{t for t in draft.texts(other) if not is_summary(t)} for other in others]
     shared = all(2 * len(own & grades[n - 1]) >= len(own) for n, own in enumerate(grades))
-    keyed = any(draft.rank("case", other) < UNKNOWN for other in others)
-    if keyed or not (shared and _are_counts(draft, place)) or draft.surplus(*others):
+    if not (shared and _are_counts(draft, place)) or draft.surplus(*others):
         return False
     serial = draft.names(place) == [str(n + 1) for n in range(len(draft.rows))]
     if _OF_CASES.fullmatch(fold(draft.titles[place])) or (
@@ -43,7 +46,12 @@ def propose_frequencies(draft: Draft) -> bool:
     named = min(draft.rank("case", place), draft.rank("grade", place)) < UNKNOWN
     crowded = len(draft.rows) >= max(4, 0.35 * np.prod([len(own) for own in grades], dtype=float))
     alike = {*map(len, grades)} != {len(draft.rows)} and draft.surplus(others[0])
-    if crowded and alike and not (named or serial or draft.looks("rater", place)):
+    if (
+        crowded
+        and alike
+        and len(others) + 1 == len(draft.free)
+        and not (named or serial or draft.looks("rater", place))
+    ):
         raise draft.doubt(
             f"no two rows have the same grades, so {draft.quote([place])} may count the cases.",
             offer("it counts the cases", column=draft.option("count", place)),
@@ -97,20 +105,19 @@ def propose_square(draft: Draft) -> bool:
     if len(draft.rows) > 2 * len(draft.places) or draft.options.layout.endswith("rows"):
         return False
     titles = {place: draft.titles[place].rpartition(OVER)[2] for place in draft.free}
+    titles = {place: title for place, title in titles.items() if not looks("clerical", title)}
     # The names stand first, or after a label for them all, or last under no heading.
-    sides = draft.free[: 1 + any(len(draft.texts(place)) == 1 for place in draft.free[:1])]
-    for side in sides + [place for place in draft.free[-1:] if not titles[place]]:
+    first = [name for p in draft.free[:1] for name in draft.texts(p) if not is_summary(name)]
+    sides = draft.free[: 1 + (len(first) == 1)]
+    for side in sides + [place for place in draft.free[-1:] if not draft.titles[place]]:
         rows = {fold(name): row for row, name in enumerate(draft.cells[side])}
         down = {name for name in rows if name and not is_summary(name)}
-        later = {
-            p for p, t in titles.items() if p > side and not (is_summary(t) or looks("fact", t))
-        }
-        across = {
-            fold(t): p for p, t in titles.items() if p in later or (p != side and fold(t) in down)
-        }
+        own = [p for p, t in titles.items() if p > side and not (is_summary(t) or looks("fact", t))]
+        own += [p for p, t in titles.items() if p != side and fold(t) in down]
+        across = {fold(titles[place]): place for place in own}
         both = down & set(across)
         # One of two raters may never have used a grade.
-        whole = len(both) > 1 and len(both) + 4 >= len(titles)
+        whole = len(both) > 1 and len(both) + 4 >= len(draft.free)
         if whole and len(down ^ set(across)) <= (len(both) > 2 or all(map(looks_like_grade, both))):
             diagonal = (draft.cells[across[name]][rows[name]] for name in both)
             void = all(is_blank(t) or fold(t) == "x" or parse_number(t) == 0 for t in diagonal)
@@ -143,7 +150,8 @@ def _is_cross_table(draft: Draft, side: int, places: list[int], void: bool) -> b
 
 
 def _assign_square(draft: Draft, side: int, names: dict[int, str], crossed: bool) -> None:
-    draft.leave_out_summaries(side)
+    for place in {draft.free[0], side}:
+        draft.leave_out_summaries(place)
     named = [fold(title) for title in draft.titles if fold(title) in map(fold, names.values())]
     if draft.surplus(side) or len(set(named)) < len(named):
         raise InputError(

@@ -34,8 +34,14 @@ def find_factors(names: list[str], loosely: bool = False, anywhere: bool = False
         start, end = starts[fold(cut[0])], ends[fold(cut[1])]
         if len(unique) in (start, end) or (not cut[1] and start < 2):
             return -1, not cut[1]
-        return min(start, end, 2), cut[2], start * end, not cut[1].isdigit(), bool(cut[1])
+        known = fold(cut[0]) in sure or fold(cut[1]) in sure
+        named = looks("rater", cut[1]) and looks("condition", cut[0])  # as in "with AI_R1"
+        return min(start, end, 2), known, named, cut[2], start * end, not cut[1].isdigit()
 
+    # Names whose parts both recur show where to cut the others, as R3_KL beside R1_KL and R1_JSN.
+    sure: set[str] = set()
+    best = {name: max(own, key=merit) for name, own in cuts.items()}
+    sure = {fold(part) for cut in best.values() if merit(cut)[0] > 1 for part in cut[:2] if part}
     best = {name: max(own, key=merit) for name, own in cuts.items()}
     first, second = [best[name][0] for name in names], [best[name][1] for name in names]
     counts = sorted(len(set(map(fold, part))) for part in (first, second))

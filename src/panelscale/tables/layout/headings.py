@@ -11,10 +11,9 @@ from panelscale.tables import limits
 
 # How sure a heading is: the role's own name, a synonym, or a word like "ID".
 EXACT, SYNONYM, VAGUE, UNKNOWN = range(4)
-ENDS = {
-    **dict.fromkeys(["left", "l", "a", "1", "first", "links", "venstre", "gauche"], "left"),
-    **dict.fromkeys(["right", "r", "b", "2", "second", "rechts", "højre", "droite"], "right"),
-}
+_LEFT = "left l a 1 i first home links venstre gauche"
+_RIGHT = "right r b 2 j second away rechts højre droite"
+ENDS = dict.fromkeys(_LEFT.split(), "left") | dict.fromkeys(_RIGHT.split(), "right")
 
 # For each role, its names from the surest to the least sure, as `simplify` leaves them.
 _NAMES = {

@@ -15,6 +15,7 @@ from panelscale.tables.reading.grades import reading_number
 KEYS = ("case", "rater", "question", "reading", "condition")
 MOST_GRADES = 15  # in a column that is taken for a scale at sight
 
+_TELLING = ("condition", "reading", "question", "visit", "case")
 _MOST_SEARCHED, _ROWS_COMPARED = 12, 20_000
 
 
@@ -79,7 +80,9 @@ def _is_long(draft: Draft, case: list[int], rater: list[int]) -> bool:
     sure, graded = (bool(draft.candidates(role, SYNONYM)) for role in ("case", "grade"))
     if draft.options.layout == "long" or (draft.of("case") and draft.of("rater")):
         return True
-    if draft.candidates("rater", EXACT) and sure:
+    own_file = len(draft.names(rater[0])) == 1 and not draft.names(rater[0])[0].isdigit()
+    own_file &= not _holds_grades(draft, rater[0])
+    if own_file or (draft.candidates("rater", EXACT) and sure):
         return True
     if not draft.surplus(*case):
         return graded and (sure or len(draft.places) == 3) and not _holds_grades(draft, rater[0])
@@ -89,19 +92,10 @@ def _is_long(draft: Draft, case: list[int], rater: list[int]) -> bool:
 def _side(draft: Draft, keys: dict[str, list[int]]) -> dict[str, list[int]]:
     """The column that names the rows of a wide table, with its role for now."""
     found = [(role, own[0]) for role, own in keys.items() if own]
-    found = [
-        (r, p)
-        for r, p in found
-        if r == "case" or not draft.surplus(p) or not _holds_grades(draft, p)
-    ]
-    form = any(
-        draft.looks("clerical", place)
-        for place in draft.free[:2]
-        if draft.surplus(place) or not draft.looks("respondent", place)
-    )
-    people = [
-        p for p in draft.free if draft.looks("respondent", p) and draft.count(p) == len(draft.rows)
-    ]
+    if (rater := keys["rater"]) and draft.surplus(rater[0]) and _holds_grades(draft, rater[0]):
+        found.pop()
+    people = [p for p in draft.free if draft.looks("respondent", p) and "" not in draft.cells[p]]
+    form = any(draft.looks("clerical", place) and place not in people for place in draft.free[:2])
     found += [("rater", place) for place in people[::-1] if form and not draft.surplus(place)][:1]
     found = [side for side in found if draft.options.layout.startswith(side[0])] or found
     if found:
@@ -115,6 +109,7 @@ def _side(draft: Draft, keys: dict[str, list[int]]) -> dict[str, list[int]]:
     serial = not draft.surplus(first) and len(draft.rows) <= MOST_GRADES
     serial &= len(draft.rows) > 3 or len(draft.titles[first]) > 1
     graded = draft.looks("rater", first) or draft.looks("case", first)
+    graded |= bool(draft.surplus(first)) and draft.looks("clerical", draft.free[0])
     return {} if graded or (not serial and _holds_grades(draft, first)) else {"case": [first]}
 
 
@@ -125,18 +120,12 @@ def _role_of(draft: Draft, place: int) -> str:
     designed = 1 < len(texts) <= 20 and "" not in texts and counts.max() <= 1.2 * counts.min()
     said = role_by_words(texts) if designed else ""
     if said in ("reading", "question") and (keys := draft.of(*KEYS)):  # and each case has each
-        crossed = draft.groups(*keys, place).max() + 1 > 0.9 * len(texts) * (
-            draft.groups(*keys).max() + 1
-        )
-        said *= bool(crossed)
-    headed = [
-        r
-        for r in ("condition", "reading", "question", "visit", "case")
-        if draft.rank(r, place) < UNKNOWN
-    ]
-    worded = all(
-        reading_number(text) is None and not text[:1].isdigit() and text[1:] for text in texts
-    )
+        cells, cases = (len(draft.rows) - draft.surplus(*own) for own in ([*keys, place], keys))
+        said *= cells > 0.9 * len(texts) * cases
+    headed = [role for role in _TELLING if draft.rank(role, place) < UNKNOWN]
+    worded = all(reading_number(t) is None and not t[:1].isdigit() and t[1:] for t in texts)
+    if said == "rater":
+        return ""
     if said == "condition" or (headed[:1] == ["reading"] and worded):
         return "condition"
     if headed or said == "side" or draft.looks("part of a case", place):
@@ -194,6 +183,7 @@ def _find_keys_by_values(draft: Draft) -> None:
     size, side, known = len(draft.rows), draft.of("case", "rater"), draft.of(*KEYS[2:])
     levels = {place: len(draft.names(place)) for place in draft.free[:_MOST_SEARCHED]}
     free = [p for p in levels if 1 < levels[p] <= 0.7 * size and draft.rank("grade", p) == UNKNOWN]
+    free = [p for p in free if np.mean(np.bincount(draft.cells[p].codes) > 1) > 0.7]
     span = size - draft.surplus(*side, *known) if side else size
     if 4 * span <= 3 * size:
         pairs = [(side, place, span * levels[place]) for place in free]

@@ -25,10 +25,7 @@ _OWN_TABLES = offer("each table is one rater's, with a column a question", layou
 def label_columns(drafts: list[Draft]) -> None:
     """Label the columns of tables that belong together, of which the first is an example."""
     first, lines = drafts[0], [(draft, place) for draft in drafts for place in draft.of("grade")]
-    titles, across = [draft.titles[place] for draft, place in lines], first.across
-    grid = [re.fullmatch(r"(.+) \[(.+)\]", title) for title in titles]
-    if all(grid) and len({parts[1] for parts in grid if parts}) == 1:  # a form's one question
-        titles = [parts[2] for parts in grid if parts]
+    titles, across = [title for draft in drafts for title in _titles(draft)], first.across
     known = set(titles)
     bare = [title.rstrip("* ") if title.rstrip("* ") in known else title for title in titles]
     values = _align(lines) if across == "rater" and len(lines) <= MOST_COMPARED else None
@@ -55,8 +52,20 @@ def label_columns(drafts: list[Draft]) -> None:
             draft.labels.setdefault("question", bare[0] if named else "grades")
     for draft in drafts:
         _refuse_twins(draft)
-    if values and not first.options.layout and "rater" not in first.labels:
+    if values and not (first.options.layout or first.of("count") or "rater" in first.labels):
         _check_panels(lines, values)
+
+
+def _titles(draft: Draft) -> list[str]:
+    """Without a form's one question, and with a number where all recur, as KL, JSN, KL, JSN do."""
+    titles = [draft.titles[place] for place in draft.of("grade")]
+    grid = [parts for title in titles if (parts := re.fullmatch(r"(.+) \[(.+)\]", title))]
+    if len(grid) == len(titles) and len({parts[1] for parts in grid}) == 1:
+        return [parts[2] for parts in grid]
+    first = pd.Series(titles).str.replace(r"(?<=\D)\.+[0-9]+$", "", regex=True)  # as pandas renames
+    if first.duplicated(keep=False).all() and first.isin(titles).all():
+        return [*first + " " + (first.groupby(first).cumcount() + 1).astype(str)]
+    return titles
 
 
 def _file_factors(drafts: list[Draft], lines: list[Line]) -> list[Factor]:

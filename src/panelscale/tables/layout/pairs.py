@@ -78,6 +78,9 @@ def has_pairs(draft: Draft) -> bool:
     if _has(draft, "case", least=SYNONYM):
         sided = any({"left", "right"} & {*map(fold, draft.names(place))} for place in choice)
         return bool(named) and (sided or _has(draft, "choice", least=SYNONYM))
+    left, right = (np.asarray(draft.cells[place][:500], object) for place in sides[0])
+    if len(left) > 8 and (left != right).all() and draft.count(sides[0][0], right) > len(left) / 2:
+        return True  # two raters would sometimes agree
     return bool(choice) or (_has(draft, "left", least=EXACT) and not _has(draft, "case"))
 
 

@@ -41,6 +41,9 @@ def propose_tables(sheets: Sequence[Sheet], options: Options) -> list[Table]:
         if not propose_square(draft) and (wanted or has_pairs(draft)):
             propose_pairs(draft)
     rest = [draft for draft in live if not draft.holds]
+    for draft in rest if rest[1:] else ():
+        if (name := re.escape(_own_name(draft))) and not _named(draft):  # as KL_lund in lund.csv
+            draft.titles = [re.sub(f"(?i)[ _.-]{name}$|^{name}[ _.-]", "", t) for t in draft.titles]
     for draft in rest:
         draft.siblings = any(_are_siblings(draft, other) for other in rest if other is not draft)
     # Tables with one row a case come last, since the others show whether they hold grades.
@@ -240,6 +243,7 @@ def _name_questions(drafts: list[Draft], options: Options) -> None:
         own = [draft for draft in drafts if (draft.sheet.file, draft.holds) == (file, holds)]
         titles = [draft.sheet.title for draft in own]
         apart = any(d.labels.get("question", d.sheet.title) == d.sheet.title for d in own)
+        apart &= not all("rater" in draft.labels for draft in own)
         if own[1:] and apart and not options.sheets and role_by_words(titles) != "question":
             raise Doubt(
                 f"{file} has tables on several sheets: {list_some(map(repr, titles))}.",

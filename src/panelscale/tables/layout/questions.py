@@ -143,7 +143,11 @@ def _refuse(entries: Entries, odd: OddGrades, prefix: str) -> NoReturn:
         usual = {text: count for text, count in counts.items() if text not in odd.texts}
         labels = [*infer_scale(usual)[0].labels, *odd.texts]
     sizes = {t: parse_grade(t) or parse_grade(re.split(r"[^\w.,]", t)[0]) for t in labels}
-    rivals = [] if many else [offer("it stands for no grade", bad.sum(), missing=odd.texts)]
+    rivals = (
+        []
+        if many or 2 * bad.sum() > len(bad)
+        else [offer("it stands for no grade", bad.sum(), missing=odd.texts)]
+    )
     if all(sizes.values()) and len(labels) <= _LONGEST_SCALE:
         order = sorted(labels, key=lambda text: (sizes[text], len(text)))
         listed = dict.fromkeys(

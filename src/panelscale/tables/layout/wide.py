@@ -40,8 +40,11 @@ def choose_wide(draft: Draft, places: list[int]) -> None:
             draft.leave_out(each(draft.cells[place], lambda t: looks("fact", t), bool), "no grades")
         # Beside numbered cases, "PGY" is about the raters.
         forms = [re.sub(r"[0-9]+.*", "0", draft.titles[place]) for place in places]
-        if 3 * max(Counter(forms).values()) > 2 * len(forms):
-            places = [p for p in places if not re.fullmatch(r"\D{3,}", draft.titles[p])] or places
+        usual, count = Counter(forms).most_common(1)[0]
+        odd = {
+            form for form in forms if re.fullmatch(r"\D{3,}", form) and not usual.startswith(form)
+        }
+        places = [p for p in places if draft.titles[p] not in odd or 3 * count <= 2 * len(forms)]
     elif not (chosen or draft.siblings):
         places = _choose_raters(draft, places)
     draft.roles.setdefault("grade", places)

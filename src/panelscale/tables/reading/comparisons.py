@@ -48,7 +48,7 @@ def build_comparisons(name: str, entries: Entries, question: Question) -> Compar
     # A first column that always wins is a list of winners, whatever its heading.
     sided = "outcome" not in entries and bool((score == 0).any() and (score == 1).any())
     judged = (left[used], right[used], score, count[used], raters, among(pairing, ["adaptive"]))
-    record = Comparisons.build(name, *judged, entries.seconds(), sided, distinct(cases))
+    record = Comparisons.build(name, *judged, entries.seconds(), sided)
     meant = "the side" if question.answers == "sides" else "the chosen case"
     codes = [f"{text} is {side}" for text, side in question.spellings.items() if text.isdigit()]
     how = f"; the choice is {meant}" + f" ({', '.join(codes)})" * bool(codes)

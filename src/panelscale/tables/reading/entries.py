@@ -62,11 +62,11 @@ class Entries:
             raise InputError(
                 f"{self.source} has {count:,} {role}s; the limit is {limits.QUESTIONS:,}."
             )
-        if count > 1:
-            self.require(role)
+        if count < 2:
+            return iter([(name, self) for name in distinct(names)])
+        self.require(role)
         places = np.split(names.codes.argsort(kind="stable"), np.bincount(names.codes).cumsum())
-        for name, own in zip(distinct(names), places, strict=False):
-            yield name, self.select(own) if count > 1 else self
+        return zip(distinct(names), map(self.select, places), strict=False)
 
     def where(self, entry: int) -> str:
         heading = self["heading"][entry]

@@ -92,7 +92,7 @@ def _identify(entries: Entries) -> tuple[Entries, Indices | int, list[str]]:
 def take_stars(names: Texts) -> tuple[Texts, Indices | int]:
     """`4*` is the second reading of `4`, as is `4 (repeat)`. Returns the names and their stars."""
     texts = distinct(names)
-    if not re.search(r"[*)]\0", "\0".join([*texts, ""])):
+    if "*" not in (joined := "".join(texts)) and ")" not in joined:
         return names, 0
     known, split = set(texts) - {""}, {}
     for name in texts:

@@ -35,6 +35,8 @@ def merge_spellings(
     Returns the names and a note of what was decided.
     """
     texts = distinct(names)
+    if "".join(texts).encode(errors="replace").isdigit():
+        return names, []
     keys = fold("\0".join(texts)).replace(". ", " ").split("\0")  # as in "Dr. A"
     if len(set(keys)) >= len(texts):
         return names, []

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Flags, Floats, Indices
+from panelscale.data import Floats, Indices
 from panelscale.data.spelling import fold, grade_key, is_blank, parse_number
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
@@ -146,44 +146,45 @@ def melt_comparisons(body: Body) -> Entries:
 
 def melt_grades(body: Body) -> Entries:
     """An entry for each cell of grades. Counts become that many cases, or that many raters."""
-    entries, row = _melt(body, body.entries(), "count")
-    counted, parts = "count" in entries, []
+    table, entries, parts = body.table, body.entries(), []
+    answers, counted = table.holding("grade"), bool(table.holding("count"))
+    lacking = {"case", "rater"}.difference(entries.columns, *(c.labels for c in answers))
+    if counted and "rater" in lacking and "case" in lacking:
+        entries = entries.with_columns(case=_numbered(np.zeros(len(entries))))
+    entries, row = _melt(body, entries, "count")
     if counted:
         counts = read_counts(entries, step=1).astype(np.int64)
-        limits.check_shape(body.sheet.name, counts.sum(), len(body.table.holding("grade")) + 1)
+        limits.check_shape(body.sheet.name, counts.sum(), len(answers) + 1)
         again = np.repeat(np.arange(len(entries)), counts)
         entries, row = entries.select(again), row[again]
-    answers = body.table.holding("grade")
-    for role in ("case", "rater"):
-        if role not in entries and not any(role in column.labels for column in answers):
-            numbers = np.arange(len(entries))
-            if counted and role == "rater":
-                within = groups(entries["case"], entries["question"], entries["condition"])
-                numbers = pd.Series(within).groupby(within).cumcount().to_numpy()
-                entries = entries.with_columns(anonymous=constant("", len(entries)))
-            names = [str(number + 1) for number in range(numbers.max(initial=0) + 1)]
-            entries = entries.with_columns(**{role: coded(numbers, names)})
+        body = replace(body, cells=[take(cells, row) for cells in body.cells])
+    if counted and "rater" in lacking:
+        within = groups(entries["case"], entries["question"], entries["condition"])
+        entries = entries.with_columns(rater=_numbered(within), anonymous=entries["anonymous"])
+    for role in lacking.difference(entries.columns):
+        entries = entries.with_columns(**{role: _numbered(np.zeros(len(entries)))})
     if "grade" in entries:  # the headings of the counts are grades
         parts.append(entries)
     if answers:
-        own = replace(body, cells=[take(cells, row) for cells in body.cells]) if counted else body
-        kept = {r: c for r, c in entries.columns.items() if not (parts and r in ("grade", "rater"))}
-        parts.append(_melt(own, replace(entries, columns=kept), "grade")[0])
+        parts.append(_melt(body, entries, "grade")[0])
     if not parts:
         raise InputError(f"{body.sheet.name} holds no grades.")
     entries = Entries.stack(parts)
-    if body.table.labels.get("reading") == BY_ROW:
+    if table.labels.get("reading") == BY_ROW:
         cell = groups(*(entries[role] for role in ("case", "rater", "question", "condition")))
-        turn = pd.Series(cell).groupby(cell).cumcount().to_numpy()
-        entries = entries.with_columns(
-            reading=coded(turn, [str(n + 1) for n in range(turn.max() + 1)])
-        )
-    elif any("read" not in fold(column.heading) for column in body.table.holding("reading")):
-        entries = entries.with_columns(occasion=constant("", len(entries)))  # not always repeats
-    if body.table.truth:
-        standard: Flags = among(entries["rater"], [body.table.truth])
-        entries = entries.with_columns(standard=coded(standard.astype(np.int8), ["", "yes"]))
+        entries = entries.with_columns(reading=_numbered(cell))
+    elif any("read" not in fold(column.heading) for column in table.holding("reading")):
+        entries = entries.with_columns(occasion=entries["occasion"])  # not always repeats
+    if table.truth:
+        standard = respell(entries["rater"], lambda name: "yes" * (name == table.truth))
+        entries = entries.with_columns(standard=standard)
     return entries
+
+
+def _numbered(group: np.ndarray) -> Texts:
+    """The rows of each group, numbered from 1."""
+    turn = pd.Series(group).groupby(group).cumcount().to_numpy()
+    return coded(turn, [str(number + 1) for number in range(turn.max(initial=0) + 1)])
 
 
 def _melt(body: Body, entries: Entries, role: str) -> tuple[Entries, Indices]:
