@@ -62,9 +62,8 @@ def read_delimited(name: str, content: bytes) -> tuple[list[Texts], tuple[str, .
             f"{name}{where} cannot be split into cells: look for a quotation mark that is never "
             "closed, or for more cells than the other rows have."
         ) from error
-    if not frame[width].to_numpy().any():
-        del frame[width]
-    factorized = (pd.factorize(frame.pop(place).to_numpy()) for place in list(frame))
+    cells = [column.to_numpy() for _, column in frame.items()]
+    factorized = map(pd.factorize, cells if cells[-1].any() else cells[:-1])
     columns = [typed(codes, texts.tolist()) for codes, texts in factorized]
     return columns, (f"the text is encoded as {encoding}.",) if encoding else ()
 

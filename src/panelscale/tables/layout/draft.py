@@ -74,7 +74,8 @@ class Draft:
     def candidates(self, role: str, least: int = headings.VAGUE) -> list[int]:
         """The columns that have the role, or else the free ones with the surest names for it."""
         ranks = {place: self.rank(role, place) for place in self.free}
-        return self.of(role) or [p for p in ranks if ranks[p] == min(least, *ranks.values())]
+        surest = min([least, *ranks.values()])
+        return self.of(role) or [place for place, rank in ranks.items() if rank == surest]
 
     def claim(self, role: str, least: int = headings.VAGUE) -> list[int]:
         """Give the role to its column. Of two that only name the same things twice, to either."""

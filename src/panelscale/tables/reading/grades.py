@@ -42,7 +42,7 @@ def build_grades(name: str, entries: Entries, question: Question) -> Grades | Me
         scale, seconds = Scale(question.scale, question.answers == "grades"), entries.seconds()
         record = Grades.build(name, scale, case, rater, answers, reading, seconds, ungraded)
         record = replace(record, anonymous="anonymous" in entries)
-    if not np.any([np.diff(key) for key in (record.case, record.rater, record.reading)], 0).all():
+    if not (np.diff(record.case) | np.diff(record.rater) | np.diff(record.reading)).all():
         _refuse_duplicates(entries, reading)
     if record.reading.max() > limits.READINGS:
         raise InputError(
@@ -82,7 +82,11 @@ def _identify(entries: Entries) -> tuple[Entries, Indices | int, list[str]]:
         names, more = take_stars(entries[role])
         entries, stars = entries.with_columns(**{role: names}), stars + more
     for role, other in (("case", "rater"), ("rater", "case")):
-        beside = [entries[other].codes, entries["reading"].codes, stars + 0 * entries.rows]
+        beside = [
+            entries[other].codes,
+            entries["reading"].codes,
+            np.broadcast_to(stars, len(entries)),
+        ]
         names, said = merge_spellings(entries[role], partial(_count_duplicates, beside))
         entries, notes = entries.with_columns(**{role: names}), notes + said
     reading = _number_readings(entries) if "reading" in entries else 1
