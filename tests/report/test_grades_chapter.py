@@ -33,7 +33,7 @@ def test_the_hip_chapter():
     assert trust.tone == "good"
     assert blocks(written, Table)[0].frame["Case"].tolist()[:2] == ["1", "4"]
     cases = blocks(written, Table)[0].frame.set_index("Case")
-    assert cases.loc["4", "Votes"] == "13 for “2”, 10 for “3”, 1 for “4”"
+    assert " ".join(cases.loc["4", "Votes"].split()) == "13 for “2”, 10 for “3”, 1 for “4”"
     assert cases["Ambiguity"].astype(float).idxmax() == "1"
     (rescored,) = (table.frame for table in blocks(written, Table) if "Panels tried" in table.frame)
     whole_panel, grade = rescored.iloc[-1], cases.loc["4", "Panel's grade"]

@@ -35,16 +35,16 @@ def within_raters(grades: Grades) -> pd.DataFrame:
 
 
 def within_overall(grades: Grades) -> pd.DataFrame:
-    """Cohen's kappa of all the repeats, with each rater's own chance term
-    pooled. The cases are the sample, since raters mostly repeat the same ones."""
+    """Cohen's kappa of the one table of earlier against later readings, over all raters.
+
+    The cases are the sample, since raters mostly repeat the same ones.
+    """
     earlier, later = repeat_pairs(grades)
     if not len(earlier):
         return tabulate({})
     case = np.unique(grades.case[earlier], return_inverse=True)[1]
-    rater, first, second = grades.rater[earlier], grades.grade[earlier], grades.grade[later]
-    shape, pairs = (len(grades.raters), len(grades.scale)), np.bincount(rater)[rater, None]
-    # For each pair, the shares of the grades among its rater's earlier and later readings.
-    before, after = (tally(rater, grade, shape)[rater] / pairs for grade in (first, second))
+    first, second = grades.grade[earlier], grades.grade[later]
+    before, after = (np.bincount(x, minlength=len(grades.scale)) / len(x) for x in (first, second))
 
     def by_case(share: float, effects: Floats) -> Term:
         return Term(share, np.bincount(case, effects) * (case.max() + 1) / len(case))
@@ -52,11 +52,11 @@ def within_overall(grades: Grades) -> pd.DataFrame:
     changed, kept = tally(case, (first == second) * 1, (case.max() + 1, 2)).T
     estimates = {"percent": ratio(kept, kept + changed)}
     for name, (weights, limits) in _kappas(grades).items():
-        credit, chance = weights[first, second], (before @ weights * after).sum(axis=1)
-        effects = (weights[first] * after + weights[second] * before).sum(axis=1) - chance
+        credit, chance = weights[first, second], float(before @ weights @ after)
+        effects = (weights @ after)[first] + (weights @ before)[second] - 2 * chance
         estimates[name] = conclude(
             by_case(credit.mean(), credit - credit.mean()),
-            by_case(chance.mean(), effects - chance.mean()),
+            by_case(chance, effects),
             len(case),
             limits,
         )

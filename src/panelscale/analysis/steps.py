@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from panelscale.analysis.options import Options
 from panelscale.analysis.part import Part
@@ -79,10 +78,21 @@ class Question:
 
         fit = fit_comparisons(self.dataset.comparisons[self.name], self.options.method)
         write = partial(chapter, fit, self.dataset.pictures, brief=self.brief)
-        return self._severities("comparisons", fit, fit, write, fit.notes)
+        tables = {"severity": fit.severity.reset_index(), "raters": fit.raters.reset_index()}
+        return Part(
+            "comparisons",
+            self.name,
+            write,
+            fit,
+            fit,
+            tables,
+            fit.summary,
+            fit.converged,
+            warnings=fit.notes,
+        )
 
     def _scale_design(self, fitted: Part) -> Iterator[Part]:
-        if self.brief or fitted.failure:
+        if self.brief or fitted.fit is None:
             return
         from panelscale.design.scales.designing import design_scale
         from panelscale.report.scales import chapter
@@ -110,13 +120,23 @@ class Question:
             self.brief,
         )
         write = partial(chapter, results, brief=self.brief, pictures=self.dataset.pictures)
-        return self._severities("grades", results, results.fit, write, results.warnings)
+        return Part(
+            "grades",
+            self.name,
+            write,
+            results,
+            results.fit,
+            results.tables,
+            results.summary,
+            results.converged,
+            warnings=results.warnings,
+        )
 
     def _agreement(self, graded: Part | None = None) -> Part:
         from panelscale.agreement import assess_agreement
         from panelscale.report.agreement import chapter
 
-        copies = graded.fit.copies if graded and graded.fit else ()
+        copies = graded.results.fit.copies if graded and graded.results else ()
         results = assess_agreement(
             self.dataset.grades[self.name], self.options.repeats, self.decision_at, copies
         )
@@ -155,30 +175,6 @@ class Question:
             summary=fit.summary,
             converged=fit.converged,
             warnings=[fit.sameness.verdict] if fit.sameness.different else [],
-        )
-
-    def _severities(
-        self,
-        analysis: str,
-        results: Any,
-        fit: Any,
-        chapter: Callable[[], Chapter],
-        notes: tuple[str, ...],
-    ) -> Part:
-        tables = {
-            "severity": results.severity.reset_index(),
-            "raters": results.raters.reset_index(),
-        }
-        return Part(
-            analysis,
-            self.name,
-            chapter,
-            results,
-            fit,
-            tables=tables | dict(getattr(results, "tables", {})),
-            summary=results.summary,
-            converged=results.converged,
-            warnings=notes,
         )
 
 

@@ -54,7 +54,7 @@ def scale(
         fit, grades, accuracy=accuracy, examples=examples, pictured=dataset.pictures
     )
     atlas = render_atlas(design, dataset.pictures, dataset.simulated)
-    print(design, *getattr(fit, "notes", ()), sep="\n", flush=True)
+    print(design, *fit.notes, sep="\n", flush=True)
     save_chapter(
         folder,
         "scale",
@@ -62,7 +62,7 @@ def scale(
         chapter(design),
         {"grades.csv": design.grades, "choices.csv": design.choices, "cases.csv": design.cases},
         summary={"distinct_grades": design.distinct, "cuts": design.cuts.to_dict()},
-        notes=[*dataset.notes, *getattr(fit, "notes", ())],
+        notes=[*dataset.notes, *fit.notes],
         simulated=dataset.simulated,
         pages={"atlas.html": atlas},
     )

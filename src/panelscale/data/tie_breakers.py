@@ -17,6 +17,8 @@ _NEARLY_ALL, _HARDLY_ANY = 0.9, 0.02
 
 def is_tie_break(grades: Grades) -> Flags:
     """For each grade, whether it was."""
+    if grades.anonymous or not len(grades):
+        return np.zeros(len(grades), bool)
     first = is_first_reading(grades)
     read = grades.select(first)
     marked = _by_set_raters(read)

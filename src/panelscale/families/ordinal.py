@@ -34,12 +34,10 @@ def probabilities(bounds: Floats, slip: ArrayLike = 0.0) -> Floats:
 
 def log_prob(bounds: Floats, grade: ArrayLike, slip: ArrayLike = 0.0) -> Floats:
     """log P(grade), counted from 0, accurate far into both tails."""
-    levels, grade = bounds.shape[-1] + 1, np.broadcast_to(grade, bounds.shape[:-1])
-    lower, upper = (
-        np.take_along_axis(bounds, place.clip(0, levels - 2)[..., None], -1)[..., 0]
-        for place in (grade - 1, grade)
-    )
-    lower, upper = np.where(grade > 0, lower, -FAR), np.where(grade < levels - 1, upper, FAR)
+    levels, ends = bounds.shape[-1] + 1, np.full((*bounds.shape[:-1], 1), FAR)
+    edges = np.concatenate([-ends, bounds, ends], axis=-1).ravel()
+    place = np.arange(0, len(edges), levels + 1).reshape(bounds.shape[:-1]) + np.asarray(grade, int)
+    lower, upper = edges[place], edges[place + 1]
     # Φ keeps its digits only below 0, so mirror the intervals that lie above.
     side = np.where(lower > 0, -1.0, 1.0)
     between = side * (ndtr(side * upper) - ndtr(side * lower))

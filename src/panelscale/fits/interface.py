@@ -43,3 +43,7 @@ class SeverityFit(Protocol):
 
     @property
     def verdict(self) -> Verdict: ...
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader must know before using the severities."""

@@ -15,6 +15,8 @@ def lack_of_order(grades: Grades) -> str | None:
     question = f"'{grades.question}'"
     if not len(grades):
         return f"There are no grades for {question}. Check that the cells are filled in."
+    if grades.anonymous:
+        return f"The table only counts the grades of {question}, and severity needs who gave each."
     if not grades.scale.ordered:
         return (
             f"The answers to {question} are categories with no order ({grades.scale}), so they "

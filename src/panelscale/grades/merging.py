@@ -8,7 +8,9 @@ from panelscale.families import ordinal
 from panelscale.grades.curves import latent_bounds
 from panelscale.grades.panel import Panel
 
-_SIMULATED_CASES, _DRAWS, _LARGEST_PANEL = 4000, 10, 5
+_SIMULATED_CASES, _LARGEST_PANEL = 4000, 5
+# Of all raters together, as a crowd's many raters vary as much as a small panel's draws.
+_DRAWS = 600
 _GRID = np.linspace(-4.0, 4.0, 65)
 _AMBIGUITIES = np.linspace(-2.4, 2.4, 5)
 
@@ -19,7 +21,10 @@ def cost_of_merging(panel: Panel, line: int, seed: int) -> pd.DataFrame:
     By number of raters, for the full and the merged scale: the share of cases put on the wrong
     side, and the typical error of a severity.
     """
-    random, panel = np.random.default_rng(seed), panel.independent().thinned(_DRAWS)
+    random, panel = (
+        np.random.default_rng(seed),
+        panel.independent().thinned(max(5, _DRAWS // len(panel.raters))),
+    )
     z, sizes = _AMBIGUITIES if panel.robust else np.zeros(1), min(len(panel.raters), _LARGEST_PANEL)
     slopes = panel.slope[..., None] * np.exp(np.outer(panel.ambiguity_sd, z))[:, None]
     bounds = latent_bounds(slopes, panel.threshold[:, :, None], _GRID)

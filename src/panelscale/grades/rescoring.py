@@ -136,20 +136,27 @@ def rescore_panels(
 
     Where there are more than `most` such sets, that many are drawn at random, the same each time.
     """
-    if not (isinstance(size, int | np.integer) and 1 <= size <= len(given)):
-        raise InputError(f"The size of a panel must be from 1 to {len(given)}, not {size}.")
+    return panel_rescorer(panel, len(given))(given, size, most)
+
+
+def panel_rescorer(panel: Panel, raters: int) -> Callable[..., pd.DataFrame]:
+    """`rescore_panels` for many calls, of about this many `raters`, which share their work."""
     draws = _ROBUST_DRAWS_FOR_PANELS if panel.robust else _DRAWS_FOR_PANELS
-    panel = panel.thinned(min(draws, affordable(len(given) * len(_MIDDLES))))
-    posterior, panels = _posteriors(panel), _subsets(list(given), size, most)
-    chances = [
-        _chances(posterior({rater: given[rater] for rater in members}), panel.cutpoints)
-        for members in panels
-    ]
-    return pd.DataFrame(
-        chances,
-        pd.Index([", ".join(members) for members in panels], name="raters"),
-        pd.Index(panel.scale.labels, name="grade"),
-    )
+    panel = panel.thinned(min(draws, affordable(max(raters, 1) * len(_MIDDLES))))
+    posterior = _posteriors(panel)
+
+    def rescore(given: Mapping[str, object], size: int, most: int) -> pd.DataFrame:
+        if not (isinstance(size, int | np.integer) and 1 <= size <= len(given)):
+            raise InputError(f"The size of a panel must be from 1 to {len(given)}, not {size}.")
+        panels = _subsets(list(given), size, most)
+        masses = (posterior({rater: given[rater] for rater in members}) for members in panels)
+        return pd.DataFrame(
+            [_chances(mass, panel.cutpoints) for mass in masses],
+            pd.Index([", ".join(members) for members in panels], name="raters"),
+            pd.Index(panel.scale.labels, name="grade"),
+        )
+
+    return rescore
 
 
 def _chances(mass: Floats, cutpoints: Floats) -> Floats:

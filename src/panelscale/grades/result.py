@@ -108,7 +108,12 @@ class GradeResults:
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"cutpoints": self.fit.cutpoints.reset_index(), "unusual-grades": self.fit.unusual}
+        return {
+            "severity": self.severity.reset_index(),
+            "raters": self.raters.reset_index(),
+            "cutpoints": self.fit.cutpoints.reset_index(),
+            "unusual-grades": self.fit.unusual,
+        }
 
     @cached_property
     def summary(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.grades.decision import find_line, sides_of_line
 from panelscale.grades.fit import GradesFit
-from panelscale.grades.rescoring import rescore_panels
+from panelscale.grades.rescoring import panel_rescorer
 
 # Leaving a case out takes a second fit, which is made only for a table this small.
 _MOST_GRADES, _MOST_RATERS = 2000, 30
@@ -40,9 +40,9 @@ def try_smaller_panels(fit: GradesFit, decision_at: object) -> SmallerPanels | N
     # The study's result rests on every showing, so each takes its turn.
     showings = [rows.set_index("rater")["grade"].to_dict() for _, rows in given.groupby("reading")]
     showings = [showing for showing in showings if len(showing) == everyone] or showings[:1]
-    most = _PANELS_OF_A_SIZE // len(showings) + 1
+    most, rescore = -(-_PANELS_OF_A_SIZE // len(showings)), panel_rescorer(panel, everyone)
     chances = {
-        size: pd.concat([rescore_panels(panel, showing, size, most) for showing in showings])
+        size: pd.concat([rescore(showing, size, most) for showing in showings])
         for size in _SIZES
         if size < everyone and size <= len(showings[0])
     }

@@ -19,8 +19,8 @@ ACCEPTANCES = (0.8, 0.92, 0.98)
 MOST_DOUBLINGS = 4
 # Divergent paths were already retried with far smaller steps; this many will not go away.
 HOPELESS_SHARE = 0.02
-# Numbers kept in memory, at 8 bytes each.
-MOST_VALUES = 250_000_000
+# Numbers kept in memory, at 8 bytes each. Doubling the draws takes four times their room.
+MOST_VALUES = 500_000_000
 
 
 def sample(
@@ -58,7 +58,7 @@ def sample(
 
         for _ in range(MOST_DOUBLINGS if draws is None else 0):
             hopeless = running.exhausted or diagnostics.diverged
-            if diagnostics.converged or hopeless or 2 * kept.size > MOST_VALUES:
+            if diagnostics.converged or hopeless or 4 * kept.size > MOST_VALUES:
                 break
             with track("Sampling further", chains * kept.shape[1]) as report:
                 kept = np.concatenate([kept, running.draw(kept.shape[1], report)], axis=1)

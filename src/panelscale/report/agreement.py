@@ -296,8 +296,8 @@ def _methods(results: Agreement) -> str:
         "correlations and their F intervals follow Shrout and Fleiss (1979)."
     )
     within = (
-        "Agreement within raters was Cohen's kappa over all pairs of readings, with each rater's "
-        "own chance agreement. "
+        "Agreement within raters was Cohen's kappa over all pairs of readings, with the cases as "
+        "the sample. "
     )
     return (
         f"Agreement between raters {readings}. It was measured by the coefficients of Cohen "

@@ -40,7 +40,7 @@ def cases_table(results: GradeResults, rows: int) -> Table:
 
 def _votes(labels: tuple[str, ...], counts: list[int]) -> str:
     votes = [f"{count} for “{label}”" for label, count in zip(labels, counts, strict=True) if count]
-    return ", ".join(votes) or "–"
+    return ", ".join(vote.replace(" ", "\N{NO-BREAK SPACE}", 2) for vote in votes) or "–"
 
 
 def raters_table(results: GradeResults, rows: int) -> Table:
