@@ -108,6 +108,7 @@ class Question:
     def _grades(self) -> Part:
         from panelscale.grades.result import analyze_grades
         from panelscale.report.grades import chapter
+        from panelscale.report.settled import settled_grades
 
         options, grades = self.options, self.dataset.grades[self.name]
         results = analyze_grades(
@@ -119,7 +120,8 @@ class Question:
             options.model,
             self.brief,
         )
-        write = partial(chapter, results, brief=self.brief, pictures=self.dataset.pictures)
+        settled = settled_grades(self.dataset, self.name)
+        write = partial(chapter, results, self.brief, self.dataset.pictures, settled)
         return Part(
             "grades",
             self.name,

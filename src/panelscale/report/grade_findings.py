@@ -1,5 +1,7 @@
 """The questions that a clinician asks of a table of grades, answered in words."""
 
+from functools import partial
+
 import pandas as pd
 
 from panelscale.data.wording import count_of, name_some
@@ -9,14 +11,17 @@ from panelscale.grades.result import GradeResults
 from panelscale.grades.trust import opposed
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import percent
+from panelscale.report.settled import Settled, settled_finding
 from panelscale.report.verdict import verdict_finding
 
 # Merging costs something if it makes the error of a severity this many times larger.
 _COSTLY = 1.1
 
 
-def findings(results: GradeResults) -> list[Finding]:
-    answers = _consistency, _likeness, _doubt, _treatment, _merging, _remedies, _trust
+def findings(results: GradeResults, settled: Settled | None = None) -> list[Finding]:
+    settled = settled or {}
+    doubt, which = partial(_doubt, settled), partial(settled_finding, settled)
+    answers = _consistency, _likeness, which, doubt, _treatment, _merging, _remedies, _trust
     return [finding for answer in answers if (finding := answer(results))]
 
 
@@ -94,15 +99,17 @@ def _name_few(raters: pd.Index) -> str:
     return name_some("rater", raters) if len(raters) <= 4 else f"{len(raters):,} raters"
 
 
-def _doubt(results: GradeResults) -> Finding:
+def _doubt(settled: Settled, results: GradeResults) -> Finding:
     cases, graded = results.severity.index, len(results.certainty)
     doubtful = results.certainty[results.case_flags[IN_DOUBT]].sort_values(kind="stable").index
     what = "side of the treatment line" if results.decision else "panel's grade"
-    if len(doubtful):
-        said = [
-            f"For {len(doubtful):,} of {graded:,} cases the {what} is less than {SURE:.0%} "
-            f"certain. Another opinion would help most with {name_some('case', doubtful)}."
-        ]
+    unsure, doubtful = len(doubtful), doubtful[~doubtful.isin(list(settled))]
+    if unsure:
+        said = [f"For {unsure:,} of {graded:,} cases the {what} is less than {SURE:.0%} certain."]
+        if unsure > len(doubtful):
+            said.append(f"A settled grade stands for {unsure - len(doubtful):,} of those.")
+        if len(doubtful):
+            said.append(f"Another opinion would help most with {name_some('case', doubtful)}.")
     else:
         said = [f"None: for every case the {what} is at least {SURE:.0%} certain."]
     anomalous = cases[results.case_flags[ANOMALOUS]]

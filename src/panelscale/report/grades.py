@@ -11,6 +11,7 @@ from panelscale.grades.result import GradeResults
 from panelscale.report import grade_tables as tables
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Text
 from panelscale.report.grade_findings import findings
+from panelscale.report.settled import WHICH_IS_WHICH, Settled, asking_no_more, with_settled
 from panelscale.report.verdict import QUESTION, checks_table
 
 CITATIONS = (
@@ -43,22 +44,30 @@ _MOST_ROWS, _MOST_COLUMNS = 45, 15
 
 
 def chapter(
-    results: GradeResults, brief: bool = False, pictures: Mapping[str, Path] | None = None
+    results: GradeResults,
+    brief: bool = False,
+    pictures: Mapping[str, Path] | None = None,
+    settled: Settled | None = None,
 ) -> Chapter:
     """`brief` keeps to the findings, one figure and two short tables."""
+    settled = settled or {}
     if brief:
-        tops = [tables.cases_table(results, 8), tables.raters_table(results, 8)]
+        tops = [
+            with_settled(tables.cases_table(results, 8), settled),
+            tables.raters_table(results, 8),
+        ]
         if results.fit.verdict.failed:
             tops.append(checks_table(results.fit.verdict))
         sections = [Section("Cases and raters", [_severity_plot(results), *tops])]
     else:
-        examples = partial(_examples, pictures or {})
-        parts = _cases, examples, _decision, _merging, _consistency, _likeness, _as_given, _checks
+        cases, decision = partial(_cases, settled), partial(_decision, settled)
+        examples = partial(_examples, pictures or {}, settled)
+        parts = cases, examples, decision, _merging, _consistency, _likeness, _as_given, _checks
         sections = [section for part in parts if (section := part(results))]
-    return Chapter("Grades", findings(results), sections, _methods(results), CITATIONS)
+    return Chapter("Grades", findings(results, settled), sections, _methods(results), CITATIONS)
 
 
-def _cases(results: GradeResults) -> Section:
+def _cases(settled: Settled, results: GradeResults) -> Section:
     fit = results.fit
     blocks: list[Block] = [
         Text(
@@ -67,7 +76,7 @@ def _cases(results: GradeResults) -> Section:
             "the scale into the panel's grades."
         ),
         _severity_plot(results),
-        tables.cases_table(results, 20),
+        with_settled(tables.cases_table(results, 20), settled),
         Plot(
             "grade-chances", fit.plot_chances, "Each case's chance of each of the panel's grades."
         ),
@@ -78,7 +87,9 @@ def _cases(results: GradeResults) -> Section:
     return Section("How severe is each case?", blocks)
 
 
-def _examples(pictures: Mapping[str, Path], results: GradeResults) -> Section | None:
+def _examples(
+    pictures: Mapping[str, Path], settled: Settled, results: GradeResults
+) -> Section | None:
     cases = results.severity
     cases = cases[cases.index.isin(list(pictures)) & (results.fit.groups == 1)]
     if cases.empty:
@@ -87,8 +98,9 @@ def _examples(pictures: Mapping[str, Path], results: GradeResults) -> Section | 
     from panelscale.comparisons.describe import span
     from panelscale.figures.grades.examples import plot_examples
 
-    draw = partial(plot_examples, cases.loc[span(cases["severity"], ()).index], pictures)
+    draw = partial(plot_examples, cases.loc[span(cases["severity"], ()).index], pictures, settled)
     caption = "Cases from mildest to most severe, each with its severity and the panel's grade."
+    caption += f" {WHICH_IS_WHICH}" * bool(settled)
     return Section("Examples along the scale", [Plot("grade-examples", draw, caption)])
 
 
@@ -101,7 +113,7 @@ def _severity_plot(results: GradeResults) -> Plot:
     return Plot("grade-severity", results.fit.plot_severity, caption)
 
 
-def _decision(results: GradeResults) -> Section | None:
+def _decision(settled: Settled, results: GradeResults) -> Section | None:
     decision = results.decision
     if decision is None:
         return None
@@ -109,7 +121,7 @@ def _decision(results: GradeResults) -> Section | None:
         f"Each case's chance of being at grade {decision.at} or above. In the grey band neither "
         f"side is {SURE:.0%} certain."
     )
-    plot = Plot("grade-decision", results.plot_decision, caption)
+    plot = Plot("grade-decision", asking_no_more(results, settled).plot_decision, caption)
     return Section(f"The treatment line at grade {decision.at}", [plot])
 
 

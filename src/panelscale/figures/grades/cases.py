@@ -78,7 +78,9 @@ def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
         "markersize": 5 if len(cases) <= MOST_NAMES else 2,
         "rasterized": len(cases) > 1000,
     }
-    axes.plot(places[~doubtful], over[~doubtful], "o", color=BLUE, label="Settled", **size)
+    axes.plot(
+        places[~doubtful], over[~doubtful], "o", color=BLUE, label="Needs no other opinion", **size
+    )
     axes.plot(
         places[doubtful],
         over[doubtful],
