@@ -14,6 +14,7 @@ Texts: TypeAlias = pd.Categorical  # with no unused category
 
 def coded(codes: NDArray[Any], texts: Sequence[str] | NDArray[Any]) -> Texts:
     """Cell `i` is `texts[codes[i]]`. Texts may be equal, or unused."""
+    codes = codes.astype(np.intp, copy=False)
     used = np.bincount(codes, minlength=len(texts)) > 0
     places, kept = (
         used.cumsum(dtype=np.int32) - 1,

@@ -134,6 +134,8 @@ class Draft:
 
     def surplus(self, *places: int) -> int:
         """How many rows repeat an earlier one in these columns."""
+        if len(places) == 1:
+            return len(self.rows) - len(self.cells[places[0]].categories)
         return len(self.rows) - 1 - int(self.groups(*places).max())
 
     def follows(self, place: int, keys: list[int]) -> bool:

@@ -28,6 +28,8 @@ class Entries:
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         roles = {role for part in parts for role in part.columns}
         columns = {role: stack([part[role] for part in parts]) for role in roles}
         levels = {heading: own for part in parts for heading, own in part.levels.items()}
