@@ -5,21 +5,52 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from benchmarks.explanation import TRUTH, Design, recover
-from panelscale import explain_severity, fit_comparisons, fit_grades
+from panelscale import explain_severity, fit_comparisons
 from panelscale.explain.corrected import fit_corrected
+from panelscale.report.explanation_words import findings
 from panelscale.simulation import simulate_comparisons, simulate_grades
+from tests.explain.studies import TRUTH, Design, recover, simulate_study
 
 
 def test_coefficients_are_recovered_where_the_papers_are_not():
-    recovery = recover(Design(), studies=12)
+    recovery = recover(Design(compared=("strong", "twin")), studies=6)
     corrected, paper = recovery.loc["corrected"], recovery.loc["paper"]
-    # One study's ratio has an SD of up to 0.2, so the mean of 4 features × 12 has about 0.02.
+    # One study's ratio has an SD of about 0.1, so the mean of 4 features × 6 has about 0.02.
     assert corrected["ratio"].mean() == pytest.approx(1, abs=0.05)
     assert corrected["covered"].mean() >= 0.9
     assert corrected["selected"][TRUTH == 0].mean() <= 0.1
     assert paper["selected"]["twin"] > 0.9
     assert paper["ratio"]["strong"] < 0.9
+
+
+@pytest.mark.parametrize("errors", [(0.1, 0.1), (0.3, 0.01)])
+def test_a_sign_that_raters_get_wrong_keeps_its_effect(errors):
+    recovery = recover(Design(400, errors=errors, compared=()), studies=12)
+    corrected, paper = recovery.loc["corrected"], recovery.loc["paper"]
+    assert corrected.loc["sign", ["ratio", "standard_ratio"]].tolist() == pytest.approx(
+        [1, 1], abs=0.1
+    )
+    assert corrected["covered"]["sign"] > 0.8
+    assert corrected["selected"]["shadow"] < 0.2
+    assert paper["ratio"]["sign"] < 0.8
+
+
+@pytest.mark.parametrize("fault", [{"feature_lapses": 0.33}, {"absent": 0.7}], ids=str)
+def test_the_interval_says_when_a_features_unit_is_hardly_known(fault):
+    strong = recover(Design(600, compared=("strong",), **fault), studies=5).loc[
+        "corrected", "strong"
+    ]
+    assert strong["standard_ratio"] == pytest.approx(1, abs=0.1)
+    assert strong["ratio"] > 1.2
+    assert strong["covered"] >= 0.8
+
+
+def test_few_complete_cases_give_no_second_auc_and_more_say_how_many():
+    ranked, features, _ = simulate_study(Design(200, compared=()), 0)
+    assert explain_severity(ranked, {"x": features["strong"][:12]}, "paper").roc is None
+    why = explain_severity(ranked, {"x": features["stray"][:30]}, "paper")
+    assert why.roc.differences[["low", "high"]].abs().max(axis=None) < 1
+    assert f"only the {why.roc.choices} of 3,200" in " ".join(f.answer for f in findings(why))
 
 
 def test_intervals_cover_with_a_known_error():
@@ -28,7 +59,7 @@ def test_intervals_cover_with_a_known_error():
     for _ in range(1000):
         x = rng.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 400)
         table = np.column_stack([x, x @ true]) + rng.normal(0, [0.7, 0.7, 0.6], (400, 3))
-        value, covariance, _ = fit_corrected([table], np.diag([0.49, 0.49, 0.1]))
+        value, covariance, _ = fit_corrected([table], np.diag([0.49, 0.49, 0.1]), np.zeros(3))
         hits.append([*value, *(abs(value - true) < 1.97 * np.sqrt(np.diag(covariance)))])
     means = np.mean(hits, axis=0)
     np.testing.assert_allclose(means[:2], true, atol=0.015)
@@ -63,8 +94,8 @@ def test_gaps_that_depend_on_severity_cause_no_bias():
 def test_a_graded_feature_is_corrected_too():
     rng = np.random.default_rng(3)
     feature, other = rng.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 600).T
-    graded = fit_grades(simulate_grades(feature, 3, 4, slope=0.8)[0])
-    cases = graded.severity.index
+    graded = simulate_grades(feature, 3, 4, slope=0.8)[0]
+    cases = pd.Index(graded.cases)
     severity = pd.Series(feature + rng.normal(0, 0.5, 600), cases)
     features = {"graded": graded, "other": pd.Series(other, cases)}
     corrected = explain_severity(severity, features).coefficients

@@ -18,6 +18,7 @@ from panelscale.data import Dataset
 from panelscale.explain.dataset import explain_dataset
 from panelscale.explain.outcome import answered_by_rule, choose_outcome, why_unexplained
 from panelscale.simulation import simulate_comparisons, simulate_grades
+from tests.explain.studies import Design, simulate_study
 
 both_methods = pytest.mark.parametrize("method", ["corrected", "paper"])
 
@@ -150,6 +151,15 @@ def test_two_raters_combine_by_any_and_more_by_majority(fit):
     assert settled(fit, two) == [0, 1, 1, 1, 0]
     assert settled(fit, three) == [0, 0, 1, 1, 0]
     assert settled(fit, three, resolve={"sign": "any"}) == [0, 1, 1, 1, 0]
+
+
+def test_a_signs_error_is_allowed_for_unless_an_option_defines_the_sign():
+    ranked, features, _ = simulate_study(Design(200, errors=(0.1, 0.1), compared=()), 0)
+    dataset = Dataset("study", {"sign": features["sign"]}, {"severity": ranked.comparisons})
+    for resolve, corrected in ({}, True), ({"sign": "any"}, False):
+        why = explain_dataset(dataset, {"severity": ranked}, "severity", resolve=resolve)
+        assert (why.variables["reliability"]["sign"] < 0.9) == corrected
+        assert ("sometimes disagreed on sign" in repr(why)) == corrected
 
 
 def test_a_consensus_settles_disagreements(fit):

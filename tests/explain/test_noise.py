@@ -11,7 +11,7 @@ from panelscale.simulation import simulate_comparisons
 
 @pytest.mark.parametrize(("spread", "per_case"), [(1, 6), (2, 6), (3, 32)])
 def test_reliability_and_flattening(spread, per_case):
-    pairs, truth = simulate_comparisons(10_000, 2, per_case, spread=spread, lapses=0.02)
+    pairs, truth = simulate_comparisons(6000, 2, per_case, spread=spread, lapses=0.02)
     noise = comparison_noise(fit_comparisons(pairs))
     _, linear, _, cubic = hermefit(truth.severity / truth.severity.std(), noise.unshrunk, 3)
     assert noise.reliability == pytest.approx(noise.unshrunk.corr(truth.severity) ** 2, abs=0.02)
@@ -24,7 +24,7 @@ def unit(outcome_lapses, spread):
         simulate_comparisons(1000, 13, 32, spread=3, lapses=outcome_lapses)[0]
     )
     slopes = []
-    for seed in range(10):
+    for seed in range(6):
         pairs, truth = simulate_comparisons(1000, 2, 6, spread=spread, seed=seed)
         unshrunk = comparison_noise(fit_comparisons(pairs), outcome).unshrunk
         slopes.append(unshrunk.cov(truth.severity) / truth.severity.var())

@@ -11,6 +11,8 @@ from panelscale.families.choice import Choice
 
 CALIBRATION_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 MARGIN_STEP = 0.02
+# On fewer judgements, held-out scores are mostly noise.
+FEWEST_SCORED = 30
 
 
 def auc(margin: Floats, weight: Floats | None = None) -> float:

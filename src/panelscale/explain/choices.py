@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import expit, logit, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from panelscale.comparisons.fit import ComparisonFit
 from panelscale.comparisons.graph import Places
 from panelscale.comparisons.scores import (
+    FEWEST_SCORED,
     held_out_margins,
     held_out_placements,
     placements,
@@ -80,7 +81,8 @@ def compare_models(fit: ComparisonFit, predictions: Mapping[str, Prediction]) ->
     for prediction in predictions.values():
         common = common.intersection(prediction.observed.index)
     choices = Choices.of(fit, common)
-    if not predictions or len(np.union1d(choices.chosen, choices.other)) < 4:
+    few = choices.count.sum() < FEWEST_SCORED or len(np.union1d(choices.chosen, choices.other)) < 4
+    if few or not predictions:
         return None
     margins = {SCALE: (choices.held_out, choices.fitted)}
     for name, prediction in predictions.items():
@@ -97,7 +99,7 @@ def compare_models(fit: ComparisonFit, predictions: Mapping[str, Prediction]) ->
     for name, placement in placed.items():
         areas[name] = _area(placement, choices) | areas[name]
     differences = [
-        (one, other, *_difference(placed[one] - placed[other], choices))
+        (one, other, *_bounded(placed[one] - placed[other], choices))
         for one, other in combinations(placed, 2)
     ]
     return Roc(
@@ -124,19 +126,18 @@ def bootstrap_error(placement: Floats, choices: Choices) -> float:
 
 
 def _area(placement: Floats, choices: Choices) -> dict[str, float]:
-    """The interval is made on the logit scale, so that it stays below 1."""
-    area, low, _ = _difference(placement, choices)
-    if not 0 < area < 1:
-        return {"auc": area, "low": np.nan, "high": np.nan}
-    reach = (area - low) / (area * (1 - area))
-    return {"auc": area, "low": expit(logit(area) - reach), "high": expit(logit(area) + reach)}
+    area, low, high = (np.array(_bounded(2 * placement - 1, choices)) + 1) / 2
+    return {"auc": area, "low": low, "high": high}
 
 
-def _difference(placement: Floats, choices: Choices) -> tuple[float, float, float]:
+def _bounded(placement: Floats, choices: Choices) -> tuple[float, float, float]:
+    """A mean between −1 and 1, with an interval on Fisher's scale that stays within them."""
     cases = np.count_nonzero(np.bincount(np.concatenate([choices.chosen, choices.other])))
-    reach = stdtrit(cases - 1, 0.975) * bootstrap_error(placement, choices)
     mean = float(np.average(placement, weights=choices.count))
-    return mean, mean - reach, mean + reach
+    if abs(mean) >= 1:
+        return mean, np.nan, np.nan
+    reach = stdtrit(cases - 1, 0.975) * bootstrap_error(placement, choices) / (1 - mean**2)
+    return mean, np.tanh(np.arctanh(mean) - reach), np.tanh(np.arctanh(mean) + reach)
 
 
 def _delong(placement: Floats, count: Floats) -> dict[str, float]:

@@ -17,27 +17,30 @@ _FIRST_CYCLES, _CYCLES_BETWEEN = 10, 3
 _LEAST_VARIANCE = 1e-12
 
 
-def fit_corrected(tables: Sequence[Floats], error: Floats) -> Estimates:
-    """The slopes among the true scores, pooled over imputed tables by Rubin's rules."""
-    fits = [_fit_one(table, error) for table in tables]
+def fit_corrected(tables: Sequence[Floats], error: Floats, doubt: Floats) -> Estimates:
+    """The slopes among the true scores, pooled over imputed tables by Rubin's rules.
+
+    `doubt` holds the standard errors of `error`'s diagonal.
+    """
+    fits = [_fit_one(table, error, doubt) for table in tables]
     if len(fits) == 1:
         return fits[0]
     values = np.array([fit.value for fit in fits])
     between = (1 + 1 / len(fits)) * np.atleast_2d(np.cov(values.T))
     covariance = np.mean([fit.covariance for fit in fits], axis=0) + between
     lost = np.diag(between) / np.diag(covariance)
-    freedom = 1 / (lost**2 / (len(fits) - 1) + 1 / ((1 - lost) * fits[0].freedom))
-    return Estimates(values.mean(axis=0), covariance, freedom)
+    df = 1 / (lost**2 / (len(fits) - 1) + 1 / ((1 - lost) * fits[0].df))
+    return Estimates(values.mean(axis=0), covariance, df)
 
 
 def select_by_interval(estimates: Estimates, terms: Sequence[Indices]) -> Flags:
     """The terms whose 95% interval, or region if they have several columns, excludes 0."""
-    value, covariance, freedom = estimates
+    value, covariance, df = estimates
     wald = [value[t] @ np.linalg.solve(covariance[np.ix_(t, t)], value[t]) / len(t) for t in terms]
-    return fdtrc([len(t) for t in terms], [freedom[t].min() for t in terms], wald) < LEVEL
+    return fdtrc([len(t) for t in terms], [df[t].min() for t in terms], wald) < LEVEL
 
 
-def _fit_one(table: Floats, error: Floats) -> Estimates:
+def _fit_one(table: Floats, error: Floats, doubt: Floats) -> Estimates:
     """β = (Cxx − κ Exx)⁻¹ (Cxy − κ Exy), with κ just under 1 to keep a small study stable."""
     cases, width = len(table), table.shape[1] - 1
     observed = cross_products(table) / cases
@@ -49,18 +52,18 @@ def _fit_one(table: Floats, error: Floats) -> Estimates:
 
     centred = table - table.mean(axis=0)
     x, residual = centred[:, :-1], centred[:, -1] - centred[:, :-1] @ slopes
-    freedom = cases - width - 1
+    df = cases - width - 1
     leverage = (1 + np.sum(x @ np.linalg.inv(observed[:-1, :-1]) * x, axis=1)) / cases
     scores = x * (residual / np.maximum(1 - leverage, 1e-3))[:, None] + offset
     robust = np.sum((scores @ inverse) ** 2, axis=0) / cases**2
     # The sandwich (HC3) allows for skew and unequal errors, but is too small where few cases
     # decide a slope, as for a rare yes/no feature. So it only ever widens normal theory.
     variance = max(np.mean(residual**2), _LEAST_VARIANCE)
-    normal = (
-        inverse @ (observed[:-1, :-1] * variance + np.outer(offset, offset)) @ inverse / freedom
-    )
+    normal = inverse @ (observed[:-1, :-1] * variance + np.outer(offset, offset)) @ inverse / df
     widening = np.sqrt(np.maximum(robust / np.diag(normal), 1))
-    return Estimates(slopes, normal * np.outer(widening, widening), np.full(width, freedom))
+    of_error = inverse * (slopes * doubt[:-1])
+    covariance = normal * np.outer(widening, widening) + of_error @ of_error.T
+    return Estimates(slopes, covariance, np.full(width, df))
 
 
 def _removable_share(observed: Floats, error: Floats, cases: int) -> float:

@@ -5,17 +5,16 @@ from dataclasses import replace
 
 import pandas as pd
 
-from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data import Dataset, Grades
 from panelscale.errors import InputError, list_some
 from panelscale.explain.features import Method
 from panelscale.explain.outcome import case_features
 from panelscale.explain.result import Explanation
 from panelscale.explain.severity import explain_severity
-from panelscale.explain.variables import Source, combine_raters, combining_rule
-from panelscale.grades.fit import GradesFit
+from panelscale.explain.variables import Measure, combine_raters, combining_rule
+from panelscale.fits.interface import SeverityFit
 
-Fits = Mapping[str, ComparisonFit | GradesFit]
+Fits = Mapping[str, SeverityFit]
 _WAYS = {
     "consensus": "the consensus",
     "any": "the highest answer that any rater gave",
@@ -58,9 +57,18 @@ def explain_dataset(
         if name != outcome or name in dataset.comparisons
     }
     systems = {name: column for name, column in columns.items() if _is_long_scale(column)}
-    features: dict[str, Source] = {q: fits[q] for q in dataset.comparisons if q in fits}
+    features: dict[str, Measure] = {q: fits[q] for q in dataset.comparisons if q in fits}
     features.pop(outcome, None)
     features |= {name: column for name, column in columns.items() if name not in systems}
+    if method == "corrected":
+        # The raters' own answers show their error, unless a consensus or option defines the sign.
+        features |= {
+            name: dataset.grades[name]
+            for name, (_, way) in settled.items()
+            if name in features
+            and name not in (*dataset.comparisons, *(resolve or ()))
+            and way in ("any", "median")
+        }
     if not features:
         # A panel's fit knows its own noise, which the median of its grades does not.
         panels = {name for name, (_, way) in settled.items() if way == "median" and name in fits}

@@ -49,7 +49,7 @@ class FeatureModel:
     def _estimates(self) -> Estimates:
         if self.method == "paper":
             return fit_least_squares(self.filled)
-        return fit_corrected(self._tables, self._modelled.error)
+        return fit_corrected(self._tables, self._modelled.error, self._modelled.variance_error)
 
     @cached_property
     def selected(self) -> Flags:
@@ -71,18 +71,22 @@ class FeatureModel:
         if terms and self.method == "paper":
             selected[owners] = select_backwards(tables[0], terms)
         elif terms:
-            selected[owners] = select_by_interval(fit_corrected(tables, error), terms)
+            estimates = fit_corrected(tables, error, self._modelled.variance_error[kept])
+            selected[owners] = select_by_interval(estimates, terms)
         return selected
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """A row for each column of the full model, in the units of the input."""
-        matrix, (slopes, covariance, freedom) = self._modelled, self._estimates
-        unit_error = np.hypot(matrix.unit_error[:-1], matrix.unit_error[-1])
-        table = self._scale(matrix.sd[-1] / matrix.sd[:-1], unit_error)
+        matrix, (slopes, covariance, df) = self._modelled, self._estimates
+        # A slope is smaller where the outcome is truly narrower, or the feature truly wider.
+        doubt = np.hypot(matrix.unit_doubt[-1], matrix.unit_doubt[:-1, ::-1]).T
+        table, standardised = self._scale(matrix.sd[-1] / matrix.sd[:-1], *doubt), self.standardised
         return table.assign(
-            standardised=self.standardised["estimate"],
-            p=2 * stdtr(freedom, -np.abs(slopes) / np.sqrt(np.diag(covariance))),
+            standardised=standardised["estimate"],
+            standardised_low=standardised["low"],
+            standardised_high=standardised["high"],
+            p=2 * stdtr(df, -np.abs(slopes) / np.sqrt(np.diag(covariance))),
             variable=self.names.repeat([len(term) for term in matrix.terms]),
         )
 
@@ -91,19 +95,24 @@ class FeatureModel:
         """The coefficients in true SDs of the outcome per true SD of the feature."""
         return self._scale(self._modelled.true_sd[:-1] / self._modelled.true_sd[-1])
 
-    def _scale(self, unit: Floats, unit_error: Floats | float = 0.0) -> pd.DataFrame:
-        """The bounds solve (estimate − β)² = t² (se² + β² unit_error²), as Fieller's do.
+    def _scale(
+        self, unit: Floats, smaller: Floats | float = 0.0, larger: Floats | float = 0.0
+    ) -> pd.DataFrame:
+        """The unit could make a slope `smaller` or `larger`, by so much in logs.
 
-        Doubt about a unit cannot change a sign, so they exclude 0 exactly when the test does.
+        That is added to the slope's own error in quadrature (Zou and Donner, 2008). It cannot
+        change a sign, so the bounds exclude 0 exactly when the test does.
         """
-        slopes, covariance, freedom = self._estimates
-        t = stdtrit(freedom, 1 - LEVEL / 2)
-        doubt = np.minimum((t * unit_error) ** 2, 0.9)
-        reach = np.sqrt(doubt * slopes**2 + (1 - doubt) * t**2 * np.diag(covariance))
+        slopes, covariance, df = self._estimates
+        size = np.abs(slopes).clip(1e-100)
+        reach = stdtrit(df, 1 - LEVEL / 2) * np.sqrt(np.diag(covariance)) / size
+        inner = np.exp(-np.hypot(np.log((1 - reach).clip(1e-100)), smaller))
+        ends = np.where(reach < 1, inner, 1 - reach), np.exp(np.hypot(np.log1p(reach), larger))
+        low, high = np.sort(unit * np.copysign(size, slopes) * ends, axis=0)
         table = {
             "estimate": unit * slopes,
-            "low": unit * (slopes - reach) / (1 - doubt),
-            "high": unit * (slopes + reach) / (1 - doubt),
+            "low": low,
+            "high": high,
             "selected": np.repeat(self.selected, [len(term) for term in self._modelled.terms]),
         }
         return pd.DataFrame(table, pd.Index(self._modelled.labels[:-1], name="feature"))

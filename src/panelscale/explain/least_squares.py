@@ -21,7 +21,7 @@ class Estimates(NamedTuple):
     value: Floats
     covariance: Floats
     # Degrees of freedom of each value's t distribution.
-    freedom: Floats
+    df: Floats
 
 
 class Step(NamedTuple):
@@ -45,9 +45,9 @@ def fit_least_squares(table: Floats) -> Estimates:
     products = cross_products(table)
     inverse = np.linalg.inv(products[:-1, :-1])
     slopes = inverse @ products[:-1, -1]
-    freedom = len(table) - table.shape[1]
-    variance = (products[-1, -1] - slopes @ products[:-1, -1]) / freedom
-    return Estimates(slopes, variance * inverse, np.full(len(slopes), freedom))
+    df = len(table) - table.shape[1]
+    variance = (products[-1, -1] - slopes @ products[:-1, -1]) / df
+    return Estimates(slopes, variance * inverse, np.full(len(slopes), df))
 
 
 def predict(predictors: Floats, outcome: Floats, train: Flags) -> Floats:
@@ -59,8 +59,8 @@ def predict(predictors: Floats, outcome: Floats, train: Flags) -> Floats:
 
 def r_squared(outcome: Floats, predicted: Floats, coefficients: int = 0) -> float:
     """Adjusted for `coefficients` besides the intercept."""
-    freedom = len(outcome) - 1 - coefficients
-    unexplained = np.sum((outcome - predicted) ** 2) / freedom if freedom > 0 else np.nan
+    df = len(outcome) - 1 - coefficients
+    unexplained = np.sum((outcome - predicted) ** 2) / df if df > 0 else np.nan
     return float(1 - unexplained / outcome.var(ddof=1))
 
 
@@ -99,9 +99,9 @@ class Stepper:
             change[term] = swept[own, -1] @ np.linalg.solve(swept[np.ix_(own, own)], swept[own, -1])
         # The larger of the two models gives the residual variance.
         residual = np.maximum(swept[-1, -1] - change * ~self.inside, _RIDGE)
-        freedom = self._freedom - self._widths * ~self.inside
-        statistic = change / self._widths * freedom / residual
-        return fdtrc(self._widths, freedom, statistic), statistic
+        df = self._freedom - self._widths * ~self.inside
+        statistic = change / self._widths * df / residual
+        return fdtrc(self._widths, df, statistic), statistic
 
 
 def add_forwards(table: Floats, terms: Sequence[Indices]) -> list[Step]:

@@ -26,7 +26,9 @@ class Matrix:
     # Each column's SD before standardising, and the covariance matrix of the columns' errors.
     sd: Floats
     error: Floats
-    unit_error: Floats
+    # By column, as `Noise` has them; the second is standardised too.
+    unit_doubt: Floats
+    variance_error: Floats
     # The columns of each feature.
     terms: tuple[Indices, ...]
 
@@ -41,13 +43,26 @@ class Matrix:
         ]
         table = pd.concat(blocks, axis=1)
         widths = [block.shape[1] for block in blocks]
-        doubts = [(n.variance, n.flattening, n.unit_error) if n else (0, 0, 0) for n in noises]
-        variance, flattening, unit_error = np.repeat(doubts, widths, axis=0).T
+        doubts = [
+            (n.variance, n.variance_error, n.flattening, *n.unit_doubt) if n else (0,) * 5
+            for n in noises
+        ]
+        by_column = np.repeat(doubts, widths, axis=0)
+        (variance, variance_error, flattening), unit_doubt = by_column.T[:3], by_column[:, 3:]
         sd = table.std(ddof=0).to_numpy()
         values = (table - table.mean()).to_numpy() / sd
         error = _error_covariance(table.corr().fillna(0).to_numpy(), variance / sd**2, flattening)
         terms = np.split(np.arange(table.shape[1]), np.cumsum(widths)[:-1])[:-1]
-        return cls(cases, values, tuple(table.columns), sd, error, unit_error, tuple(terms))
+        return cls(
+            cases,
+            values,
+            tuple(table.columns),
+            sd,
+            error,
+            unit_doubt,
+            variance_error / sd**2,
+            tuple(terms),
+        )
 
     @property
     def has_gaps(self) -> bool:

@@ -6,85 +6,93 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from panelscale.comparisons.bayes import fit_bayes
 from panelscale.comparisons.fit import ComparisonFit
-from panelscale.data import Floats
-from panelscale.grades.fit import GradesFit
+from panelscale.comparisons.hyperparameters import Beta
+from panelscale.comparisons.posterior import Posterior
+from panelscale.comparisons.ranks import Z
+from panelscale.fits.interface import SeverityFit
+from panelscale.fits.reliability import reliability
 
 # σ(x) ≈ Φ(x / 1.7): the variance of a rater's own noise in one choice, in logits.
 _CHOICE_VARIANCE = 1.7**2
+# A feature can be so hard to see that a third or more of its choices are guesses.
+ANY_LAPSE = Beta(1.2, 4.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """A fitted score with its prior taken out: the true score plus an error unrelated to it."""
+    """A score with any prior taken out: the true score plus an error unrelated to it."""
 
     unshrunk: pd.Series
     variance: float
     reliability: float
-    # The SD of the log of the score's unit: few comparisons leave the length of a logit in doubt.
-    unit_error: float = 0.0
+    # By how much, in logs, the true scores could be narrower and wider in their unit (95% limits).
+    unit_doubt: tuple[float, float] = (0.0, 0.0)
+    # The standard error of `variance`, where that comes from how far the raters disagree.
+    variance_error: float = 0.0
     # How the score flattens at its ends: its cubic (Hermite) term in the truth, over its linear.
     flattening: float = 0.0
 
     @classmethod
-    def of_posterior(cls, mean: pd.Series, variance: float) -> Self:
+    def of_posterior(cls, mean: pd.Series, share: float) -> Self:
         """Posterior means are the truth times their reliability, plus error (Kelley's formula)."""
-        reliability = max(mean.var() / (mean.var() + variance), 1e-9)
-        return cls(mean / reliability, variance / reliability, reliability)
+        share = max(share, 1e-9)
+        return cls(mean / share, mean.var() * (1 - share) / share**2, share)
+
+
+def fit_noise(fit: SeverityFit, outcome: object) -> Noise:
+    if isinstance(fit, ComparisonFit):
+        return comparison_noise(fit, outcome if isinstance(outcome, ComparisonFit) else None)
+    table = fit.severity[fit.groups == 1]
+    noise = Noise.of_posterior(table["severity"], fit.reliability)
+    # The raters' noise is known only from each case's further judgements.
+    further = max((table["n"] - 1).sum(), 1)
+    return replace(noise, variance_error=noise.variance * np.sqrt(2 / further))
 
 
 def comparison_noise(fit: ComparisonFit, outcome: ComparisonFit | None = None) -> Noise:
     """Only the Bayesian fit learns its prior from the data, so only its shrinkage can be undone.
 
-    Six comparisons a case cannot tell lapses from a narrower spread, which leaves a feature's
-    unit to the prior. It takes the lapse rate of a better measured outcome instead, unless its
-    own comparisons speak against that, and its doubt grows to take in both readings.
+    Six comparisons a case can hardly tell lapses from a narrower spread, which leaves a feature's
+    unit to the prior. The best guess is the lapse rate of a better measured outcome, unless the
+    feature's own comparisons speak against that. The doubt takes in any rate that they allow.
     """
     posterior, scaled = fit.bayes_posterior, fit.groups.to_numpy() == 1
-    unit_error, stretch = _unit_error(fit), 1.0
-    if outcome is not None and _unit_error(outcome) < unit_error:
-        proposed = stretch_for_lapses(
-            posterior.spread,
-            float(posterior.choice.lapse),
-            float(outcome.bayes_posterior.choice.lapse),
-        )
-        stretch = proposed if abs(np.log(proposed)) < 2 * unit_error else 1.0
-    noise = Noise.of_posterior(
-        pd.Series(stretch * posterior.mean[scaled], fit.groups.index[scaled]),
-        stretch**2 * posterior.own_variance[scaled].mean(),
+    stretch, doubt = 1.0, Z * posterior.unit_error
+    shortest, longest = -doubt, doubt
+    if outcome is not None and outcome.bayes_posterior.unit_error < posterior.unit_error:
+        proposed = _stretch_for_lapses(posterior, outcome.bayes_posterior)
+        stretch = proposed if abs(np.log(proposed)) < doubt else 1.0
+        free = fit_bayes(fit.comparisons, fit.graph, ANY_LAPSE)
+        longer = np.log(max(free.mean @ posterior.mean / (posterior.mean @ posterior.mean), 1))
+        longest = max(longest, longer + np.log1p(Z * free.unit_error))
+    mean = pd.Series(posterior.mean[scaled], fit.groups.index[scaled])
+    share = reliability(posterior.mean[scaled], posterior.reordering_variance[scaled])
+    flattening = _expected_flattening(stretch * posterior.spread, share)
+    # Flattened ends hide how far they reach: far, for a feature that most cases lack.
+    longest += flattening
+    return replace(
+        Noise.of_posterior(stretch * mean, share),
+        unit_doubt=(max(np.log(stretch) - shortest, doubt), max(longest - np.log(stretch), doubt)),
+        flattening=flattening,
     )
-    flattening = expected_flattening(stretch * posterior.spread, noise.reliability)
-    return replace(noise, unit_error=np.hypot(unit_error, np.log(stretch)), flattening=flattening)
 
 
-def expected_flattening(spread: float, reliability: float) -> float:
+def _expected_flattening(spread: float, share: float) -> float:
     """A case cannot win more than all its comparisons, so its score flattens as a win rate does.
 
-    The second factor, fitted to simulations, lets that fade as the comparisons grow many.
+    The second factor, fitted to simulations, lets that fade as the reliability `share` nears 1.
     """
     of_win_rate = spread**2 / (2 * spread**2 + _CHOICE_VARIANCE) / np.sqrt(6)
-    return of_win_rate * np.sqrt(1 - reliability**4)
+    return of_win_rate * np.sqrt(1 - share**4)
 
 
-def stretch_for_lapses(spread: float, lapse: float, other_lapse: float) -> float:
-    """The factor on the spread s that gives the same win rates with another lapse rate λ.
+def _stretch_for_lapses(own: Posterior, other: Posterior) -> float:
+    """The factor on the spread s that gives the same win rates with the other's lapse rate λ.
 
     Win rates follow severity in proportion to (1 − λ) s / √(2s² + 1.7²).
     """
-    room = (2 * spread**2 + _CHOICE_VARIANCE) * ((1 - other_lapse) / (1 - lapse)) ** 2
-    return float(np.sqrt(_CHOICE_VARIANCE / max(room - 2 * spread**2, 1e-12)))
-
-
-def grade_noise(fit: GradesFit) -> Noise:
-    """Each draw is standardised first: doubt about origin and unit is common to all cases."""
-    mean = fit.severity["severity"].where(fit.groups == 1)
-    draws: Floats = fit.draws["severity"].reshape(-1, len(mean))[:, mean.notna()]
-    spread = draws.std(axis=1, keepdims=True)
-    aligned = (draws - draws.mean(axis=1, keepdims=True)) * (spread.mean() / spread)
-    return Noise.of_posterior(mean.dropna(), aligned.var(axis=0).mean())
-
-
-def _unit_error(fit: ComparisonFit) -> float:
-    """How far doubt about the prior stretches all the scores together."""
-    mean, drift = fit.bayes_posterior.mean, fit.bayes_posterior.drift
-    return float(np.linalg.norm(mean @ drift) / (mean @ mean + 1e-12))
+    attention = (1 - other.choice.lapse) / (1 - own.choice.lapse)
+    room = (2 * own.spread**2 + _CHOICE_VARIANCE) * attention**2
+    return float(np.sqrt(_CHOICE_VARIANCE / max(room - 2 * own.spread**2, 1e-12)))

@@ -19,6 +19,7 @@ from panelscale.explain.predictions import Prediction, predict_from_features, pr
 from panelscale.explain.relations import correlate, describe_variables
 from panelscale.explain.variables import Variable
 from panelscale.explain.within import describe_grades, discern_within
+from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +52,8 @@ class Explanation:
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """The full model, in the input's units. A level is set against its feature's first."""
-        columns = ["estimate", "low", "high", "standardised", "selected", "p", "missing", "note"]
+        columns = ["estimate", "low", "high", "standardised", "selected", "p"]
+        columns += ["standardised_low", "standardised_high", "missing", "note"]
         rows = []
         for feature in self.features:
             own = pd.DataFrame({"selected": False}, [feature.name])
@@ -154,41 +156,29 @@ class Explanation:
         }
 
     def plot_coefficients(self) -> "Figure":
-        from panelscale.figures.explanation import draw_coefficients
-
-        return draw_coefficients(self._require_model().standardised)
+        return draw("explanation.draw_coefficients", self._require_model().standardised)
 
     def plot_correlations(self) -> "Figure":
-        from panelscale.figures.explanation import draw_correlations
-
-        return draw_correlations(self.correlations)
+        return draw("explanation.draw_correlations", self.correlations)
 
     def plot_selection(self) -> "Figure":
-        from panelscale.figures.explanation import draw_selection
-
-        return draw_selection(self._require_model().path)
+        return draw("explanation.draw_selection", self._require_model().path)
 
     def plot_features(self) -> "Figure":
-        from panelscale.figures.explanation_panels import draw_features
-
-        return draw_features(self)
+        return draw("explanation_panels.draw_features", self)
 
     def plot_predictions(self) -> "Figure":
-        from panelscale.figures.explanation_panels import draw_predictions
-
-        return draw_predictions(self)
+        return draw("explanation_panels.draw_predictions", self)
 
     def plot_within_grades(self) -> "Figure":
-        from panelscale.figures.explanation_panels import draw_within_grades
-
-        return draw_within_grades(self)
+        return draw("explanation_panels.draw_within_grades", self)
 
     def plot_roc(self) -> "Figure":
-        from panelscale.figures.explanation import draw_roc
-
         if self.roc is None:
-            raise InputError("ROC curves need a model, and a severity from random comparisons.")
-        return draw_roc(self.roc)
+            raise InputError(
+                "ROC curves need a model, and enough random comparisons that it predicts."
+            )
+        return draw("explanation.draw_roc", self.roc)
 
     def __repr__(self) -> str:
         table = self._shown.to_string(float_format="{:.3f}".format)

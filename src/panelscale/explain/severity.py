@@ -1,6 +1,7 @@
 """From a severity and what is known of the cases to an explanation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias, get_args
 
 import pandas as pd
@@ -10,35 +11,35 @@ from panelscale.errors import InputError, list_some
 from panelscale.explain.features import FeatureModel, Method
 from panelscale.explain.matrix import why_unusable
 from panelscale.explain.result import Explanation
-from panelscale.explain.variables import Source, Variable, as_variable
-from panelscale.grades.fit import GradesFit
+from panelscale.explain.variables import Measure, Variable, as_variable, is_fit, with_noise
+from panelscale.fits.interface import SeverityFit
 
-Sources: TypeAlias = Mapping[str, Source] | pd.DataFrame
+Measures: TypeAlias = Mapping[str, Measure] | pd.DataFrame
 
 
 def explain_severity(
-    severity: ComparisonFit | GradesFit | pd.Series,
-    features: Sources | None = None,
+    severity: SeverityFit | pd.Series,
+    features: Measures | None = None,
     method: Method = "corrected",
     *,
-    grades: Sources | None = None,
-    outside: Sources | None = None,
+    grades: Measures | None = None,
+    outside: Measures | None = None,
     seed: int = 0,
 ) -> Explanation:
     """Relate a severity to features of the cases, to grading systems and to outside measures.
 
     Each is a fit, a `Grades` record, or a Series by case: numbers, yes/no, or a categorical. The
     `features` share one linear model, each of the `grades` has its own, and `outside` measures
-    are only correlated with severity. `corrected` allows for the noise in fitted scores and
-    imputes gaps; `paper` is least squares on the complete cases, with stepwise selection.
+    are only correlated with severity. `corrected` allows for the noise in fitted scores and in
+    raters' answers, and imputes gaps; `paper` is stepwise least squares on the complete cases.
     """
     if method not in get_args(Method):
         raise InputError(f"The explanation must be corrected or paper, not '{method}'.")
     corrected = method == "corrected"
-    corrected_for = severity if corrected else None
-    outcome = _read_outcome(severity, corrected_for)
+    read = partial(with_noise, outcome=severity, seed=seed) if corrected else as_variable
+    outcome = _usable_outcome(read(severity.question if is_fit(severity) else "severity", severity))
     cases = outcome.values.index
-    given = _read_all(features, cases, corrected_for)
+    given = _read_all(features, cases, read)
     systems, measures = _read_all(grades, cases), _read_all(outside, cases)
     usable, left_out = _screen(given, outcome, complete=not corrected)
     left_out |= {v.name: why for v in systems + measures if (why := why_unusable(v))}
@@ -51,6 +52,7 @@ def explain_severity(
     model = FeatureModel(outcome, usable, method, seed) if usable else None
     notes = (
         *_note_fits([(outcome.name, severity), *_items(features)], corrected),
+        *_note_signs(usable),
         *(f"'{name}' is left out: {why}." for name, why in left_out.items()),
         *_note_gaps([v for v in given if v.name not in left_out], model),
     )
@@ -59,28 +61,23 @@ def explain_severity(
     return Explanation(outcome, given, rivals, measures, model, fit, method, left_out, notes, seed)
 
 
-def _items(sources: Sources | None) -> list[tuple[str, Source]]:
-    if not isinstance(sources, Mapping | pd.DataFrame | None):
+def _items(measures: Measures | None) -> list[tuple[str, Measure]]:
+    if not isinstance(measures, Mapping | pd.DataFrame | None):
         raise InputError('Give features by name, as in {"JSW": fit, "age": series}.')
-    return [] if sources is None else list(sources.items())
+    return [] if measures is None else list(measures.items())
 
 
 def _read_all(
-    sources: Sources | None, cases: pd.Index, corrected_for: Source | None = None
+    measures: Measures | None, cases: pd.Index, read: Callable[..., Variable] = as_variable
 ) -> list[Variable]:
-    return [as_variable(str(name), s, corrected_for).on(cases) for name, s in _items(sources)]
+    return [read(str(name), measure).on(cases) for name, measure in _items(measures)]
 
 
-def _read_outcome(severity: Source, corrected_for: Source | None) -> Variable:
-    name = "severity"
-    if isinstance(severity, ComparisonFit | GradesFit):
-        record = severity.comparisons if isinstance(severity, ComparisonFit) else severity.grades
-        name = record.question
-    outcome = as_variable(name, severity, corrected_for)
+def _usable_outcome(outcome: Variable) -> Variable:
     outcome = outcome.on(outcome.values.dropna().index)
     why = "it is not a number" if outcome.levels else why_unusable(outcome)
     if why:
-        raise InputError(f"'{name}' cannot be explained: {why}.")
+        raise InputError(f"'{outcome.name}' cannot be explained: {why}.")
     return outcome
 
 
@@ -118,10 +115,8 @@ def _grading_systems(
     return list({v.name: grade for v in candidates if (grade := v.as_grade())}.values())
 
 
-def _note_fits(sources: Sequence[tuple[str, Source]], corrected: bool) -> Iterator[str]:
-    fits = {
-        name: source for name, source in sources if isinstance(source, ComparisonFit | GradesFit)
-    }
+def _note_fits(measures: Sequence[tuple[str, Measure]], corrected: bool) -> Iterator[str]:
+    fits = {name: measure for name, measure in measures if is_fit(measure)}
     for name, fit in fits.items():
         if apart := int((fit.groups > 1).sum()):
             yield (
@@ -132,6 +127,14 @@ def _note_fits(sources: Sequence[tuple[str, Source]], corrected: bool) -> Iterat
         isinstance(f, ComparisonFit) and f.method != "bayes" for f in fits.values()
     ):
         yield "The coefficients are in the logits of the bayes fit, which the correction needs."
+
+
+def _note_signs(features: Sequence[Variable]) -> Iterator[str]:
+    if signs := [f.name for f in features if f.kind == "yes/no" and f.noise and f.noise.variance]:
+        yield (
+            f"Raters sometimes disagreed on {list_some(signs)}. The coefficients allow for that, "
+            "and are the effects of the sign's truly being present."
+        )
 
 
 def _note_gaps(features: Sequence[Variable], model: FeatureModel | None) -> Iterator[str]:

@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, TypeGuard
 
 import numpy as np
 import pandas as pd
 
-from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data import Grades
 from panelscale.data.names import encode
 from panelscale.errors import InputError, list_some
-from panelscale.explain.noise import Noise, comparison_noise, grade_noise
-from panelscale.grades.fit import GradesFit
+from panelscale.explain.noise import Noise, fit_noise
+from panelscale.explain.signs import FEWEST_SHARED, sign_noise
+from panelscale.fits.interface import SeverityFit
+from panelscale.grades.fit import fit_grades
 
-Source: TypeAlias = ComparisonFit | GradesFit | Grades | pd.Series | Mapping[str, object]
+Measure: TypeAlias = SeverityFit | Grades | pd.Series | Mapping[str, object]
 Kind = Literal["continuous", "yes/no", "grade", "category"]
 
 MOST_LEVELS = 12
@@ -55,25 +56,39 @@ class Variable:
         return replace(self, kind="grade", values=places, levels=tuple(f"{x:.0f}" for x in seen))
 
 
-def as_variable(name: str, source: Source, corrected_for: Source | None = None) -> Variable:
-    """With `corrected_for`, the outcome of a corrected model, a fit also gets its noise."""
-    corrected = corrected_for is not None
-    # Of a fit, only the largest group of linked cases is on one scale.
-    match source:
-        case ComparisonFit():
-            outcome = corrected_for if isinstance(corrected_for, ComparisonFit) else None
-            noise = comparison_noise(source, outcome) if corrected else None
-            values = source.estimate.where(source.groups == 1)
-            return Variable(name, "continuous", values, noise=noise)
-        case GradesFit():
-            noise = grade_noise(source) if corrected else None
-            values = source.severity["severity"].where(source.groups == 1)
-            return Variable(name, "continuous", values, noise=noise)
+def as_variable(name: str, measure: Measure) -> Variable:
+    match measure:
         case Grades():
-            return _from_series(name, combine_raters(source, combining_rule(source)))
+            return _from_series(name, combine_raters(measure, combining_rule(measure)))
         case pd.Series() | Mapping():
-            return _from_series(name, pd.Series(source))
-    raise InputError(f"'{name}' must be a fit or a Series by case, not {type(source).__name__}.")
+            return _from_series(name, pd.Series(measure))
+        case _ if is_fit(measure):
+            # Only the largest group of linked cases is on one scale.
+            values = measure.severity["severity"].where(measure.groups == 1)
+            return Variable(name, "continuous", values)
+    raise InputError(f"'{name}' must be a fit or a Series by case, not {type(measure).__name__}.")
+
+
+def with_noise(name: str, measure: Measure, outcome: Measure, seed: int) -> Variable:
+    """The variable, with its noise if it has a fit or several raters' answers to show it."""
+    if isinstance(measure, Grades) and len(measure.scale) > 2 and _is_panel(measure):
+        measure = fit_grades(measure, seed=seed)
+    variable = as_variable(name, measure)
+    if is_fit(measure):
+        return replace(variable, noise=fit_noise(measure, outcome))
+    if isinstance(measure, Grades) and variable.kind == "yes/no":
+        return replace(variable, noise=sign_noise(measure, as_variable(name, outcome).values))
+    return variable
+
+
+def is_fit(measure: object) -> TypeGuard[SeverityFit]:
+    """Unlike `isinstance`, this does not make a fit work out all that it could be asked."""
+    return hasattr(type(measure), "discernment")
+
+
+def _is_panel(grades: Grades) -> bool:
+    raters_by_case = grades.to_frame().groupby("case")["rater"].nunique()
+    return grades.scale.ordered and (raters_by_case > 1).sum() >= FEWEST_SHARED
 
 
 def combining_rule(grades: Grades) -> str:

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from panelscale.comparisons.fit import ComparisonFit
 from panelscale.comparisons.raters import FEWEST_JUDGEMENTS
+from panelscale.comparisons.scores import FEWEST_SCORED
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_interval, show_number
 from panelscale.report.verdict import verdict_finding
 
-# On fewer judgements, held-out scores are mostly noise.
-FEWEST_SCORED = 30
 # A smaller side habit, in logits, is not worth a sentence.
 NOTABLE_SIDE = 0.25
 

@@ -62,14 +62,18 @@ def _features(results: "Explanation") -> Iterator[Block]:
     table = table.sort_values("standardised", key=abs, ascending=False)
     shown = {
         "Feature": table["feature"],
-        "Coefficient": _with_interval(table, "estimate", "low", "high", None),
-        "Standardised": table["standardised"],
+        "Standardised effect": _with_interval(
+            table, "standardised", "standardised_low", "standardised_high"
+        ),
+        "In its own units": _with_interval(table, "estimate", "low", "high", None),
         "p": table["p"].map(words.format_p, "ignore"),
         "Selected": table["selected"],
     }
     caption = (
-        "The change in severity for one unit more of a feature, the others held fixed (95% "
-        "interval). A grade or category is set against the first of its kind."
+        "The change in severity for more of a feature, with the others held fixed (95% interval). "
+        "The standardised effect is in SDs of severity for one SD of the feature. A few "
+        "comparisons hardly fix a feature's own unit, so that interval can be much the wider. "
+        "A grade or category is set against the first of its kind."
     )
     yield _table(shown, caption, rows=120)
     if len(table) > 1:

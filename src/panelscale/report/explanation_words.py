@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from panelscale.comparisons.scores import FEWEST_SCORED
 from panelscale.errors import list_some
 from panelscale.explain.choices import SCALE
 from panelscale.explain.least_squares import LEVEL
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 METHOD_IN_SHORT = {
     "corrected": (
-        "These coefficients allow for the noise in scores fitted to judgements; other "
+        "These coefficients allow for the noise in scores and signs that raters judged; other "
         "features are taken as exact. A feature is selected when its 95% interval excludes 0. "
         "They show what goes with the judgement, which need not be what causes it."
     ),
@@ -30,7 +31,8 @@ METHOD_IN_SHORT = {
 _REGRESSION = {
     "corrected": (
         "Severity was regressed on the features with a method-of-moments correction for the "
-        "measurement error in fitted scores, and robust standard errors. Any missing values were "
+        "measurement error in fitted scores and in raters' yes/no answers, and robust standard "
+        "errors. Any missing values were "
         "multiply imputed, and a feature was selected if its 95% interval excluded zero."
     ),
     "paper": (
@@ -90,7 +92,8 @@ def _drivers(results: "Explanation") -> Finding | None:
         return None
     question, table = "Which features go with the judgement?", results.model.coefficients
     chosen = table[table["selected"]].sort_values("standardised", key=abs, ascending=False)
-    names, offered = chosen["variable"].unique(), results.model.names
+    strongest, offered = chosen.drop_duplicates("variable"), results.model.names
+    names = strongest["variable"].tolist()
     if len(offered) == 1:
         row = results.variables.loc[offered[0]]
         verdict = "goes with it" if len(names) else "shows no clear link with it"
@@ -99,6 +102,9 @@ def _drivers(results: "Explanation") -> Finding | None:
         return Finding(question, f"None of the {len(offered)} shows a clear link of its own.")
     order = ", the strongest first" if len(names) > 1 else ""
     answer = f"{len(names)} of {len(offered)} features{order}: {list_some(names, 5)}."
+    top = strongest.iloc[0]
+    effect = format_interval(top["standardised"], top["standardised_low"], top["standardised_high"])
+    answer += f" The standardised effect of {top.name} is {effect}."
     share = results.predictions[FEATURES].held_out_r2
     if not isnan(share):
         answer += f" That predicts {max(share, 0):.0%} of the variation in unseen cases' severity."
@@ -114,11 +120,17 @@ def _best_predictor(results: "Explanation") -> Finding | None:
     gaps = results.roc.differences.set_index(["model", "against"])
     difference, low, high = gaps.loc[SCALE, rival]
     verdict = "better than" if low > 0 else "worse than" if high < 0 else "not clearly apart from"
-    return Finding(
-        "What predicts the raters' choices best?",
+    answer = (
         f"Held-out AUC, where 0.5 is guessing and 1 is perfect: {listed}. The {SCALE} is "
-        f"{verdict} {rival}: the difference is {format_interval(difference, low, high, 3)}.",
+        f"{verdict} {rival}: the difference is {format_interval(difference, low, high, 3)}."
     )
+    scored = results.comparisons_fit.summary["scored"] if results.comparisons_fit else 0
+    if results.roc.choices < scored:
+        answer += (
+            f" These figures are for only the {results.roc.choices:,} of {scored:,} choices that "
+            "every model can predict, so the scale's AUC can differ from that for all choices."
+        )
+    return Finding("What predicts the raters' choices best?", answer)
 
 
 def _discernment(results: "Explanation") -> Finding | None:
@@ -127,7 +139,7 @@ def _discernment(results: "Explanation") -> Finding | None:
         f"{name}: {'yes' if row['p'] < LEVEL else 'not clearly'} (held-out AUC {row['auc']:.2f} in "
         f"{row['choices']:,.0f} choices within a grade; p {format_p(row['p'])})."
         for name, row in pooled.items()
-        if pd.notna(row.get("p"))
+        if pd.notna(row.get("p")) and row["choices"] >= FEWEST_SCORED
     ]
     question = "Do raters tell cases of one grade apart?"
     return Finding(question, " ".join(answers[:3])) if answers else None
