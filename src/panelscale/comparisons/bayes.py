@@ -1,6 +1,7 @@
 """The default fit: expectation propagation, averaged over the hyperparameters."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -47,7 +48,7 @@ def fit_bayes(pairs: Comparisons, graph: Graph, lapse_prior: Beta = LAPSE) -> Po
         solver,
         solver_variance,
         pair_variance,
-        _hold_out(pairs, sweep),
+        partial(_hold_out, pairs, sweep),
         spread,
         bool(peak.settled),
         alpha,

@@ -146,10 +146,10 @@ def _camps(pairs: Comparisons, posterior: Posterior, random: np.random.Generator
     correlation = _correlation(pairs, camp) if min(share, 1 - share) >= SMALLEST_CAMP else 1.0
     if correlation > 1 - CAMPS:
         return passed
-    names = np.array(pairs.raters, object)
+    names, shown = np.array(pairs.raters, object), f"{correlation:z.2f}".replace("-", "−")
     fault = (
         f"The raters fall into camps: {list_some(names[camp])} order the cases differently from "
-        f"{list_some(names[~camp])} (their scales correlate at {correlation:.2f}). "
+        f"{list_some(names[~camp])} (their scales correlate at {shown}). "
         "Analyse each camp by itself."
     )
     trusted: Trust = "no" if correlation < 1 - 2 * CAMPS else "with care"

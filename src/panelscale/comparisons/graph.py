@@ -17,8 +17,9 @@ Places = NDArray[np.uint32]
 
 # The rows of `Graph.outcomes`.
 LOST, TIED, WON = 0, 1, 2
-# The values of a tile of so many cases fit in the processor's cache.
-TILE = 2**14
+# The cases are cut into so many tiles. A tile's values stay in the processor's cache, and few pairs
+# in a row share a case, so that one sum seldom waits for the last.
+TILES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +117,9 @@ class Graph:
 @kernel
 def _merge(left: Indices, right: Indices, score: Floats, count: Floats, cases: int) -> tuple:
     """Put the rows in the pairs' order with a counting sort, then number the distinct pairs."""
-    rows, tile = len(left), TILE * (cases // (16 * TILE) + 1)
+    rows, tile = len(left), cases // TILES + 1
     bucket = np.empty(rows, np.uint32)
-    end = np.zeros(cases * (cases // tile + 1) + 1, np.uint32)
+    end = np.zeros(cases * TILES + 1, np.uint32)
     for row in range(rows):
         low, high = min(left[row], right[row]), max(left[row], right[row])
         bucket[row] = np.uint32(high) // np.uint32(tile) * cases + low
@@ -170,10 +171,7 @@ def _difference(first: Places, second: Places, values: Floats, difference: Float
 def add_laplacian(
     first: Places, second: Places, weight: Floats, values: Floats, product: Floats
 ) -> Floats:
-    # Neighbouring pairs share a case, and each sum would wait for the last. So two runs take turns.
-    half = np.uint64((len(first) + 1) // 2)
-    for turn in range(np.uint64(len(first))):
-        pair = (turn >> np.uint64(1)) + (turn & np.uint64(1)) * half
+    for pair in range(len(first)):
         a, b = first[pair], second[pair]
         flow = weight[pair] * (values[a] - values[b])
         product[a] += flow

@@ -1,6 +1,7 @@
 """`map` and `mle`: the mode by Newton's method, and the curvature there."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -50,12 +51,14 @@ class Mode:
         size = 1.0
         for _ in range(MOST_STEPS):
             solver.factor(weight, diagonal)
-            step = solver.solve(gradient, tolerance=min(0.1, max(size, 1e-3)))
+            tolerance = min(0.1, max(size, 1e-3))
+            step = solver.solve(gradient, tolerance=tolerance)
             if not thin_design_ruled_out and getattr(solver, "steps", 0) > PATIENCE:
                 solver, thin_design_ruled_out = choose_solver(self.graph), True
                 continue
             size = np.abs(step).max()
-            if size < 1e-5:
+            # What a step leaves is its solver's error, and about its own square.
+            if size * (size + tolerance) < 5e-8:
                 return severity + step, True
             gradient, weight, diagonal = self._derivatives(severity + step)
             # The objective is concave: it has risen if it still rises, or if the step was short.
@@ -84,7 +87,7 @@ class Mode:
             solver,
             variance,
             pair_variance,
-            HeldOut(margin, without_row, Choice().left_if_decided(margin)),
+            partial(HeldOut, margin, without_row, Choice().left_if_decided(margin)),
             spread=float(mean[graph.group > 0].std()),
             converged=self.converged,
         )

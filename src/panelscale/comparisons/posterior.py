@@ -1,5 +1,6 @@
 """What any method knows of the severities once it is fitted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -49,7 +50,7 @@ class Posterior:
     solver: Solver
     solver_variance: Floats
     pair_variance: Floats
-    held_out: HeldOut
+    hold_out: Callable[[], HeldOut]
     spread: float
     converged: bool
     alpha: float = 0.0
@@ -59,6 +60,10 @@ class Posterior:
     quirks: tuple[Floats, Floats] | None = None
     clusters: int = 1
     directions: int = 0
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return self.hold_out()
 
     @property
     def variance(self) -> Floats:

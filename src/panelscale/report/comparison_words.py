@@ -109,10 +109,10 @@ def findings(fit: ComparisonFit, brief: bool) -> Iterator[Finding]:
             "bad",
         )
     yield _reliability(fit, brief)
-    if summary["auc"] is not None:
-        yield _prediction(fit)
     if not brief or fit.verdict.failed:
         yield verdict_finding(fit.verdict, "The choices fit one scale, by every check made.")
+    if summary["auc"] is not None:
+        yield _prediction(fit)
     if not brief and summary["groups"] == 1 and summary["reliability"] >= 0.5:
         yield _ends(fit)
     if summary["raters"] and (not brief or fit.rater_flags.any(axis=None)):
