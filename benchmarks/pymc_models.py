@@ -48,6 +48,14 @@ def joint_model(grades, pairs) -> pm.Model:
     with graded_model(grades) as model:
         # A Weibull of shape 2 is a Rayleigh.
         spread, lapse = pm.Weibull("spread", 2, 3 * 2**0.5), pm.Beta("lapse", 1.5, 20)
+
+        def by_rater(name, scale):
+            z = pm.Normal(f"{name}_z", shape=len(pairs.raters))
+            return (pm.HalfNormal(f"{name}_sd", scale) * z)[pairs.rater]
+
+        side = pm.Normal("side", 0, 0.5) + by_rater("side", 0.5)
+        lapse = pt.sigmoid(pm.math.logit(lapse) + by_rater("lapse", 0.75))
         lead = spread * (model["severity"][winner] - model["severity"][loser])
+        lead += np.where(won, 1, -1) * side
         pm.Potential("pairs", pt.log(lapse / 2 + (1 - lapse) * pt.sigmoid(lead)).sum())
     return model

@@ -74,7 +74,7 @@ def rank_for_joint(seed):
     if np.ptp(grades.grade) == 0:
         # Leaving a study out for what its data are does not disturb the ranks.
         return rank_for_joint(seed + 10**6)
-    pairs = ps.Comparisons.build("q", left.astype(str), right.astype(str), won)
+    pairs = ps.Comparisons.build("q", left.astype(str), right.astype(str), won, sided=False)
     with warnings.catch_warnings(action="ignore"):
         fit = ps.fit_joint(grades, pairs, chains=1, warmup=150, draws=400, seed=seed)
     return rank_truth(fit.draws, truth | {"spread": np.array(spread), "lapse": np.array(lapse)})

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import panelscale as ps
+from panelscale.families.choice import Choice
 from panelscale.grades.model.building import Form
 from panelscale.joint.model import build_joint_model
 from tests.calibration import joint_accuracy, joint_study, rank_for_joint, uniformity
@@ -24,7 +25,13 @@ def test_the_gradient_with_ties_and_counts():
     score, count = random.choice([0, 0.5, 1], len(pairs)), random.choice([1.0, 3.0], len(pairs))
     pairs = replace(pairs, score=score, count=count)
     model, _ = build_joint_model(
-        grades, pairs, Form(), np.arange(3), np.zeros(10), np.full(10, 0.5), 2.0
+        grades,
+        pairs,
+        Form(),
+        np.arange(3),
+        np.zeros(10),
+        np.full(10, 0.5),
+        ps.fit_comparisons(pairs).posterior,
     )
     assert_gradient_matches_differences(model)
 
@@ -38,6 +45,45 @@ def test_it_beats_either_source_and_covers():
     assert result["joint"] < 0.95 * min(result["grades"], result["comparisons"])
     assert 0.92 <= result["coverage"] <= 0.98
     assert result["warned"] == 0
+
+
+def test_ties_side_habits_and_lapses_stay_out_of_the_severities():
+    grades, truth = ps.simulate_grades(150, 2, 4, slope=1.0)
+    habits = {"ties": 3.0, "side": [2, 1, 1, 0], "lapses": [0.02, 0.02, 0.02, 0.6]}
+    pairs, _ = ps.simulate_comparisons(2 * truth.severity, 4, 20, **habits)
+    fit = ps.fit_joint(grades, pairs)
+    assert fit.converged
+    assert fit.draws["tie_threshold"].mean() == pytest.approx(3, abs=0.5)
+    assert fit.draws["side"].mean() == pytest.approx(1, abs=0.4)
+    r2 = fit.severity["severity"].corr(truth.severity) ** 2
+    assert r2 > 0.85
+    assert fit.reliability == pytest.approx(r2, abs=0.04)
+
+
+def test_fits_already_made_are_not_made_again(monkeypatch):
+    grades, pairs, _ = joint_study(0, cases=40)
+    grades = ps.read_grades(grades.to_frame().query("case != 'c1'"))
+    alone, afresh = (ps.fit_grades(grades), ps.fit_comparisons(pairs)), ps.fit_joint(grades, pairs)
+    for name in "sample_grades", "fit_comparisons":
+        monkeypatch.setattr(f"panelscale.joint.fit.{name}", None)
+    reused = ps.fit_joint(*alone)
+    np.testing.assert_allclose(reused.graded.mean, afresh.graded.mean, atol=0.1)
+    np.testing.assert_allclose(reused.severity["severity"], afresh.severity["severity"], atol=0.1)
+    with pytest.raises(ps.InputError, match="prior"):
+        ps.fit_joint(grades, pairs, prior="flat")
+
+
+def test_it_can_be_explained_and_saved_as_a_reference(study, tmp_path):
+    fit, truth = study
+    why = ps.explain_severity(fit, {"true": truth})
+    assert why.coefficients["standardised"]["true"] == pytest.approx(1, abs=0.03)
+    ps.build_reference(fit).save(tmp_path / "joint.zip")
+    reference, random = ps.read_reference(tmp_path / "joint.zip"), np.random.default_rng(0)
+    score = Choice(0.03).simulate(2 * (1 - truth.to_numpy()), random)
+    placed = ps.place_cases(reference, ps.Comparisons.build("q", ["new"] * 400, truth.index, score))
+    assert placed.severity["severity"]["new"] == pytest.approx(2, abs=0.5)
+    assert "grade" in placed.severity
+    assert reference.calibration.panel.raters == fit.grades.raters
 
 
 def test_overlap_is_that_of_the_true_severities(study):

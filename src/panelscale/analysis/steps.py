@@ -49,7 +49,7 @@ class Question:
             yield from graded
             yield self._attempt("agreement", partial(self._agreement, *graded))
             if self.name in self.dataset.comparisons:
-                yield self._attempt("joint", self._joint)
+                yield self._attempt("joint", partial(self._joint, compared, *graded))
             elif graded and len(self.dataset.grades[self.name].scale) > 2:
                 yield from self._scale_design(*graded)
 
@@ -154,11 +154,12 @@ class Question:
             summary={"agreement": results.summary},
         )
 
-    def _joint(self) -> Part:
+    def _joint(self, compared: Part, graded: Part | None = None) -> Part:
         from panelscale.joint.fit import fit_joint
         from panelscale.report.joint import chapter
 
-        grades, pairs = self.dataset.grades[self.name], self.dataset.comparisons[self.name]
+        grades = (graded and graded.fit) or self.dataset.grades[self.name]
+        pairs = compared.fit or self.dataset.comparisons[self.name]
         # The part carries this warning itself.
         with warnings.catch_warnings(action="ignore", category=MismatchWarning):
             fit = fit_joint(

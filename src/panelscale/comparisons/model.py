@@ -15,11 +15,11 @@ import numpy as np
 from panelscale.comparisons.directions import DIRECTION_SD, weak_directions
 from panelscale.comparisons.graph import Graph, Places
 from panelscale.comparisons.hyperparameters import Beta, Chi, Hyperparameters, Normal
-from panelscale.comparisons.prior import LAPSE_SHAPES, SKEW, SPREAD
+from panelscale.comparisons.prior import SKEW, SPREAD
 from panelscale.comparisons.sites import Judgements, State
 from panelscale.data import Comparisons, Floats, Indices
 
-LAPSE, SIDE, THRESHOLD, QUIRK_SD = Beta(*LAPSE_SHAPES), Normal(0.5), Chi(3.0), Chi(1.5)
+LAPSE, SIDE, THRESHOLD, QUIRK_SD = Beta(1.5, 20.0), Normal(0.5), Chi(3.0), Chi(1.5)
 # The prior means of the SDs between raters: of side habits, and of the logits of lapse rates.
 USUAL_SIDE_SD, USUAL_LAPSE_SD = 0.3, 0.2
 

@@ -16,8 +16,7 @@ from panelscale.data import Floats
 from panelscale.numerics.jit import kernel
 from panelscale.numerics.normal import PDF_AT_ZERO, mills_fraction, normal_cdf, normal_pdf
 
-SPREAD_SCALE, LAPSE_SHAPES = 3.0, (1.5, 20.0)
-SPREAD = Chi(SPREAD_SCALE, 2)
+SPREAD = Chi(3.0, 2)
 # The coordinate is atanh(skewness / its upper limit). This prior gives α an SD of about 3.
 SKEW = Normal(0.75, (-3.5, 3.5))
 GAP, CLUSTER_WEIGHT, CLUSTER_SPREAD = Chi(3.0, 2), Normal(1.0), Chi(1.5)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Floats, Grades
+from panelscale.data.readings import first_readings
 from panelscale.explain.noise import Noise
-from panelscale.grades.design import first_readings
 
 # With fewer cases that two raters saw, the answers are taken as exact.
 FEWEST_SHARED = 10

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from panelscale.comparisons.fit import fit_comparisons
+from panelscale.comparisons.fit import ComparisonFit, fit_comparisons
 from panelscale.data import Comparisons, Flags, Floats, Grades, Indices
 from panelscale.errors import ConvergenceWarning, InputError, MismatchWarning
 from panelscale.fits.draws import affordable, thin
@@ -17,14 +17,16 @@ from panelscale.fits.plotting import draw
 from panelscale.fits.verdict import Verdict, require
 from panelscale.grades.copies import find_witnesses
 from panelscale.grades.design import Groups, lack_of_order, linked_groups
+from panelscale.grades.fit import GradesFit
 from panelscale.grades.graded import GradedDraws
 from panelscale.grades.model.building import Form
+from panelscale.grades.posterior import sample_grades
 from panelscale.grades.trust import check_sampler
 from panelscale.inference.sampler import sample
+from panelscale.joint.alone import DRAWS, Alone, contribution_table, share_cases
 from panelscale.joint.model import build_joint_model
 from panelscale.joint.overlap import overlap_table
 from panelscale.joint.sameness import Sameness
-from panelscale.joint.sources import DRAWS, Source, contribution_table, share_cases
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,8 +35,8 @@ MISMATCH = "grades and comparisons differ"
 
 
 def fit_joint(
-    grades: Grades,
-    pairs: Comparisons,
+    grades: Grades | GradesFit,
+    pairs: Comparisons | ComparisonFit,
     prior: str = "pooled",
     chains: int = 4,
     warmup: int | None = None,
@@ -46,30 +48,36 @@ def fit_joint(
 
     The settings are those of `fit_grades`. A case may have only one kind of judgement, and one
     grader is enough. If the two kinds measure different things, there is a MismatchWarning.
+    Each kind is first fitted alone; give that fit in place of its record if you have made it.
     """
+    given = grades if isinstance(grades, GradesFit) else None
+    ranked = pairs if isinstance(pairs, ComparisonFit) else None
+    grades, pairs = given.given if given else grades, ranked.comparisons if ranked else pairs
     if not (isinstance(grades, Grades) and isinstance(pairs, Comparisons)):
         raise InputError("fit_joint takes what read_grades and read_comparisons return, in turn.")
     form = Form.of(model, prior)
     if reason := lack_of_order(grades):
         raise InputError(reason)
     grades, pairs = share_cases(grades, pairs)
-    ranked = fit_comparisons(pairs)
-    pairs = ranked.comparisons
-    group = ranked.groups.to_numpy()
+    ranked, pairs = ranked or fit_comparisons(pairs), pairs.select(pairs.count > 0)
+    group = ranked.groups.reindex(pairs.cases, fill_value=0).to_numpy()
     if len(np.unique(grades.case[group[grades.case] > 0])) < 2:
         raise InputError(
             f"Fewer than two cases of '{grades.question}' were both graded and compared, so "
             "nothing joins the two scales. Check that the tables spell the cases' names alike."
         )
-    witness = find_witnesses(grades, form, seed)
-    graded, compared = (
-        Source.of_grades(grades, form, witness, seed),
-        Source.of_comparisons(ranked, seed),
-    )
+    if given and given.repeats == "shared":
+        witness, graded = given.witness, Alone.of_grades(grades, given.draws, given.grades.cases)
+    else:
+        witness = find_witnesses(grades, form, seed)
+        # A short run: these draws serve only averages over all the cases.
+        short = sample_grades(grades, Form(form.model), 2, 300, 500, seed, witness)[0]
+        graded = Alone.of_grades(grades, short, grades.cases)
+    compared = Alone.of_comparisons(pairs, ranked, seed)
     linked_both_ways = group * (len(group) + 1) + linked_groups(grades).case
     sameness = Sameness.measure(graded, compared, linked_both_ways, seed)
 
-    rough = compared.mean, compared.sd, ranked.spread
+    rough = compared.mean, compared.sd, ranked.bayes_posterior
     joint, of_grades = build_joint_model(grades, pairs, form, witness, *rough)
     outputs, diagnostics = sample(joint, chains, warmup, draws, seed)
     if not diagnostics.converged:
@@ -91,12 +99,13 @@ def fit_joint(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class JointFit(GradedDraws):
-    """Severities in SDs. `draws` has those of `fit_grades`, with `spread` and `lapse`."""
+    """Severities in SDs. `draws` has those of `fit_grades`, with `spread` and the raters' mean
+    `lapse`; and `side` and `tie_threshold` if the comparisons have sides and ties."""
 
     comparisons: Comparisons
     sameness: Sameness
-    graded: Source
-    compared: Source
+    graded: Alone
+    compared: Alone
 
     @property
     def counts(self) -> Indices:

@@ -1,49 +1,57 @@
-"""Grades and comparisons of the same severities: the graded response model, and
+"""Grades and comparisons of the same severities: the graded response model, and a choice
+(`families.choice`) whose lead is
 
-    P(a chosen over b) = λ/2 + (1 − λ) σ(s (θ_a − θ_b))
+    s (θ_left − θ_right) + side + side_j,    with logit λ_j = logit λ + lapse_j
 
-with the priors that s and λ have for comparisons alone.
+s, λ, the side and the ties' threshold have the priors that they have for comparisons alone.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
-from panelscale.comparisons.prior import LAPSE_SHAPES, SPREAD_SCALE
+from panelscale.comparisons.graph import Graph
+from panelscale.comparisons.model import LAPSE, SIDE, THRESHOLD, has_sides
+from panelscale.comparisons.posterior import Posterior
+from panelscale.comparisons.prior import SPREAD
+from panelscale.comparisons.sites import Judgements
 from panelscale.data import Comparisons, Floats, Grades, Indices
 from panelscale.grades.model import density
 from panelscale.grades.model.building import Form, GradeModel, build_model, rough_severities
-from panelscale.grades.model.predictor import Places
-from panelscale.inference import priors, transforms
+from panelscale.inference import effects, priors, transforms
+from panelscale.inference.effects import Effects
 from panelscale.inference.model import Kernels, Model
 from panelscale.inference.parameters import Blocks, write_kept
 from panelscale.inference.transforms import Bounded
+from panelscale.joint.choices import Choices, log_likelihood
 from panelscale.numerics.jit import lean_kernel
-from panelscale.numerics.normal import exp_negative
 
-# Chances are above λ/2, so this many can share one logarithm.
-_BLOCK = 16
-
-
-class WinArrays(NamedTuple):
-    """How often `winner` beat `loser`. The first `singles` happened once each."""
-
-    winner: Places
-    loser: Places
-    times: Floats
-    singles: int
-    scratch: Floats
+# The half-normal scales of the SDs between raters: of side habits, and of logits of lapse rates.
+SIDE_SD, LAPSE_SD = 0.5, 0.75
+_SPREAD, _SIDE, _THRESHOLD, _LAPSE = SPREAD.scale, SIDE.scale, THRESHOLD.scale, (LAPSE.a, LAPSE.b)
 
 
 class JointTerms(NamedTuple):
     graded: density.Terms
-    wins: WinArrays
-    # The coordinates are log s in the frame's unit, and logit λ.
+    choices: Choices
+    sides: Effects
+    lapses: Effects
+    # The coordinates: log s in the frame's unit, logit λ, the side and log t. Data without sides
+    # or ties lack the last two, which are then −1.
     z_spread: int
     z_lapse: int
-    spread: slice
-    lapse: slice
+    z_side: int
+    z_threshold: int
+    # The values of those four, in a row.
+    panel: slice
+
+
+class Placed(NamedTuple):
+    lapse: Bounded
+    side_sd: Bounded
+    lapse_sd: Bounded
 
 
 def build_joint_model(
@@ -53,117 +61,86 @@ def build_joint_model(
     witness: Indices,
     alone: Floats,
     sd: Floats,
-    spread: float,
+    posterior: Posterior,
 ) -> tuple[Model, GradeModel]:
-    """Both records list the same cases. From the comparisons alone come rough severities with
-    their SDs, in units of their `spread`; NaN for a case that was not compared."""
-    blocks, wins, (rough, precision) = Blocks(), _count_wins(pairs), rough_severities(grades)
+    """Both records list the same cases. From the comparisons' own `posterior` come rough
+    severities with their SDs, in units of their spread; NaN for a case that was not compared."""
+    blocks, (rough, precision) = Blocks(), rough_severities(grades)
     added = np.nan_to_num(np.maximum(sd**-2 - 1, 0))
     rough += added / (precision + added) * np.nan_to_num(alone - rough)
-    z = [blocks.coordinates(start, 0.1).start for start in (math.log(max(spread, 0.3)), -3.0)]
-    values = blocks.values(1), blocks.values(1)
-    for name, block in zip(("spread", "lapse"), values, strict=True):
-        blocks.keep(name, block, 0)
-    graded = build_model(grades, form, witness, blocks=blocks, rough=(rough, precision + added))
-    terms = JointTerms(graded.terms, wins, z[0], z[1], *values)
-    return graded.for_sampler(
-        Kernels(joint_density, write_joint), terms, len(wins.times) // 2
-    ), graded
 
-
-def _count_wins(pairs: Comparisons) -> WinArrays:
-    """A tie is half a win each way."""
-    cases = len(pairs.cases)
-    keys = np.r_[pairs.left * cases + pairs.right, pairs.right * cases + pairs.left]
-    shares = np.r_[pairs.score * pairs.count, (1 - pairs.score) * pairs.count]
-    keys, place = np.unique(keys[shares > 0], return_inverse=True)
-    times = np.bincount(place, shares[shares > 0]).astype(np.float64)
-    # In an order by case, each sum into the gradient would wait for the one before.
-    order = np.lexsort((keys % cases - keys // cases, times != 1))
-    winner, loser = np.divmod(keys[order], cases)
-    return WinArrays(
-        winner.astype(np.uint32),
-        loser.astype(np.uint32),
-        times[order],
-        int((times == 1).sum()),
-        np.zeros((2, len(times))),
+    sided, choice, graph = has_sides(pairs), posterior.choice, Graph.of(pairs)
+    count = np.bincount(pairs.rater, pairs.count, max(len(pairs.raters), 1))
+    choices = Choices.of(Judgements.of(pairs, graph, sided)[0], graph, len(count), choice.tie_share)
+    z = (
+        blocks.coordinates(math.log(max(posterior.spread, 0.3)), 0.1).start,
+        blocks.coordinates(logit(choice.lapse), 0.3).start,
+        blocks.coordinates(0.0, 0.1).start if sided else -1,
+        blocks.coordinates(math.log(choice.threshold), 0.1).start if choice.threshold else -1,
     )
+    panel = blocks.values(4)
+    for place, name in enumerate(("spread", "lapse", "side", "tie_threshold")):
+        if z[place] >= 0:
+            blocks.keep(name, panel, place)
+    # A choice's information about a side habit is about a tenth, and less about a lapse rate.
+    sides = effects.build(blocks, count / 10, SIDE_SD, sided and len(count) > 1)
+    lapses = effects.build(blocks, count / 200, LAPSE_SD, len(count) > 1)
+    graded = build_model(grades, form, witness, blocks=blocks, rough=(rough, precision + added))
+    terms = JointTerms(graded.terms, choices, sides, lapses, *z, panel)
+    kernels = Kernels(joint_density, write_joint)
+    return graded.for_sampler(kernels, terms, len(choices.copies) // 2), graded
 
 
 @lean_kernel
-def _log_wins(
-    wins: WinArrays,
-    severity: Floats,
-    spread: float,
-    lapse: float,
-    d_severity: Floats,
-    with_value: bool,
-) -> tuple[float, float, float]:
-    """The log likelihood and its derivatives in log s and λ; adds to the severities' gradient."""
-    winner, loser, times, singles, scratch = wins
-    lead, chance = scratch[0], scratch[1]
-    for n in range(len(times)):
-        lead[n] = spread * (severity[winner[n]] - severity[loser[n]])
-    d_log_spread, d_lapse = _evaluate(times, lapse, lead, chance)
-    for n in range(len(times)):
-        d_severity[winner[n]] += spread * lead[n]
-        d_severity[loser[n]] -= spread * lead[n]
-
-    value = 0.0
-    if with_value:
-        for first in range(0, singles, _BLOCK):
-            product = 1.0
-            for n in range(np.uint64(first), np.uint64(min(first + _BLOCK, singles))):
-                product *= chance[n]
-            value += math.log(product)
-        for n in range(singles, len(times)):
-            value += times[n] * math.log(chance[n])
-    return value, d_log_spread, d_lapse
-
-
-@lean_kernel
-def _evaluate(times: Floats, lapse: float, lead: Floats, chance: Floats) -> tuple[float, float]:
-    """Fill `chance`, and replace each `lead` with the log likelihood's derivative in it."""
-    d_log_spread = d_lapse = 0.0
-    for n in range(len(times)):
-        odds = exp_negative(max(lead[n], -40.0))
-        total = 1 + odds
-        scaled_chance = 1 - lapse + 0.5 * lapse * total
-        inverse = 1 / (total * scaled_chance)
-        d_lead = times[n] * (1 - lapse) * odds * inverse
-        d_log_spread += d_lead * lead[n]
-        d_lapse += times[n] * (0.5 * total - 1) * total * inverse
-        lead[n], chance[n] = d_lead, scaled_chance * scaled_chance * inverse
-    return d_log_spread, d_lapse
-
-
-@lean_kernel
-def _place(terms: JointTerms, position: Floats) -> tuple[float, Bounded]:
-    values = terms.graded.store.values
-    spread = math.exp(position[terms.z_spread] - values[terms.graded.frame.log_unit])
-    lapse = transforms.share(position[terms.z_lapse], 1.0)
-    values[terms.spread.start], values[terms.lapse.start] = spread, lapse.value
-    return spread, lapse
+def _place(terms: JointTerms, position: Floats) -> Placed:
+    store = terms.graded.store
+    panel, lapse = store.values[terms.panel], transforms.share(position[terms.z_lapse], 1.0)
+    panel[0] = math.exp(position[terms.z_spread] - store.values[terms.graded.frame.log_unit])
+    panel[1] = lapse.value
+    panel[2] = position[terms.z_side] if terms.z_side >= 0 else 0.0
+    panel[3] = math.exp(position[terms.z_threshold]) if terms.z_threshold >= 0 else 0.0
+    side_sd = effects.place(terms.sides, position, store)
+    return Placed(lapse, side_sd, effects.place(terms.lapses, position, store))
 
 
 @lean_kernel
 def joint_density(terms: JointTerms, position: Floats, gradient: Floats, with_value: bool) -> float:
-    graded, (values, d_values, _) = terms.graded, terms.graded.store
-    placed = density.place(graded, position)
-    spread, lapse = _place(terms, position)
-    severity, d_severity = values[graded.inputs.severity], d_values[graded.inputs.severity]
-    of_wins, d_log_spread, d_lapse = _log_wins(
-        terms.wins, severity, spread, lapse.value, d_severity, with_value
-    )
+    graded, store = terms.graded, terms.graded.store
+    values, d_values, _ = store
+    placed, (lapse, side_sd, lapse_sd) = density.place(graded, position), _place(terms, position)
+    panel, habits = values[terms.panel], terms.choices.by_rater
+    spread, side, threshold = panel[0], panel[2], panel[3]
+    sides, lapses = values[terms.sides.x], values[terms.lapses.x]
+    for j in range(len(sides)):
+        habits[j, 0] = side + sides[j]
+        habits[j, 1] = transforms.share(position[terms.z_lapse] + lapses[j], 1.0).value
 
-    of_spread, d_spread = priors.rayleigh(spread, SPREAD_SCALE, with_value)
-    log_jacobian = position[terms.z_spread] - values[graded.frame.log_unit]
+    severity, d_severity = values[graded.inputs.severity], d_values[graded.inputs.severity]
+    log_p, d_log_spread, d_threshold = log_likelihood(
+        terms.choices, severity, spread, threshold, d_severity, with_value
+    )
+    d_sides, d_lapses, d_side, d_logit = d_values[terms.sides.x], d_values[terms.lapses.x], 0.0, 0.0
+    for j in range(len(sides)):
+        d_sides[j], d_lapses[j] = habits[j, 2], habits[j, 3] * habits[j, 1] * (1 - habits[j, 1])
+        d_side, d_logit = d_side + d_sides[j], d_logit + d_lapses[j]
+    log_p += effects.log_prior(terms.sides, side_sd, position, gradient, store, with_value)
+    log_p += effects.log_prior(terms.lapses, lapse_sd, position, gradient, store, with_value)
+
+    of_spread, d_spread = priors.rayleigh(spread, _SPREAD, with_value)
+    log_p += of_spread + position[terms.z_spread] - values[graded.frame.log_unit]
     gradient[terms.z_spread] = d_log_spread + spread * d_spread + 1
     d_values[graded.frame.log_unit] -= gradient[terms.z_spread]
-    of_lapse, by_prior = priors.beta(lapse.value, LAPSE_SHAPES[0], LAPSE_SHAPES[1], with_value)
-    of_bound, gradient[terms.z_lapse] = transforms.unbound(lapse, d_lapse + by_prior, with_value)
-    own = of_wins + of_spread + log_jacobian + of_lapse + of_bound
-    return own + density.log_posterior(graded, placed, position, gradient, with_value)
+    of_lapse, d_lapse = priors.beta(lapse.value, _LAPSE[0], _LAPSE[1], with_value)
+    of_bound, by_prior = transforms.unbound(lapse, d_lapse, with_value)
+    log_p, gradient[terms.z_lapse] = log_p + of_lapse + of_bound, d_logit + by_prior
+    if terms.z_side >= 0:
+        of_side, by_prior = priors.half_normal(side, _SIDE)  # On the whole line, a normal.
+        log_p, gradient[terms.z_side] = log_p + of_side, d_side + by_prior
+    if terms.z_threshold >= 0:
+        of_threshold, by_prior = priors.half_normal(threshold, _THRESHOLD)
+        log_p += of_threshold + position[terms.z_threshold]
+        gradient[terms.z_threshold] = threshold * (d_threshold + by_prior) + 1
+    return log_p + density.log_posterior(graded, placed, position, gradient, with_value)
 
 
 @lean_kernel
@@ -172,4 +149,11 @@ def write_joint(
 ) -> None:
     density.place(terms.graded, position)
     _place(terms, position)
+    # What is kept of the lapse rate and the side is their mean over these raters.
+    values = terms.graded.store.values
+    panel, sides, lapses = values[terms.panel], values[terms.sides.x], values[terms.lapses.x]
+    panel[1] = 0.0
+    for j in range(len(sides)):
+        panel[1] += transforms.share(position[terms.z_lapse] + lapses[j], 1 / len(sides)).value
+        panel[2] += sides[j] / len(sides)
     write_kept(terms.graded.store, outputs)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from panelscale.data import Floats, Grades
+from panelscale.families.choice import Choice
 
 
 def overlap_table(grades: Grades, severity: Floats, spread: Floats, lapse: Floats) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def overlap_table(grades: Grades, severity: Floats, spread: Floats, lapse: Float
             row["overlap_low"], row["overlap_high"] = np.quantile(overlap, [0.025, 0.975])
         first, second = random.choice(own, (2, 500 if len(own) else 0))
         gaps = np.abs(severity[:, first] - severity[:, second])[:, first != second]
-        right = 0.5 + (1 - lapse[:, None]) * (expit(spread[:, None] * gaps) - 0.5)
+        right = Choice(lapse[:, None]).expected_score(spread[:, None] * gaps)
         rows.append(row | {"told_apart": right.mean() if right.size else None})
     table = pd.DataFrame(rows, pd.Index(grades.scale.labels, name="grade"), dtype=float)
     table.insert(0, "n", [len(own) for own in given])

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from panelscale.data import Floats, Indices
-from panelscale.joint.sources import Source
+from panelscale.joint.alone import Alone
 
 # The two are taken to differ if the correlation's whole 95% interval is below ALIKE. The check says
 # little unless the interval is also above RELATED.
@@ -30,7 +30,7 @@ class Sameness:
     cases: int
 
     @classmethod
-    def measure(cls, graded: Source, compared: Source, group: Indices, seed: int) -> Self:
+    def measure(cls, graded: Alone, compared: Alone, group: Indices, seed: int) -> Self:
         """Each kind orders cases only within a `group`, so both are centred there."""
         both = np.flatnonzero((graded.count > 0) & (compared.count > 0))
         _, group, sizes = np.unique(group[both], return_inverse=True, return_counts=True)

@@ -6,15 +6,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
+from panelscale.comparisons.model import tie_share
 from panelscale.data import Grades, Scale
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError
+from panelscale.families.choice import Choice
 from panelscale.fits.draws import affordable
-from panelscale.grades.fit import GradesFit
+from panelscale.fits.interface import SeverityFit
+from panelscale.grades.graded import GradedDraws
 from panelscale.images.decoding import read_screen
+from panelscale.joint.fit import JointFit
 from panelscale.reference.anchors import Anchors
 from panelscale.reference.grade_link import GradeLink
 from panelscale.reference.population import Population
@@ -22,22 +27,29 @@ from panelscale.reference.record import Calibration, Reference
 
 
 def build_reference(
-    *fits: ComparisonFit | GradesFit,
+    *fits: SeverityFit,
     grades: Grades | pd.Series | None = None,
     pictures: Mapping[str, str | os.PathLike[str]] | None = None,
     prompt: str = "",
     simulated: bool = False,
 ) -> Reference:
-    """Freeze a fit of comparisons, a fit of grades, or one of each for the same question.
+    """Freeze a fit of comparisons, a fit of grades, one of each, or a joint fit of both.
 
     `grades` of the compared cases (as read, or a Series by case) give a new
     case its matching grade. `pictures` are files by case; only their pixels are saved.
     """
-    compared = [fit for fit in fits if isinstance(fit, ComparisonFit)]
-    graded = [fit for fit in fits if isinstance(fit, GradesFit)]
-    if not fits or len(fits) != len(compared[:1] + graded[:1]):
-        raise InputError("Give the result of fit_comparisons, of fit_grades, or one of each.")
-    calibration = _calibrate(graded[0]) if graded else None
+    compared = [fit for fit in fits if isinstance(fit, ComparisonFit | JointFit)]
+    graded = [fit for fit in fits if isinstance(fit, GradedDraws)]
+    if not fits or len(fits) != len({*compared, *graded}) or max(len(compared), len(graded)) > 1:
+        raise InputError(
+            "Give the result of fit_comparisons, of fit_grades, one of each, or that of fit_joint."
+        )
+    if isinstance(fits[0], JointFit):
+        if fits[0].sameness.different:
+            raise InputError(f"This joint fit cannot be reused. {fits[0].sameness.verdict}")
+        grades = fits[0].grades if grades is None else grades
+    # One grader is enough for a joint fit, but makes no panel.
+    calibration = _calibrate(graded[0]) if graded and len(graded[0].grades.raters) > 1 else None
     notes = tuple(
         f"Left out: {count_of(apart, 'case')} not linked to the rest by {kind}."
         for kind, some in (("comparisons", compared), ("a shared rater", graded))
@@ -53,8 +65,10 @@ def build_reference(
     return reference if grades is None else match_grades(reference, grades)
 
 
-def _anchored(fit: ComparisonFit, pictures: Mapping[str, str | os.PathLike[str]]) -> Reference:
-    anchors = _anchor(fit)
+def _anchored(
+    fit: ComparisonFit | JointFit, pictures: Mapping[str, str | os.PathLike[str]]
+) -> Reference:
+    anchors = _anchor_joint(fit) if isinstance(fit, JointFit) else _anchor(fit)
     pictured = [name for name in anchors.names if name in pictures]
     screens = {name: partial(read_screen, Path(pictures[name])) for name in pictured}
     return Reference(fit.comparisons.question, anchors, pictures=screens)
@@ -76,7 +90,18 @@ def _anchor(fit: ComparisonFit) -> Anchors:
     )
 
 
-def _calibrate(fit: GradesFit) -> Calibration:
+def _anchor_joint(fit: JointFit) -> Anchors:
+    """In logits, as the anchors of comparisons alone are."""
+    (spread, lapse), table = fit.discernment, fit.severity[fit.groups == 1]
+    side, threshold = (
+        float(np.mean(fit.draws.get(name, 0.0))) for name in ("side", "tie_threshold")
+    )
+    population = _population(spread * table[["severity", "sd"]])
+    choice = Choice(lapse, threshold, tie_share(fit.comparisons))
+    return Anchors(tuple(table.index), population, choice, side, reliability=fit.reliability)
+
+
+def _calibrate(fit: GradedDraws) -> Calibration:
     if not fit.diagnostics.converged:
         problems = " ".join(fit.diagnostics.problems)
         raise InputError(

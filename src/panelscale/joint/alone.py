@@ -1,5 +1,6 @@
 """What grades and comparisons each say on their own."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,8 +12,6 @@ from panelscale.data import Comparisons, Floats, Grades, Indices
 from panelscale.data.names import encode
 from panelscale.data.timing import SECONDS_A_COMPARISON, SECONDS_A_GRADE, typical_seconds
 from panelscale.fits.draws import pool_chains, thin
-from panelscale.grades.model.building import Form
-from panelscale.grades.posterior import sample_grades
 
 DRAWS = 400
 
@@ -28,7 +27,7 @@ def share_cases(grades: Grades, pairs: Comparisons) -> tuple[Grades, Comparisons
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Alone:
     """Severities in SDs, by case; NaN for a case that this kind of judgement left out."""
 
     mean: Floats
@@ -41,10 +40,9 @@ class Source:
     timed: bool
 
     @classmethod
-    def of_grades(cls, grades: Grades, form: Form, witness: Indices, seed: int) -> Self:
-        # A short run: these draws serve only averages over all the cases.
-        named, _ = sample_grades(grades, Form(form.model), 2, 300, 500, seed, witness)
-        draws = pool_chains(named["severity"])
+    def of_grades(cls, grades: Grades, named: Mapping[str, Floats], cases: Sequence[str]) -> Self:
+        """`named` holds draws for these `cases`, which may be fewer than the record lists."""
+        draws = pool_chains(named["severity"])[:, pd.Index(cases).get_indexer(grades.cases)]
         count = np.bincount(grades.case, minlength=len(grades.cases))
         draws = np.where(count > 0, draws - draws[:, count > 0].mean(axis=1, keepdims=True), np.nan)
         seconds = typical_seconds(grades.seconds)
@@ -52,16 +50,24 @@ class Source:
         return cls(*summaries, count, len(grades), seconds or SECONDS_A_GRADE, bool(seconds))
 
     @classmethod
-    def of_comparisons(cls, fit: ComparisonFit, seed: int) -> Self:
-        table, pairs = fit.severity, fit.comparisons
-        mean, sd = (table[column].to_numpy(float) / fit.spread for column in ("severity", "sd"))
+    def of_comparisons(cls, pairs: Comparisons, fit: ComparisonFit, seed: int) -> Self:
+        """The fit may list fewer cases than `pairs`."""
+        posterior, place = (
+            fit.bayes_posterior,
+            pd.Index(fit.comparisons.cases).get_indexer(pairs.cases),
+        )
+        count = np.where(place >= 0, fit.graph.judgements[place], 0)
+        mean, sd = (
+            np.where(count > 0, values[place] / posterior.spread, np.nan)
+            for values in (posterior.mean, np.sqrt(posterior.variance))
+        )
         draws = np.random.default_rng(seed).normal(mean, sd, (DRAWS, len(mean)))
         seconds = typical_seconds(pairs.seconds)
-        counts = table["n"].to_numpy(np.int64), round(pairs.count.sum())
+        counts = np.ceil(count).astype(np.int64), round(pairs.count.sum())
         return cls(mean, sd, draws, *counts, seconds or SECONDS_A_COMPARISON, bool(seconds))
 
 
-def contribution_table(graded: Source, compared: Source, severity: Floats) -> pd.DataFrame:
+def contribution_table(graded: Alone, compared: Alone, severity: Floats) -> pd.DataFrame:
     """What each kind of judgement achieved alone, and both together, and at what cost.
 
     Precision is 1 / error², where the error is the root mean posterior variance of the cases
