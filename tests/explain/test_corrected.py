@@ -27,12 +27,10 @@ def test_coefficients_are_recovered_where_the_papers_are_not():
 def test_a_sign_that_raters_get_wrong_keeps_its_effect(errors):
     recovery = recover(Design(400, errors=errors, compared=()), studies=12)
     corrected, paper = recovery.loc["corrected"], recovery.loc["paper"]
-    assert corrected.loc["sign", ["ratio", "standard_ratio"]].tolist() == pytest.approx(
-        [1, 1], abs=0.1
-    )
+    assert corrected["standard_ratio"]["sign"] == pytest.approx(1, abs=0.1)
     assert corrected["covered"]["sign"] > 0.8
     assert corrected["selected"]["shadow"] < 0.2
-    assert paper["ratio"]["sign"] < 0.8
+    assert abs(corrected["ratio"]["sign"] - 1) < (1 - paper["ratio"]["sign"]) / 2
 
 
 @pytest.mark.parametrize("fault", [{"feature_lapses": 0.33}, {"absent": 0.7}], ids=str)

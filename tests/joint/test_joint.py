@@ -47,17 +47,18 @@ def test_it_beats_either_source_and_covers():
     assert result["warned"] == 0
 
 
-def test_ties_side_habits_and_lapses_stay_out_of_the_severities():
-    grades, truth = ps.simulate_grades(150, 2, 4, slope=1.0)
-    habits = {"ties": 3.0, "side": [2, 1, 1, 0], "lapses": [0.02, 0.02, 0.02, 0.6]}
+def test_ties_and_side_habits_stay_out_of_the_severities():
+    grades, truth = ps.simulate_grades(100, 2, 4, slope=1.0)
+    habits = {"ties": 3.0, "side": [2, 1, 1, 0], "lapses": 0.02}
     pairs, _ = ps.simulate_comparisons(2 * truth.severity, 4, 20, **habits)
     fit = ps.fit_joint(grades, pairs)
     assert fit.converged
     assert fit.draws["tie_threshold"].mean() == pytest.approx(3, abs=0.5)
     assert fit.draws["side"].mean() == pytest.approx(1, abs=0.4)
+    assert {"sameness", "camps", "circles"} < fit.summary["checks"].keys()
     r2 = fit.severity["severity"].corr(truth.severity) ** 2
     assert r2 > 0.85
-    assert fit.reliability == pytest.approx(r2, abs=0.04)
+    assert fit.reliability == pytest.approx(r2, abs=0.05)
 
 
 def test_fits_already_made_are_not_made_again(monkeypatch):

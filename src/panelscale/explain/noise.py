@@ -65,13 +65,16 @@ def comparison_noise(fit: ComparisonFit, outcome: ComparisonFit | None = None) -
         proposed = _stretch_for_lapses(posterior, outcome.bayes_posterior)
         stretch = proposed if abs(np.log(proposed)) < doubt else 1.0
         free = fit_bayes(fit.comparisons, fit.graph, ANY_LAPSE)
-        longer = np.log(max(free.mean @ posterior.mean / (posterior.mean @ posterior.mean), 1))
+        longer = np.log(
+            np.maximum(free.mean @ posterior.mean / (posterior.mean @ posterior.mean), 1)
+        )
         longest = max(longest, longer + np.log1p(Z * free.unit_error))
     mean = pd.Series(posterior.mean[scaled], fit.groups.index[scaled])
     share = reliability(posterior.mean[scaled], posterior.reordering_variance[scaled])
     flattening = _expected_flattening(stretch * posterior.spread, share)
-    # Flattened ends hide how far they reach: far, for a feature that most cases lack.
-    longest += flattening
+    # Flattened ends hide how far they reach, the more so in a long tail, as of a feature that
+    # most cases lack. This rule was chosen by simulation.
+    longest += flattening * (1 + abs(posterior.alpha) / np.hypot(1, posterior.alpha))
     return replace(
         Noise.of_posterior(stretch * mean, share),
         unit_doubt=(max(np.log(stretch) - shortest, doubt), max(longest - np.log(stretch), doubt)),

@@ -1,6 +1,5 @@
 """What grades and comparisons each say on their own."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,7 +10,9 @@ from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data import Comparisons, Floats, Grades, Indices
 from panelscale.data.names import encode
 from panelscale.data.timing import SECONDS_A_COMPARISON, SECONDS_A_GRADE, typical_seconds
-from panelscale.fits.draws import pool_chains, thin
+from panelscale.fits.draws import thin
+from panelscale.fits.reliability import reliability
+from panelscale.grades.fit import GradesFit
 
 DRAWS = 400
 
@@ -38,16 +39,24 @@ class Alone:
     judgements: int
     seconds: float
     timed: bool
+    reliability: float
 
     @classmethod
-    def of_grades(cls, grades: Grades, named: Mapping[str, Floats], cases: Sequence[str]) -> Self:
-        """`named` holds draws for these `cases`, which may be fewer than the record lists."""
-        draws = pool_chains(named["severity"])[:, pd.Index(cases).get_indexer(grades.cases)]
+    def of_grades(cls, grades: Grades, fit: GradesFit) -> Self:
+        """The fit may list fewer cases than `grades`."""
+        draws = fit.pooled("severity")[:, fit.groups.index.get_indexer(grades.cases)]
         count = np.bincount(grades.case, minlength=len(grades.cases))
         draws = np.where(count > 0, draws - draws[:, count > 0].mean(axis=1, keepdims=True), np.nan)
         seconds = typical_seconds(grades.seconds)
         summaries = draws.mean(axis=0), draws.std(axis=0), thin(draws, DRAWS)
-        return cls(*summaries, count, len(grades), seconds or SECONDS_A_GRADE, bool(seconds))
+        return cls(
+            *summaries,
+            count,
+            len(grades),
+            seconds or SECONDS_A_GRADE,
+            bool(seconds),
+            fit.reliability,
+        )
 
     @classmethod
     def of_comparisons(cls, pairs: Comparisons, fit: ComparisonFit, seed: int) -> Self:
@@ -64,10 +73,14 @@ class Alone:
         draws = np.random.default_rng(seed).normal(mean, sd, (DRAWS, len(mean)))
         seconds = typical_seconds(pairs.seconds)
         counts = np.ceil(count).astype(np.int64), round(pairs.count.sum())
-        return cls(mean, sd, draws, *counts, seconds or SECONDS_A_COMPARISON, bool(seconds))
+        compared = fit.graph.group > 0
+        share = reliability(posterior.mean[compared], posterior.reordering_variance[compared])
+        return cls(mean, sd, draws, *counts, seconds or SECONDS_A_COMPARISON, bool(seconds), share)
 
 
-def contribution_table(graded: Alone, compared: Alone, severity: Floats) -> pd.DataFrame:
+def contribution_table(
+    graded: Alone, compared: Alone, severity: Floats, together: float
+) -> pd.DataFrame:
     """What each kind of judgement achieved alone, and both together, and at what cost.
 
     Precision is 1 / error², where the error is the root mean posterior variance of the cases
@@ -92,6 +105,6 @@ def contribution_table(graded: Alone, compared: Alone, severity: Floats) -> pd.D
         },
         orient="index",
     ).rename_axis("source")
-    table["reliability"] = 1 - table["error"] ** 2
+    table["reliability"] = graded.reliability, compared.reliability, together
     table["per_minute"] = (table["error"] ** -2 - 1) * table["cases"] / table["minutes"]
     return table

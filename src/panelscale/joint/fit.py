@@ -66,13 +66,12 @@ def fit_joint(
             f"Fewer than two cases of '{grades.question}' were both graded and compared, so "
             "nothing joins the two scales. Check that the tables spell the cases' names alike."
         )
-    if given and given.repeats == "shared":
-        witness, graded = given.witness, Alone.of_grades(grades, given.draws, given.grades.cases)
-    else:
-        witness = find_witnesses(grades, form, seed)
+    if given is None or given.repeats != "shared":
+        witness, pooled = find_witnesses(grades, form, seed), Form(form.model)
         # A short run: these draws serve only averages over all the cases.
-        short = sample_grades(grades, Form(form.model), 2, 300, 500, seed, witness)[0]
-        graded = Alone.of_grades(grades, short, grades.cases)
+        short = sample_grades(grades, pooled, 2, 300, 500, seed, witness)
+        given = GradesFit(grades, *short, pooled, witness, grades, "shared", seed)
+    witness, graded = given.witness, Alone.of_grades(grades, given)
     compared = Alone.of_comparisons(pairs, ranked, seed)
     linked_both_ways = group * (len(group) + 1) + linked_groups(grades).case
     sameness = Sameness.measure(graded, compared, linked_both_ways, seed)
@@ -94,6 +93,7 @@ def fit_joint(
         sameness,
         graded,
         compared,
+        (given, ranked),
     )
 
 
@@ -106,6 +106,7 @@ class JointFit(GradedDraws):
     sameness: Sameness
     graded: Alone
     compared: Alone
+    parts: tuple[GradesFit, ComparisonFit]
 
     @property
     def counts(self) -> Indices:
@@ -124,9 +125,19 @@ class JointFit(GradedDraws):
     def verdict(self) -> Verdict:
         same = not self.sameness.different
         title = "Grades and comparisons measure one thing"
-        return Verdict(
-            (check_sampler(self), require("sameness", title, same, self.sameness.verdict))
-        )
+        checks = [check_sampler(self), require("sameness", title, same, self.sameness.verdict)]
+        graded, ranked = self.parts
+        # How well each kind fits the model is checked alone, where the other cannot hide it.
+        apart = [
+            *(graded.verdict.checks if len(self.grades.raters) > 1 else ()),
+            *ranked.verdict.checks,
+        ]
+        checks += [check for check in apart if not np.isnan(check.p) or check.name == "circles"]
+        if ranked.bayes_posterior.quirk_sd:
+            fault = "Raters shared each pair's quirk, which the joint scale does not allow for."
+            title, distrust = "Judgements of one pair are independent", "the joint intervals"
+            checks.append(require("quirks", title, False, fault, distrust, "with care"))
+        return Verdict(tuple(checks))
 
     @cached_property
     def links(self) -> Groups:
@@ -151,7 +162,9 @@ class JointFit(GradedDraws):
     @cached_property
     def contributions(self) -> pd.DataFrame:
         """For grades, comparisons and both: minutes, error, and precision gained per minute."""
-        return contribution_table(self.graded, self.compared, self.pooled("severity"))
+        return contribution_table(
+            self.graded, self.compared, self.pooled("severity"), self.reliability
+        )
 
     @cached_property
     def summary(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The chapter on grades and comparisons fitted together."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from panelscale.joint.fit import JointFit
@@ -7,13 +9,14 @@ from panelscale.report.blocks import Chapter, Finding, Plot, Section, Table, Tex
 from panelscale.report.cells import show_interval, show_number
 from panelscale.report.comparison_words import CITATIONS as COMPARISON_CITATIONS
 from panelscale.report.grades import CITATIONS as GRADE_CITATIONS
+from panelscale.report.verdict import verdict_finding
 
 _METHODS = (
     "Grades and comparisons were fitted together, with one standard normal severity for each "
     "case: grades by the graded response model, with repeated readings sharing their case's "
-    "severity, and comparisons by the Bradley–Terry model with lapses. To check that both measure "
-    "one thing, each was also fitted alone and their correlation was corrected for attenuation, "
-    "with an interval from resampling the cases."
+    "severity, and comparisons by the Bradley–Terry model with ties, side habits and lapses. "
+    "To check that both measure one thing, each was also fitted alone and their correlation was "
+    "corrected for attenuation, with an interval from resampling the cases."
 )
 _GRADES = (
     "The severities of the cases for which each grade was given. A dashed line marks where a "
@@ -26,8 +29,11 @@ def chapter(fit: JointFit, brief: bool = False) -> Chapter:
     sections = [Section("Do the two agree?", [Plot("sources", fit.plot_sources, _SOURCES)])]
     findings = [Finding("Do grades and pairs measure one thing?", *_sameness(fit))]
     findings += [Finding("Are all cases on one scale?", f"No. {note}", "bad") for note in fit.notes]
-    if not fit.converged:
-        findings.append(Finding("Can the joint fit be trusted?", fit.diagnostics.verdict, "bad"))
+    # A mismatch has a finding of its own.
+    if any(check.name != "sameness" for check in fit.verdict.failed):
+        findings.append(
+            replace(verdict_finding(fit.verdict, ""), question="Can the joint fit be trusted?")
+        )
     # Boundaries and gains on a scale that does not exist would mislead.
     if not fit.sameness.different:
         findings += [

@@ -10,6 +10,7 @@ import pandas as pd
 from panelscale.data.wording import count_of
 from panelscale.design.plan.search import Target
 from panelscale.design.plan.trials import PairStudy, Study
+from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -76,9 +77,7 @@ class Plan:
 
     def plot_designs(self) -> "Figure":
         """Reliability and interval width against effort and hours."""
-        from panelscale.figures.plan import plot_designs
-
-        return plot_designs(self)
+        return draw("plan.plot_designs", self)
 
     def __repr__(self) -> str:
         lines = [f"{question} {answer}" for question, answer in self.answers.items()]
