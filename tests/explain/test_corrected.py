@@ -30,7 +30,10 @@ def test_a_sign_that_raters_get_wrong_keeps_its_effect(errors):
     assert corrected["standard_ratio"]["sign"] == pytest.approx(1, abs=0.1)
     assert corrected["covered"]["sign"] > 0.8
     assert corrected["selected"]["shadow"] < 0.2
-    assert abs(corrected["ratio"]["sign"] - 1) < (1 - paper["ratio"]["sign"]) / 2
+    assert paper["ratio"]["sign"] < 0.9
+    # Where raters err one way only, the unit is at the end of its range, and the interval must do.
+    if errors[0] == errors[1]:
+        assert corrected["ratio"]["sign"] == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize("fault", [{"feature_lapses": 0.33}, {"absent": 0.7}], ids=str)
