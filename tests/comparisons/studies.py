@@ -67,7 +67,7 @@ def study(seed, cases=150, per_case=20, *, spread=2.0, lapses=0.02, side=0.0, ti
         angle = random.uniform(0, 2 * np.pi, cases)
         lead += kind["circles"] * np.sin(angle[left] - angle[right])
     seen = lead + random.logistic(size=len(lead))
-    score = np.where(abs(seen) < ties, 0.5, seen > 0)
+    score = np.where(abs(seen) < np.broadcast_to(ties, RATERS)[rater], 0.5, seen > 0)
     lapsed = random.random(len(lead)) < np.broadcast_to(lapses, RATERS)[rater]
     score = np.where(lapsed, random.integers(2, size=len(lead)), score)
     names = [str(case) for case in range(cases)]

@@ -62,6 +62,15 @@ def test_habits_and_lapse_rates_lie_in_their_intervals():
     assert np.mean(covered) > 0.85
 
 
+def test_raters_who_never_call_a_tie_are_not_taken_to_guess():
+    pairs, truth = study(0, ties=[0, 0, 1, 3, 3, 5])
+    fit = fit_comparisons(pairs)
+    assert fit.converged
+    assert fit.raters["lapse"].max() < 0.15
+    assert fit.raters["side"].abs().max() < 0.4
+    assert fit.reliability == pytest.approx(np.corrcoef(fit.estimate, truth)[0, 1] ** 2, abs=0.04)
+
+
 def test_the_chance_of_a_pair_that_was_judged_holds_its_quirk():
     pairs = Comparisons.build("q", list("abcbca"), list("bcaabc"), 1, [90] * 3 + [10] * 3)
     fit = fit_comparisons(pairs)

@@ -118,10 +118,10 @@ def _hold_out(pairs: Comparisons, sweep: Sweep) -> HeldOut:
         variance - fitted_variance
     )
     # The rater's lapse rate must forget the judgement too, by one Newton step.
-    lapse = sweep.lapse[rater]
-    gradient = matching.tilt(lead, variance, decided, lapse, sweep.ties)[4] * lapse * (1 - lapse)
+    lapse, ties = sweep.lapse[rater], (sweep.threshold[rater], model.tie_share)
+    gradient = matching.tilt(lead, variance, decided, lapse, *ties)[4] * lapse * (1 - lapse)
     lapse = expit(logit(sweep.lapse)[rater] - state.lapses.variance[rater] * gradient)
-    chance = Choice(lapse, *sweep.ties).left_if_decided(sign * lead, variance)
+    chance = Choice(lapse, *ties).left_if_decided(sign * lead, variance)
     site, in_order = model.row_site, pairs.left < pairs.right
     return HeldOut(
         np.where(in_order, 1, -1) * difference[site],
@@ -140,4 +140,5 @@ def _habits(sweep: Sweep, sd: Floats) -> Habits:
         np.sqrt(state.sides.variance + shared.get("side", 0.0) ** 2),
         logit(sweep.lapse),
         np.sqrt(state.lapses.variance + of_logit**2),
+        sweep.threshold,
     )

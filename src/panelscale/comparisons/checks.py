@@ -172,7 +172,8 @@ def _residuals(pairs: Comparisons, posterior: Posterior) -> tuple[Floats, Floats
     margin, variance, _ = posterior.held_out
     assert posterior.habits
     lead = margin + posterior.habits.side[pairs.rater]
-    chance = posterior.choice.left_if_decided(lead, variance + posterior.quirk_sd**2)
+    choice = replace(posterior.choice, threshold=posterior.habits.threshold[pairs.rater])
+    chance = choice.left_if_decided(lead, variance + posterior.quirk_sd**2)
     count = pairs.count * (pairs.score != 0.5)
     return count * (pairs.score - chance), count * chance * (1 - chance)
 

@@ -76,7 +76,8 @@ def _add_judgements(sweep: Sweep, start: int, points: Floats, correction: Floats
     """Add log E[factor / site | case] to both cases of each site in a block."""
     block, graph = slice(start, start + _BLOCK), sweep.model.graph
     judgements = sweep.model.judgements.part(block)
-    pair, lapse = judgements.pair, sweep.lapse[judgements.rater]
+    pair, rater = judgements.pair, judgements.rater
+    habits = sweep.lapse[rater], sweep.threshold[rater], sweep.model.tie_share
     marginal = matching.marginals(judgements, sweep.leads, 0, _BLOCK)
     site = sweep.state.precision[block], sweep.state.shift[block]
     cases = graph.first[pair], graph.second[pair]
@@ -88,7 +89,7 @@ def _add_judgements(sweep: Sweep, start: int, points: Floats, correction: Floats
             *marginal, covariance / variance**0.5, *site, points
         )
         for mean, row in zip(means, log_site, strict=True):
-            row -= np.log(matching.tilt(mean, left_over, judgements.decided, lapse, sweep.ties)[0])
+            row -= np.log(matching.tilt(mean, left_over, judgements.decided, *habits)[0])
         _subtract(case, judgements.copies, log_site, correction)
 
 

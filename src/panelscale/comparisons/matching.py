@@ -69,19 +69,18 @@ def remove_sites(
 
 @kernel
 def tilt(
-    mean: Floats, variance: Floats, decided: int, lapse: Floats, ties: tuple[float, float]
+    mean: Floats, variance: Floats, decided: int, lapse: Floats, threshold: Floats, share: float
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """`choice.Answer` for each cavity. `ties` holds the threshold and the lapses' share of ties."""
-    threshold, share = ties
+    """`choice.Answer` for each cavity. `share` is that of ties among lapses."""
     size = len(mean)
     mass, gradient, hessian = np.empty(size), np.empty(size), np.empty(size)
     d_threshold, d_lapse = np.empty(size), np.empty(size)
     for n in range(min(decided, size)):
-        past = logistic_normal(mean[n] - threshold, variance[n])
+        past = logistic_normal(mean[n] - threshold[n], variance[n])
         mass[n], gradient[n], hessian[n], d_threshold[n], d_lapse[n] = win(past, lapse[n], share)
     for n in range(np.uint64(min(decided, size)), np.uint64(size)):
-        past = logistic_normal(mean[n] - threshold, variance[n])
-        short = logistic_normal(mean[n] + threshold, variance[n])
+        past = logistic_normal(mean[n] - threshold[n], variance[n])
+        short = logistic_normal(mean[n] + threshold[n], variance[n])
         answer = tie(past, short, lapse[n], share)
         mass[n], gradient[n], hessian[n], d_threshold[n], d_lapse[n] = answer
     return mass, gradient, hessian, d_threshold, d_lapse
@@ -92,7 +91,8 @@ def match_sites(
     judgements: Judgements,
     leads: Leads,
     lapse: Floats,
-    ties: tuple[float, float],
+    threshold: Floats,
+    tie_share: float,
     precision: Floats,
     shift: Floats,
 ) -> tuple[Floats, Floats, Floats]:
@@ -111,7 +111,7 @@ def match_sites(
         mean, variance = marginals(judgements, leads, start, end)
         remove_sites(old_precision, old_shift, leads.widest, mean, variance)
         _, gradient, hessian, d_threshold, d_lapse = tilt(
-            mean, variance, decided, lapse[rater], ties
+            mean, variance, decided, lapse[rater], threshold[rater], tie_share
         )
         precisions, shifts = new_precision[start:end], new_shift[start:end]
         for n in range(len(mean)):

@@ -2,7 +2,8 @@
 
     lead = θ_left − θ_right + the rater's side habit + the pair's quirk
 
-The answer follows from the lead by `families.choice`, with the rater's own lapse rate.
+The answer follows from the lead by `families.choice`, with the rater's own lapse rate and
+threshold for ties.
 """
 
 import math
@@ -20,8 +21,8 @@ from panelscale.comparisons.sites import Judgements, State
 from panelscale.data import Comparisons, Floats, Indices
 
 LAPSE, SIDE, THRESHOLD, QUIRK_SD = Beta(1.5, 20.0), Normal(0.5), Chi(3.0), Chi(1.5)
-# The prior means of the SDs between raters: of side habits, and of the logits of lapse rates.
-USUAL_SIDE_SD, USUAL_LAPSE_SD = 0.3, 0.2
+# The prior means of the SDs between raters: in side habit, in logit λ and in log t.
+USUAL_SIDE_SD, USUAL_LAPSE_SD, USUAL_THRESHOLD_SD = 0.3, 0.2, 0.3
 
 
 @dataclass(frozen=True, eq=False)

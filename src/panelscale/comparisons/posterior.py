@@ -26,12 +26,14 @@ class HeldOut(NamedTuple):
 
 
 class Habits(NamedTuple):
-    """By rater: the logits in favour of the left, and the logit of the lapse rate, with SDs."""
+    """By rater: the logits in favour of the left, and the logit of the lapse rate, with SDs;
+    and the threshold for ties."""
 
     side: Floats
     side_sd: Floats
     lapse_logit: Floats
     lapse_logit_sd: Floats
+    threshold: Floats
 
 
 @dataclass(frozen=True, eq=False)

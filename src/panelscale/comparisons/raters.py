@@ -55,7 +55,7 @@ def flag_raters(pairs: Comparisons, posterior: Posterior, running: bool = False)
 
 def rater_table(pairs: Comparisons, posterior: Posterior, flags: pd.DataFrame) -> pd.DataFrame:
     record = _Record(pairs, posterior)
-    side, side_sd, lapse, lapse_sd = record.habits
+    side, side_sd, lapse, lapse_sd, _ = record.habits
     ends = {"": 0.0, "_low": -Z, "_high": Z}
     if_sided = 1.0 if pairs.sided else np.nan
     if_measured = 1.0 if has_sides(pairs) else np.nan
@@ -90,11 +90,12 @@ class _Record:
         self.decided = self.total(1.0)
         self.margin = posterior.held_out.margin
         variance = posterior.held_out.variance + posterior.quirk_sd**2
-        self.chance = posterior.choice.left_if_decided(self.margin, variance)
+        choice = replace(posterior.choice, threshold=self.habits.threshold[pairs.rater])
+        self.chance = choice.left_if_decided(self.margin, variance)
         self.residual = pairs.score - self.chance
         # The chance that the tolerated rater, with this one's side habit, would have chosen alike.
         lead = TOLERATED_SLOPE * self.margin + self.habits.side[pairs.rater]
-        self.tolerated = replace(posterior.choice, lapse=TOLERATED_LAPSE).left_if_decided(
+        self.tolerated = replace(choice, lapse=TOLERATED_LAPSE).left_if_decided(
             self.choice * lead, TOLERATED_SLOPE**2 * variance
         )
 

@@ -61,7 +61,7 @@ class Judgements(NamedTuple):
 
 
 class State(NamedTuple):
-    """Everything that a sweep starts from. Raters' lapse rates depart on the logit scale."""
+    """Everything that a sweep starts from. Raters depart in logit λ and in log t."""
 
     precision: Floats
     shift: Floats
@@ -69,6 +69,7 @@ class State(NamedTuple):
     prior_shift: Floats
     sides: Departures
     lapses: Departures
+    thresholds: Departures
     hyper: Hyperparameters
 
     @classmethod
@@ -76,7 +77,9 @@ class State(NamedTuple):
         precision, shift = np.full(len(judgements.pair), 0.14), np.full(len(judgements.pair), 0.42)
         shift[judgements.decided :] = 0.0
         alike = Departures.none(raters)
-        return cls(precision, shift, np.full(cases, 0.25), np.zeros(cases), alike, alike, hyper)
+        return cls(
+            precision, shift, np.full(cases, 0.25), np.zeros(cases), alike, alike, alike, hyper
+        )
 
     def halfway_to(self, other: Self) -> Self:
         """The sites alone are moved."""

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from panelscale.comparisons import matching
 from panelscale.comparisons.directions import Blocks
 from panelscale.comparisons.matching import DAMPING, Leads
-from panelscale.comparisons.model import USUAL_LAPSE_SD, USUAL_SIDE_SD, Model
+from panelscale.comparisons.model import USUAL_LAPSE_SD, USUAL_SIDE_SD, USUAL_THRESHOLD_SD, Model
 from panelscale.comparisons.prior import Prior
 from panelscale.comparisons.sites import State
 from panelscale.comparisons.solvers import Solver
@@ -27,7 +27,7 @@ class Sweep:
         graph, hyper = model.graph, state.hyper
         self.prior, self.side = Prior.at(hyper), hyper["side"] + state.sides.mean
         self.lapse = expit(logit(hyper["lapse"]) + state.lapses.mean)
-        self.ties = hyper["threshold"], model.tie_share
+        self.threshold = hyper["threshold"] * np.exp(state.thresholds.mean)
 
         self.weight, self.pair_shift = weight, pair_shift = self._by_pair(state)
         # Integrating out a pair's quirk leaves this share of what its judgements say.
@@ -70,8 +70,9 @@ class Sweep:
     def summary(self) -> Floats:
         """The SD of severities, α, the panel's lapse rate, the threshold and the quirks' SD."""
         hyper, lapse = self.state.hyper, self.model.rater_share @ self.lapse
+        threshold = self.model.rater_share @ self.threshold
         spread = np.sqrt(self.prior.variance + (self.blocks.variance if self.blocks else 0.0))
-        return np.array([spread, self.prior.alpha, lapse, hyper["threshold"], hyper["quirk_sd"]])
+        return np.array([spread, self.prior.alpha, lapse, threshold, hyper["quirk_sd"]])
 
     def _by_pair(self, state: State) -> tuple[Floats, Floats]:
         judgements, pairs = self.model.judgements, len(self.model.graph.first)
@@ -93,7 +94,12 @@ class Sweep:
         """The judgements' next sites, and by rater the derivatives that `match_sites` sums."""
         sites = self.state.precision, self.state.shift
         precision, shift, sums = matching.match_sites(
-            self.model.judgements, self.leads, self.lapse, self.ties, *sites
+            self.model.judgements,
+            self.leads,
+            self.lapse,
+            self.threshold,
+            self.model.tie_share,
+            *sites,
         )
         sums[:, 0, 1] = sums[:, 0, 1].clip(0)
         # From λ to its logit.
@@ -101,6 +107,10 @@ class Sweep:
         sums[:, 1, 0] *= stretch
         sums[:, 1, 1] *= stretch**2
         sums[:, 1, 1] += (sums[:, 1, 0] * (2 * self.lapse - 1)).clip(0)
+        # From t to its log.
+        sums[:, 2, 0] *= self.threshold
+        sums[:, 2, 1] *= self.threshold**2
+        sums[:, 2, 1] -= sums[:, 2, 0].clip(max=0)
         return precision, shift, sums
 
     def quirk_derivatives(self) -> tuple[Floats, Floats]:
@@ -118,7 +128,7 @@ class Sweep:
         terms = {
             "side": (side, 1.0),
             "lapse": (lapse, 3 / (np.cbrt(hyper["lapse"]) * (1 - hyper["lapse"]))),
-            "threshold": (threshold, hyper["threshold"]),
+            "threshold": (threshold, 1.0),
         }
         if self.blocks:
             terms["direction_sd"] = self.blocks.derivatives(hyper["direction_sd"]), 1.0
@@ -145,7 +155,9 @@ class Sweep:
         # Between two clusters a case is wider than its cavity, which no proper site can make it.
         prior_precision = (1 / tilted.variance - self.cavities[0]).clip(0.02 / self.prior.variance)
         prior_shift = tilted.mean * (prior_precision + self.cavities[0]) - self.cavities[1]
-        sides = state.sides
+        sides, thresholds = state.sides, state.thresholds
+        if self.model.tie_share:
+            thresholds = thresholds.updated(sums[:, 2], USUAL_THRESHOLD_SD, DAMPING)
         if self.model.sided:
             sides = sides.updated(sums[:, 0], USUAL_SIDE_SD, DAMPING)
         proposal = State(
@@ -155,6 +167,7 @@ class Sweep:
             state.prior_shift + DAMPING * (prior_shift - state.prior_shift),
             sides,
             state.lapses.updated(sums[:, 1], USUAL_LAPSE_SD, DAMPING),
+            thresholds,
             hyper,
         )
         self._keep_weights_up(proposal)

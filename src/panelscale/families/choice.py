@@ -26,13 +26,13 @@ Sigmoid = tuple[float, float, float]
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """λ (one, or one for each lead), t, and the share of lapses that end in a tie.
+    """λ and t (one each, or one for each lead), and the share of lapses that end in a tie.
 
     Where a method takes a `variance`, the lead is known only as a normal and is averaged over.
     """
 
     lapse: Floats | float = 0.0
-    threshold: float = 0.0
+    threshold: Floats | float = 0.0
     tie_share: float = 0.0
 
     def probabilities(self, lead: ArrayLike, variance: ArrayLike | None = None) -> Floats:
@@ -47,7 +47,7 @@ class Choice:
         right, tie, left = np.log(self.probabilities(lead, variance).clip(1e-300))
         score = np.asarray(score)
         shared = score * left + (1 - score) * right
-        return np.where(score == 0.5, tie, shared) if self.threshold else shared
+        return np.where((score == 0.5) & (self.threshold > 0), tie, shared)
 
     def simulate(self, lead: ArrayLike, rng: np.random.Generator) -> Floats:
         """A score for each lead."""

@@ -131,7 +131,7 @@ def _from_pilot(pilot: Any) -> Study:
     study: Study
     if getattr(pilot, "method", None) == "bayes":
         study = PairStudy(pilot.spread, pilot.lapse, slant=pilot.slant, doubt=_doubt(pilot))
-        study = replace(study, ties=pilot.posterior.choice.threshold)
+        study = replace(study, ties=float(pilot.posterior.choice.threshold))
         times = pilot.comparisons.seconds
     elif hasattr(pilot, "panel"):
         study = GradeStudy(
