@@ -45,7 +45,7 @@ def test_real_data_match_full_sampling(name, sweeps, real):
 
 def test_seventeen_games_match_full_sampling(real):
     """Whether one of their ties was a lapse gives two modes, which no normal order can follow."""
-    pairs = real("toy")
+    pairs = replace(real("toy"), sided=False)
     assert_matches_full_sampling(pairs, 40_000, orders=False)
     assert_matches_full_sampling(pairs.select(pairs.score != 0.5), 40_000)
 

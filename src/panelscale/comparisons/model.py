@@ -23,6 +23,8 @@ from panelscale.data import Comparisons, Floats, Indices
 LAPSE, SIDE, THRESHOLD, QUIRK_SD = Beta(1.5, 20.0), Normal(0.5), Chi(3.0), Chi(1.5)
 # The prior means of the SDs between raters: in side habit, in logit λ and in log t.
 USUAL_SIDE_SD, USUAL_LAPSE_SD, USUAL_THRESHOLD_SD = 0.3, 0.2, 0.3
+# Fewer judgements cannot show a side habit, so they give the same result with or without sides.
+FEWEST_FOR_SIDES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,8 @@ class Model:
 
 def has_sides(pairs: Comparisons) -> bool:
     """If one side never won, the table lists winners and losers."""
-    return pairs.sided and bool((pairs.score == 0).any() and (pairs.score == 1).any())
+    both_won = (pairs.score == 0).any() and (pairs.score == 1).any()
+    return bool(pairs.sided and both_won and pairs.count.sum() >= FEWEST_FOR_SIDES)
 
 
 def tie_share(pairs: Comparisons) -> float:
