@@ -86,10 +86,10 @@ def verdicts():
         state(f"{name}: yes", share, at_most=0.1)
 
 
-def held_out_loss(grades, model, folds):
+def held_out_loss(grades, model, folds, seed):
     """Each fifth of the first readings is predicted from the other grades."""
     grades = grades.select(grades.reading == 1)
-    fold, logs = np.random.default_rng(0).permutation(len(grades)) % 5, []
+    fold, logs = np.random.default_rng(seed).permutation(len(grades)) % 5, []
     for left_out in range(folds):
         test, train = (grades.select((fold == left_out) == side) for side in (True, False))
         draws = {
@@ -107,15 +107,14 @@ def real_sets(folder):
     for name in (*REAL, *TEXTBOOK):
         grades = ps.read_grades(folder / f"{name}.csv")
         grades = grades.separate_repeats() if name == "hip_as20" else grades
+        # One split of a small table is noisy, so those get several.
+        folds, splits = (1, 1) if name == "web" else (5, 2 if len(grades) > 500 else 6)
         plain, robust = (
-            held_out_loss(grades, m, 1 if name == "web" else 5) for m in ("plain", "robust")
+            np.array([held_out_loss(grades, model, folds, seed) for seed in range(splits)])
+            for model in ("plain", "robust")
         )
-        state(
-            f"{name}: held-out log loss {robust:.3f}, less the plain model's",
-            robust - plain,
-            None,
-            0.01,
-        )
+        what = f"{name}: held-out log loss {robust.mean():.3f}, less the plain model's"
+        state(what, np.mean(robust - plain), at_most=0.01)
 
 
 def main():
