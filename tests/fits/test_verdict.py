@@ -22,6 +22,11 @@ def test_a_difference_must_be_beyond_chance_and_matter(observed, spread, trusted
     assert agreement(observed, spread).trusted == trusted
 
 
+def test_what_one_replicate_in_twenty_shows_is_not_beyond_chance():
+    check = compare("repeats", "Repeats", 0.0, np.repeat([0.0, 1.0], [25, 475]), 0.05, "", "")
+    assert (check.trusted, check.p) == ("yes", 0.1)
+
+
 def test_the_worst_check_decides_and_is_named_first():
     few = require("cases", "Enough cases", False, "Few cases.", otherwise="with care")
     verdict = Verdict((few, agreement(0.8, 0.01), require("converged", "Converged", True, "No.")))

@@ -51,6 +51,13 @@ def test_a_constant_rater_costs_few_right_grades():
     assert (scores(misfits.without_one) - scores(misfits.constant))["right"].mean() <= 0.05
 
 
+@pytest.mark.parametrize("exceptions", [0, 4])
+def test_a_rater_who_hardly_varies_does_not_rule_a_panel_of_three(exceptions):
+    fit = quick_fit(misfits.constant(0, 60, 3, exceptions).grades)
+    assert np.abs(fit.cutpoints[["low", "high"]].T - misfits.CUTS).max(axis=None) < 1
+    assert "do not follow rater R0" in answers(fit)
+
+
 def test_a_split_vote_makes_no_one_sure_of_the_grade_between():
     grades = misfits.uneven(0, cases=60, sd=0.8).grades
     table = grades.grade.reshape(60, 20).copy()
@@ -85,12 +92,25 @@ def test_good_raters_are_not_taken_for_copies(slope):
         assert find_witnesses(grades, Form(), 0).tolist() == list(range(len(slope)))
 
 
-def test_a_copy_counts_once_in_agreement():
+@pytest.mark.parametrize("blanks", [0, 3])
+def test_a_copy_counts_once_in_agreement(blanks):
     grades = misfits.copied(0, cases=40).grades
+    grades = grades.select((grades.rater > 0) | (grades.case >= blanks))
     table = ps.analyze(grades).tables["agreement"].set_index("coefficient")
-    without = ps.measure_agreement(grades.select(grades.rater != 1))
+    without = ps.measure_agreement(grades.select(grades.rater != 0))
     assert table["value"].tolist() == pytest.approx(without["value"].tolist(), nan_ok=True)
     assert "count as one" in table.loc["fleiss_kappa", "note"]
+
+
+def test_a_copy_does_not_make_its_source_look_steady():
+    severity, error, harshness, random = misfits.draw(0, 60, 5)
+    table = np.dstack(
+        [misfits.read(severity, e, harshness) for e in (error, random.permutation(error))]
+    )
+    table[:, 1], table[20:, :, 1] = table[:, 0], -1
+    rater = quick_fit(misfits.as_grades(table)).raters.loc["R0"]
+    assert rater["consistency"] == pytest.approx(rater["consistency_observed"], abs=0.03)
+    assert not rater["consistency_is_lower_bound"]
 
 
 def test_worse_cases_are_not_taken_for_harsher_raters():
@@ -124,9 +144,22 @@ def test_a_tie_breaker_is_kept_out_of_agreement_and_not_blamed(breakers):
     assert "not towards agreement" in answers(fit)
 
 
-def test_a_third_reader_from_the_same_pool_is_kept_out_too():
-    severity, error, harshness, random = misfits.draw(0, 200, 6)
-    table, turn = misfits.read(severity, error, harshness), random.random((200, 6)).argsort(axis=1)
+def test_a_tie_breaker_may_stand_in_for_an_absent_rater():
+    severity, error, harshness, _ = misfits.draw(0, 100, 3)
+    table = misfits.read(severity, error, harshness)
+    table[:5, 0] = -1
+    differ = table[:, 0] != table[:, 1]
+    table[~differ, 2] = -1
+    assert is_tie_break(misfits.as_grades(table)).sum() == differ[5:].sum()
+
+
+@pytest.mark.parametrize("pool", [3, 6])
+def test_a_third_reader_from_the_same_pool_is_kept_out_too(pool):
+    severity, error, harshness, random = misfits.draw(0, 400, pool)
+    table, turn = (
+        misfits.read(severity, error, harshness),
+        random.random(error.shape).argsort(axis=1),
+    )
     first, second = (table[turn == n] for n in (0, 1))
     grades = misfits.as_grades(np.where(turn < 2 + (first != second)[:, None], table, -1))
     assert ps.measure_agreement(grades).at["percent", "value"] == np.mean(first == second)
@@ -174,6 +207,20 @@ def failed(fit):
 def test_sound_studies_pass(cases, raters):
     panels = [ps.simulate_grades(cases, raters, ambiguity=0.3, seed=seed)[0] for seed in range(20)]
     assert sum(bool(failed(quick_fit(grades))) for grades in panels) <= 2
+
+
+def test_one_slip_in_a_unanimous_panel_fails_no_check():
+    severity, error, _, _ = misfits.draw(0, 60, 4)
+    table = misfits.read(severity, 0 * error)
+    table[0, 0] = (table[0, 0] + 2) % 4
+    assert not failed(quick_fit(misfits.as_grades(table)))
+
+
+def test_a_rare_finding_makes_no_rater_random():
+    for seed in range(5):
+        severity, error, _, _ = misfits.draw(seed, 60, 5)
+        fit = quick_fit(misfits.as_grades((severity[:, None] + error > 1.9) * 1, 2))
+        assert "idle" not in failed(fit)
 
 
 @pytest.mark.parametrize("seed", range(3))

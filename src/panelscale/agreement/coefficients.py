@@ -13,7 +13,7 @@ from panelscale.agreement.estimate import Estimate, skewed_limits, tabulate
 from panelscale.agreement.kappa import alpha, distance_weights, kappa
 from panelscale.agreement.ratings import Ratings
 from panelscale.data import Grades
-from panelscale.data.readings import first_readings
+from panelscale.data.readings import first_readings, is_copy
 from panelscale.data.tie_breakers import is_tie_break
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
@@ -66,7 +66,7 @@ def between_raters(
 ) -> tuple[Grades, str]:
     """The grades that count towards agreement between raters, and a note on any left out.
 
-    Of each set of raters in `copies`, only the first who graded a case counts.
+    Of each set of raters in `copies`, only the busiest counts.
     """
     if not isinstance(grades, Grades):
         raise InputError("Agreement is measured on what read_grades returns: read the table first.")
@@ -81,10 +81,8 @@ def between_raters(
         )
         notes.append(f"Leaves out {count} by {whose}, given only where others had disagreed.")
     for group in copies:
-        own = np.flatnonzero(np.isin(names, group)[read.rater])
-        aside[own[np.diff(read.case[own], prepend=-1) == 0]] = True
         notes.append(f"{list_some(group)} are not independent, and count as one rater.")
-    return read.select(~aside), " ".join(notes)
+    return read.select(~(aside | is_copy(read, copies))), " ".join(notes)
 
 
 def nominal_coefficients(ratings: Ratings) -> dict[str, Estimate]:

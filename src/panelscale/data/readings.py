@@ -1,5 +1,7 @@
 """One rater's several readings of one case."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from panelscale.data import Flags, Floats, Grades, Indices
@@ -17,6 +19,16 @@ def is_first_reading(grades: Grades) -> Flags:
 
 def first_readings(grades: Grades) -> Grades:
     return grades.select(is_first_reading(grades))
+
+
+def is_copy(grades: Grades, copies: Sequence[Sequence[str]]) -> Flags:
+    """Of each set of raters who count as one, marks the grades of all but the busiest."""
+    cases = np.bincount(first_readings(grades).rater, minlength=len(grades.raters))
+    aside = np.zeros(len(grades.raters), bool)
+    for group in copies:
+        places = np.array([grades.raters.index(name) for name in group])
+        aside[np.delete(places, cases[places].argmax())] = True
+    return aside[grades.rater]
 
 
 def repeat_pairs(grades: Grades) -> tuple[Indices, Indices]:

@@ -24,9 +24,7 @@ def is_tie_break(grades: Grades) -> Flags:
     marked = _by_set_raters(read)
     if not marked.any():
         marked = _by_any_rater(read)
-    # A tie-breaker is an extra, so the cases must have two raters without them.
-    others = np.bincount(read.case, ~marked)[read.case[marked]]
-    return marked[first.cumsum() - 1] & (others >= 2).all()
+    return marked[first.cumsum() - 1]
 
 
 def _by_set_raters(grades: Grades) -> Flags:
@@ -45,7 +43,7 @@ def _by_set_raters(grades: Grades) -> Flags:
     def elsewhere(by_case: np.ndarray) -> np.ndarray:
         return by_case.sum() - by_rater(by_case[grades.case])
 
-    own, own_split = by_rater(others > 0), by_rater(without > 0)
+    own, own_split = by_rater(others > 1), by_rater(without > 0)
     rest, rest_split = elsewhere(shared), elsewhere(discord > 0)
     selective = (own > 0) & (rest > 0)
     share = (own_split + rest_split) / np.maximum(own + rest, 1)
@@ -53,7 +51,10 @@ def _by_set_raters(grades: Grades) -> Flags:
     sees_only = (own_split >= _NEARLY_ALL * own) & (rest_split <= _NEARLY_ALL * rest)
     more_discord = by_rater(without) * rest >= 1.5 * elsewhere(discord) * own
     found = selective & more_discord & (chance * selective.sum() < _BEYOND_CHANCE)
-    return (found & (sees_only | (rest_split <= _HARDLY_ANY * rest)))[grades.rater]
+    found &= sees_only | (rest_split <= _HARDLY_ANY * rest)
+    # A tie-breaker is mostly an extra, though they may also stand in for an absent rater.
+    extra = np.bincount(grades.case, ~found[grades.rater])[grades.case] >= 2
+    return found[grades.rater] & extra & (2 * by_rater(extra) > by_rater(others > 0))[grades.rater]
 
 
 def _by_any_rater(grades: Grades) -> Flags:
@@ -63,9 +64,9 @@ def _by_any_rater(grades: Grades) -> Flags:
     given, split = votes.sum(axis=1), votes.max(axis=1) < votes.sum(axis=1)
     two, three = split[given == 2], split[given == 3]
     marked = np.zeros(len(grades), bool)
-    if given.max(initial=0) != 3 or not len(two):
+    if not (len(two) and len(three)):
         return marked
-    chance = bdtrc(three.sum() - 1, len(three), split[given > 1].mean())
+    chance = bdtrc(three.sum() - 1, len(three), np.r_[two, three].mean())
     if two.mean() <= _HARDLY_ANY and three.mean() >= _NEARLY_ALL and chance < _BEYOND_CHANCE:
         sides = votes[grades.case, grades.grade] == votes.max(axis=1)[grades.case]
         places = np.flatnonzero(sides & (given[grades.case] == 3))

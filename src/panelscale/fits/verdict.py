@@ -56,7 +56,9 @@ def compare(
     """
     expected, spread = float(np.mean(replicates)), float(np.std(replicates))
     gap = abs(observed - expected)
-    p = min(float(2 * tries * ndtr(-gap / max(spread, 1e-12))), 1.0)
+    # The normal tail reaches beyond the replicates, but is too thin for a count of rare events.
+    as_far = np.mean((replicates - observed) * np.sign(observed - expected) >= 0)
+    p = min(float(2 * tries * max(ndtr(-gap / max(spread, 1e-12)), as_far)), 1.0)
     trusted = _FROM_BEST[min(int(gap / matters), 2) if p < BEYOND_CHANCE else 0]
     low, high = np.quantile(replicates, [0.025, 0.975]).tolist()
     words = fault.format(observed=observed, expected=expected), distrust

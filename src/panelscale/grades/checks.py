@@ -14,11 +14,15 @@ _MOST_RATERS, _LEAST_SHARED = 30, 10
 _CERTAINTY = "how certain each case's grade is"
 
 
-def check_replicates(grades: Grades, copies: Indices, independent: Flags) -> Iterator[Check]:
-    """`independent` marks the grades that count between raters."""
+def check_replicates(
+    grades: Grades, copies: Indices, independent: Flags, copied: Flags
+) -> Iterator[Check]:
+    """`independent` marks the grades that count between raters, and `copied` the raters whose
+    own repeats are not modelled."""
     # Row 0 is the data, here and in every statistic.
     tables = np.vstack([grades.grade.astype(copies.dtype), copies])
-    yield from _within_raters(grades, tables)
+    modelled = ~copied[grades.rater]
+    yield from _within_raters(grades.select(modelled), tables[:, modelled])
     design, tables = grades.select(independent), tables[:, independent]
     if np.bincount(design.case).max() > 1:
         yield from _within_cases(design, tables)

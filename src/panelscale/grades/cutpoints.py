@@ -3,11 +3,31 @@
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Floats, Indices, Scale
+from panelscale.data import Flags, Floats, Grades, Indices, Scale
+from panelscale.data.readings import first_readings
 from panelscale.grades.design import Groups
 from panelscale.grades.panel import Panel
 
 _GRID = np.linspace(-5.0, 5.0, 101)
+_LEAST_SHARED, _LEAST_VARIANCE = 8, 0.2
+
+
+def hardly_varies(grades: Grades) -> Flags:
+    """The raters whose grades vary far less than other raters' grades of the same cases.
+
+    The model gives them steep slopes and remote thresholds, which would rule a small panel.
+    """
+    read = first_readings(grades)
+    read = read.select(np.bincount(read.case)[read.case] > 1)
+    own = read.grade ** np.arange(3.0)[:, None]
+    others = [np.bincount(read.case, power)[read.case] - power for power in own]
+    # Each is by rater, and then for their own grades and the others'.
+    count, total, squares = np.transpose(
+        [[np.bincount(read.rater, x, len(read.raters)) for x in whose] for whose in (own, others)],
+        (1, 2, 0),
+    )
+    variance = (squares * count - total**2) / count.clip(1) ** 2
+    return (count[:, 0] >= _LEAST_SHARED) & (variance[:, 0] < _LEAST_VARIANCE * variance[:, 1])
 
 
 def weighted_cutpoints(slope: Floats, threshold: Floats, counts: Floats) -> Floats:

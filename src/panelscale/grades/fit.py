@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Flags, Floats, Grades, Indices
-from panelscale.data.readings import count_repeats, first_readings, is_first_reading
+from panelscale.data.readings import count_repeats, first_readings, is_copy, is_first_reading
 from panelscale.data.tie_breakers import is_tie_break
 from panelscale.errors import ConvergenceWarning, InputError
 from panelscale.fits.draws import affordable, thin
@@ -83,7 +83,11 @@ class GradesFit(GradedDraws):
     def raters(self) -> pd.DataFrame:
         """By rater: n, slope, consistency, harshness, thresholds and flags."""
         with_others, marks = self.oddities.correlation, self.rater_flags
-        return rater_table(self.given, self.panel, self._rho, with_others, marks, self.links.rater)
+        unmodelled = self._copied | (self._correlation[0] == 1)
+        counted = unmodelled & (count_repeats(self.grades)[0] > 0)
+        return rater_table(
+            self.given, self.panel, self._rho, counted, with_others, marks, self.links.rater
+        )
 
     @cached_property
     def rater_flags(self) -> pd.DataFrame:
@@ -91,7 +95,7 @@ class GradesFit(GradedDraws):
             flags.REVERSED: self.oddities.reversed,
             flags.RANDOM: self.oddities.random,
             flags.ONE_GRADE: self.oddities.one_grade,
-            flags.COPIED: np.bincount(self.witness)[self.witness] > 1,
+            flags.COPIED: self._copied,
             flags.UNSPLIT: inseparable(self.grades),
         }
         return flags.flag_table(pd.Index(self.grades.raters, name="rater"), marks, self.links.rater)
@@ -111,9 +115,8 @@ class GradesFit(GradedDraws):
     def verdict(self) -> Verdict:
         """Can this fit be trusted? `.trusted` is "yes", "with care" or "no"."""
         grades = self.grades
-        own = self.witness[grades.rater] == grades.rater
-        independent = is_first_reading(grades) & own & ~self.tie_breaks
-        fitting = check_replicates(grades, self._replicates, independent)
+        independent = is_first_reading(grades) & ~is_copy(grades, self.copies) & ~self.tie_breaks
+        fitting = check_replicates(grades, self._replicates, independent, self._copied)
         return Verdict((*trust.check_study(self), *fitting))
 
     @property
@@ -288,5 +291,10 @@ class GradesFit(GradedDraws):
 
     @property
     def _rho(self) -> Floats:
-        """The same for a rater's own repeats: 0 for one who made none."""
-        return self._correlation * (count_repeats(self.grades)[0] > 0)
+        """The same for a rater's own repeats: 0 for one who made none, or whose ρ also stands
+        for the likeness of a copy."""
+        return self._correlation * ((count_repeats(self.grades)[0] > 0) & ~self._copied)
+
+    @property
+    def _copied(self) -> Flags:
+        return np.bincount(self.witness)[self.witness] > 1

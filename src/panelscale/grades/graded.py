@@ -16,7 +16,12 @@ from panelscale.fits.flags import SURE, join_flags
 from panelscale.fits.interface import Discernment
 from panelscale.fits.reliability import reliability_of_draws
 from panelscale.grades.cases import describe_draws, rank_within
-from panelscale.grades.cutpoints import chances_by_group, cutpoint_table, cutpoints_by_group
+from panelscale.grades.cutpoints import (
+    chances_by_group,
+    cutpoint_table,
+    cutpoints_by_group,
+    hardly_varies,
+)
 from panelscale.grades.decision import find_line, sides_of_line
 from panelscale.grades.design import Groups, linked_groups
 from panelscale.grades.flags import IN_DOUBT, NOT_GRADED, flag_table
@@ -204,6 +209,8 @@ class GradedDraws:
         """By group and draw. Neither repeats nor copies give a rater more say."""
         cases = np.bincount(first_readings(self.grades).rater, minlength=len(self.witness))
         counts = cases / np.bincount(self.witness)[self.witness]
+        # Not 0, so that a group with no other rater still has cut-points.
+        counts[hardly_varies(self.grades)] = 1e-9
         return cutpoints_by_group(
             counts, self.links, self.pooled("slope"), self.pooled("threshold")
         )

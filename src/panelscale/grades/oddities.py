@@ -73,7 +73,7 @@ def find_oddities(
     tail = np.minimum(at_most, 1 - at_most + chances)[np.arange(len(grades)), grades.grade]
 
     correlation, count = _correlation_with_others(grades, by_others, tie_break)
-    backwards, unrelated = _judge_raters(correlation, count)
+    backwards, unrelated = _judge_raters(correlation, count, _worth(grades))
     constant, one_grade = _one_grade_only(grades.select(~tie_break))
     return Oddities(
         expected=(at_most < 0.5).sum(axis=1),
@@ -156,15 +156,21 @@ def _correlation_with_others(
     return xy / np.sqrt(np.maximum(xx * yy, 1e-12)), count
 
 
-def _judge_raters(correlation: Floats, count: Indices) -> tuple[Flags, Flags]:
+def _worth(grades: Grades) -> float:
+    """What a case is worth to a correlation: where one grade dominates, only the others tell."""
+    return min(1.0, 2 * (1 - np.bincount(grades.grade).max() / len(grades)))
+
+
+def _judge_raters(correlation: Floats, count: Indices, worth: float) -> tuple[Flags, Flags]:
     """Who runs against the others; and who is far below them with no sign of following them."""
     judged = count >= _FEWEST_CASES
     if not judged.any():
         return judged, judged
     fisher = np.arctanh(correlation.clip(-0.999, 0.999))
     error = 1 / np.sqrt(np.maximum(count - 3, 1))
-    most = fisher - ndtri(FALSE_ALARMS / judged.sum()) * error
-    backwards = judged & (most < 0)
+    z = -ndtri(FALSE_ALARMS / judged.sum())
+    backwards = judged & (fisher + z * error < 0)
+    most = fisher + z / np.sqrt(np.maximum(worth * count - 3, 1))
     sound = judged & ~backwards
     typical = np.median(correlation[sound]) if sound.any() else 0.0
     follows = fisher - 2 * error > 0.1

@@ -19,20 +19,21 @@ def rater_table(
     given: Grades,
     panel: Panel,
     repeat_correlation: Floats,
+    counted: Flags,
     with_others: Floats,
     flags: pd.DataFrame,
     group: Indices,
 ) -> pd.DataFrame:
     """`given` are the grades before any repeats were separated. `with_others` is each rater's
-    correlation with the others."""
+    correlation with the others. The model has no ρ for the repeats of the `counted` raters."""
     most = affordable(panel.threshold[0].size * 20)
     panel, rho = panel.thinned(most), thin(repeat_correlation, most)
     unsplit, (repeats, unchanged) = flags[UNSPLIT].to_numpy(), count_repeats(given)
 
-    consistency, steady = panel.consistency(rho), rho[0] == 1
-    # Repeats that never differ were not modelled, so they are counted, with Jeffreys' prior.
-    consistency[:, steady] = np.random.default_rng(0).beta(
-        repeats[steady] + 0.5, 0.5, consistency[:, steady].shape
+    consistency = panel.consistency(rho)
+    # With Jeffreys' prior.
+    consistency[:, counted] = np.random.default_rng(0).beta(
+        unchanged[counted] + 0.5, (repeats - unchanged)[counted] + 0.5, (len(rho), counted.sum())
     )
     harshness, spread = (_above_average(x, group) for x in curves.mean_and_sd(panel.shares()))
     steepness, location = curves.logistic_approximation(panel.slope, panel.threshold)
@@ -42,7 +43,7 @@ def rater_table(
             "n": np.bincount(given.rater, minlength=len(given.raters)),
             **_with_interval("slope", _shared_by_pairs(panel.slope, unsplit, group)),
             **_with_interval("consistency", _shared_by_pairs(consistency, unsplit, group)),
-            "consistency_is_lower_bound": ~rho.any(axis=0),
+            "consistency_is_lower_bound": ~(rho.any(axis=0) | counted),
             "repeats": repeats,
             "repeats_unchanged": unchanged,
             "consistency_observed": unchanged / np.where(repeats > 0, repeats, np.nan),

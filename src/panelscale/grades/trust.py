@@ -7,6 +7,7 @@ import numpy as np
 
 from panelscale.data.wording import name_some
 from panelscale.fits.verdict import Check, require
+from panelscale.grades.cutpoints import hardly_varies
 from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED
 
 if TYPE_CHECKING:
@@ -102,10 +103,10 @@ def remedies(fit: "GradesFit") -> Iterator[str]:
             f"{fit.tie_breaks.sum():,} grades by {name_some('rater', whose)} were given only where "
             "others had disagreed. They count towards the severities, but not towards agreement."
         )
-    if (constant := fit.rater_flags[ONE_GRADE]).any() and fit.prior == "pooled":
+    if (constant := hardly_varies(fit.grades)).any() and fit.prior == "pooled":
         yield (
-            "The cut-points are medians of the raters' thresholds, so they do not follow "
-            f"{name_some('rater', names[constant])}, who gave one grade only."
+            f"The cut-points do not follow {name_some('rater', names[constant])}, whose grades "
+            "hardly vary."
         )
     bounded = raters["consistency_is_lower_bound"]
     if bounded.any() and not bounded.all():

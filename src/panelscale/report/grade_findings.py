@@ -46,7 +46,8 @@ def _consistency(results: GradeResults) -> Finding:
                 _range(some[~flags[UNSPLIT][some.index]]),
             ]
     if bounded.any():
-        said.append("Without repeats this is a lower bound, inferred from agreement with others.")
+        why = "Without repeats" if results.fit.repeats == "shared" else "With each showing a case,"
+        said.append(f"{why} this is a lower bound, inferred from agreement with others.")
     if flags[UNSPLIT].any():
         said.append(
             f"Telling which of {name_some('rater', flags.index[flags[UNSPLIT]])} is the steadier "
@@ -140,7 +141,7 @@ def _treatment(results: GradeResults) -> Finding | None:
 def _merging(results: GradeResults) -> Finding | None:
     if results.merging is None:
         return None
-    (at, table), levels = results.merging, len(results.fit.grades.scale)
+    (at, table), levels = results.merging, (results.fit.grade_counts > 0).sum()
     size = min(3, len(table))
     panel = table.loc[size]
     verdict = "Little."
