@@ -4,6 +4,8 @@ The paper read most of them off figures, and its prior had to be bounded, so the
 hundredths. docs/hip-paper.md explains each difference.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -86,11 +88,12 @@ def test_no_discrepancy_in_the_predictive_check(paper):
     assert check["observed"].between(check["low_50"], check["high_50"]).all()
 
 
-def test_case_6_rescored(case_6):
+def test_case_6_rescored(paper, case_6):
     assert case_6.rescore().tolist() == pytest.approx([0, 0.99, 0, 0], abs=0.06)
-    assert case_6.rescore(["A", "E", "H"]).tolist() == pytest.approx(
-        [0, 0.28, 0.70, 0.02], abs=0.07
-    )
+    # One fit has a Monte Carlo error of 0.015 here, so four are averaged.
+    fits = [case_6, *(replace(paper, seed=seed).leave_out("6") for seed in (1, 2, 3))]
+    chances = sum(fit.rescore(["A", "E", "H"]) for fit in fits) / len(fits)
+    assert chances.tolist() == pytest.approx([0, 0.28, 0.70, 0.02], abs=0.07)
 
 
 def test_grade_3_from_every_triple(case_6):
