@@ -71,6 +71,10 @@ def test_raters_who_never_call_a_tie_are_not_taken_to_guess():
     assert fit.reliability == pytest.approx(np.corrcoef(fit.estimate, truth)[0, 1] ** 2, abs=0.04)
 
 
+def test_a_real_rater_who_calls_nearly_all_ties_lets_the_fit_settle(real):
+    assert fit_comparisons(real("cems")).converged
+
+
 def test_the_chance_of_a_pair_that_was_judged_holds_its_quirk():
     pairs = Comparisons.build("q", list("abcbca"), list("bcaabc"), 1, [90] * 3 + [10] * 3)
     fit = fit_comparisons(pairs)

@@ -107,10 +107,10 @@ class Sweep:
         sums[:, 1, 0] *= stretch
         sums[:, 1, 1] *= stretch**2
         sums[:, 1, 1] += (sums[:, 1, 0] * (2 * self.lapse - 1)).clip(0)
-        # From t to its log.
+        # From t to its log. Where nearly all are ties, log P is about −exp(−t).
         sums[:, 2, 0] *= self.threshold
         sums[:, 2, 1] *= self.threshold**2
-        sums[:, 2, 1] -= sums[:, 2, 0].clip(max=0)
+        sums[:, 2, 1] += np.maximum(-sums[:, 2, 0], sums[:, 2, 0] * (self.threshold - 1).clip(0))
         return precision, shift, sums
 
     def quirk_derivatives(self) -> tuple[Floats, Floats]:
@@ -157,7 +157,7 @@ class Sweep:
         prior_shift = tilted.mean * (prior_precision + self.cavities[0]) - self.cavities[1]
         sides, thresholds = state.sides, state.thresholds
         if self.model.tie_share:
-            thresholds = thresholds.updated(sums[:, 2], USUAL_THRESHOLD_SD, DAMPING)
+            thresholds = thresholds.updated(sums[:, 2], USUAL_THRESHOLD_SD, DAMPING / 2)
         if self.model.sided:
             sides = sides.updated(sums[:, 0], USUAL_SIDE_SD, DAMPING)
         proposal = State(
