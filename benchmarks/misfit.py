@@ -48,6 +48,7 @@ UNSOUND = {
     "plain, uneven cases, 100 × 8": ("plain", partial(misfits.uneven, cases=100, raters=8)),
     "plain, camps, 100 × 8": ("plain", misfits.camps),
     "robust, camps, 100 × 8": ("robust", misfits.camps),
+    "robust, a camp of 2, 100 × 7": ("robust", partial(misfits.camps, raters=7, apart=2)),
     "robust, camps, 60 × 6": ("robust", partial(misfits.camps, cases=60, raters=6)),
 }
 REAL = "hip", "hip_as20", "carcinoma", "anaesthesia", "essays", "breast_symmetry", "web"

@@ -120,9 +120,9 @@ def uneven(seed, cases=240, raters=20, sd=1.0):
     return Study(as_grades(read(severity, error, harshness)), severity)
 
 
-def camps(seed, cases=100, raters=8, correlation=0.6):
-    """Half the raters judge another quality, which has that correlation with the first."""
+def camps(seed, cases=100, raters=8, correlation=0.6, apart=None):
+    """Half the raters, or that many `apart`, judge another quality with that correlation."""
     severity, error, harshness, random = draw(seed, cases, raters)
     other = correlation * severity + np.sqrt(1 - correlation**2) * random.standard_normal(cases)
-    error[:, raters // 2 :] += (other - severity)[:, None]
+    error[:, -(apart or raters // 2) :] += (other - severity)[:, None]
     return Study(as_grades(read(severity, error, harshness)), severity)

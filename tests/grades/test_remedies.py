@@ -93,6 +93,12 @@ def test_good_raters_are_not_taken_for_copies(slope):
 
 
 @pytest.mark.parametrize("blanks", [0, 3])
+def test_the_papers_model_is_not_trusted_with_copies():
+    fit = quick_fit(misfits.copied(0, cases=40, raters=6).grades, prior="paper")
+    assert not fit.copies
+    assert "R0 and R1 agree far more" in repr(fit.verdict)
+
+
 def test_a_copy_counts_once_in_agreement(blanks):
     grades = misfits.copied(0, cases=40).grades
     grades = grades.select((grades.rater > 0) | (grades.case >= blanks))
@@ -138,7 +144,7 @@ def test_a_tie_breaker_is_kept_out_of_agreement_and_not_blamed(breakers):
         ps.measure_agreement(grades.select(grades.rater < 2)),
     )
     assert table["value"].tolist() == pytest.approx(of_two["value"].tolist(), nan_ok=True)
-    assert "only where others had disagreed" in table.loc["cohen_kappa", "note"]
+    assert "called in when others had disagreed" in table.loc["cohen_kappa", "note"]
     fit = quick_fit(grades)
     assert not fit.raters["flags"].any()
     assert "not towards agreement" in answers(fit)

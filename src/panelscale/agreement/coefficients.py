@@ -79,7 +79,7 @@ def between_raters(
             count_of(aside.sum(), "grade"),
             list_some(names[np.unique(read.rater[aside])]),
         )
-        notes.append(f"Leaves out {count} by {whose}, given only where others had disagreed.")
+        notes.append(f"Leaves out {count} by {whose}, called in when others had disagreed.")
     for group in copies:
         notes.append(f"{list_some(group)} are not independent, and count as one rater.")
     return read.select(~(aside | is_copy(read, copies))), " ".join(notes)

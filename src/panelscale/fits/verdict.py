@@ -47,6 +47,7 @@ def compare(
     fault: str,
     distrust: str,
     tries: int = 1,
+    beyond_chance: float = BEYOND_CHANCE,
 ) -> Check:
     """Hold a statistic of the data against the same statistic of the model's replicates.
 
@@ -59,7 +60,7 @@ def compare(
     # The normal tail reaches beyond the replicates, but is too thin for a count of rare events.
     as_far = np.mean((replicates - observed) * np.sign(observed - expected) >= 0)
     p = min(float(2 * tries * max(ndtr(-gap / max(spread, 1e-12)), as_far)), 1.0)
-    trusted = _FROM_BEST[min(int(gap / matters), 2) if p < BEYOND_CHANCE else 0]
+    trusted = _FROM_BEST[min(int(gap / matters), 2) if p < beyond_chance else 0]
     low, high = np.quantile(replicates, [0.025, 0.975]).tolist()
     words = fault.format(observed=observed, expected=expected), distrust
     figures = float(observed), expected, low, high, p

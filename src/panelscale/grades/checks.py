@@ -1,6 +1,7 @@
 """Does the model reproduce what a reader cares about? The grades against their replicates."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from panelscale.fits.verdict import Check, compare
 from panelscale.grades.pairs import RaterPairs
 
 _MOST_RATERS, _LEAST_SHARED = 30, 10
+# A fit absorbs much of any camp into the severities, so this check's p errs far on the high side.
+_CAMPS_BEYOND_CHANCE = 0.05
 _CERTAINTY = "how certain each case's grade is"
 
 
@@ -29,8 +32,8 @@ def check_replicates(
         yield from _between_pairs(design, tables)
 
 
-def _check(name: str, title: str, values: Floats, *rest: object) -> Check:
-    return compare(name, title, values[0], values[1:], *rest)  # type: ignore[arg-type]
+def _check(name: str, title: str, values: Floats, *rest: Any, **options: Any) -> Check:
+    return compare(name, title, values[0], values[1:], *rest, **options)
 
 
 def _within_raters(grades: Grades, tables: Indices) -> Iterator[Check]:
@@ -136,33 +139,33 @@ def _between_pairs(design: Grades, tables: Indices) -> Iterator[Check]:
         correlations = np.array([pairs.correlation(table) for table in tables])
         residuals = correlations - correlations[1:].mean(axis=0)
         contrast, camp = _camps(residuals, pairs.shared * enough)
-        camps = (
-            _as_text(name_some("rater", names[side & enough.any(axis=0)])) for side in (camp, ~camp)
-        )
+        sides = (names[side & enough.any(axis=0)] for side in (camp, ~camp))
+        one, other = (_as_text(name_some("rater", side)) for side in sides)
         yield _check(
             "camps",
             "Extra correlation within camps of raters",
             contrast,
             0.05,
-            "The raters fall into camps that see the cases differently: {}, against {}.".format(
-                *camps
-            ),
+            f"The raters fall into camps that see the cases differently: {one}, against {other}.",
             "the severities, which assume that all raters judge one quality",
+            beyond_chance=_CAMPS_BEYOND_CHANCE * (contrast[0] > contrast[1:].mean()),
         )
 
 
 def _camps(residuals: Floats, weights: Floats) -> tuple[Floats, Flags]:
     """For each table, split the raters by the leading eigenvector of the residual correlations.
 
-    Returns how much higher those are within the camps than between, and the data's first camp.
+    Returns how much higher those are within a camp than between the two, and the data's first
+    camp. Each camp counts alike, so that a small one is not lost among the large one's pairs.
     """
-    side = np.linalg.eigh(residuals * weights**0.5)[1][:, :, -1] > 0
-    together = side[:, :, None] == side[:, None, :]
-    within, between = (
-        (residuals * weights * mask).sum(axis=(1, 2)) / (weights * mask).sum(axis=(1, 2)).clip(1)
-        for mask in (together, ~together)
+    leading = np.linalg.eigh(residuals * weights**0.5)[1][:, :, -1]
+    side = 2 * leading > leading.max(axis=1, keepdims=True) + leading.min(axis=1, keepdims=True)
+    first, second, between = (
+        np.einsum("tj,tjk,tk->t", one, residuals * weights, other)
+        / np.einsum("tj,jk,tk->t", one, weights, other).clip(1)
+        for one, other in ((side, side), (~side, ~side), (side, ~side))
     )
-    return np.where(together.all(axis=(1, 2)), 0.0, within - between), side[0] == side[0, 0]
+    return (first + second) / 2 - between, side[0] == side[0, 0]
 
 
 def _as_text(names: str) -> str:

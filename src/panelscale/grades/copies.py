@@ -55,6 +55,11 @@ def find_witnesses(grades: Grades, form: Form, seed: int) -> Indices:
     return witness
 
 
+def name_copies(grades: Grades, witness: Indices) -> list[list[str]]:
+    names, shared = np.array(grades.raters, object), np.bincount(witness) > 1
+    return [list(names[witness == own]) for own in np.flatnonzero(shared)]
+
+
 def _suspects(shared: Floats, differing: Floats, by_chance: Floats) -> list[Indices]:
     """Sets of raters, with none in two, each led by the one whose neighbours the others are."""
     with np.errstate(divide="ignore", invalid="ignore"):

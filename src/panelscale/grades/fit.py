@@ -19,7 +19,7 @@ from panelscale.fits.verdict import Verdict
 from panelscale.grades import flags, rescoring, trust
 from panelscale.grades.cases import shared_by_alike, showings_of
 from panelscale.grades.checks import check_replicates
-from panelscale.grades.copies import find_witnesses
+from panelscale.grades.copies import find_witnesses, name_copies
 from panelscale.grades.cutpoints import crossing_cutpoints, follow_the_cases
 from panelscale.grades.decision import Decision, decide, find_line
 from panelscale.grades.design import inseparable, obstacle
@@ -103,8 +103,7 @@ class GradesFit(GradedDraws):
     @property
     def copies(self) -> list[list[str]]:
         """Each set of raters who were counted as one."""
-        names, shared = np.array(self.grades.raters, object), np.bincount(self.witness) > 1
-        return [list(names[self.witness == witness]) for witness in np.flatnonzero(shared)]
+        return name_copies(self.grades, self.witness)
 
     @cached_property
     def tie_breaks(self) -> Flags:

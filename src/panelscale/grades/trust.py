@@ -7,8 +7,10 @@ import numpy as np
 
 from panelscale.data.wording import name_some
 from panelscale.fits.verdict import Check, require
+from panelscale.grades.copies import find_witnesses, name_copies
 from panelscale.grades.cutpoints import hardly_varies
 from panelscale.grades.flags import ONE_GRADE, RANDOM, REVERSED
+from panelscale.grades.model.building import Form
 
 if TYPE_CHECKING:
     from panelscale.grades.fit import GradesFit
@@ -33,6 +35,10 @@ def check_study(fit: "GradesFit") -> Iterator[Check]:
     cause = "The raters agree so little"
     if dominant:
         cause = f"So many of the grades are '{shares.idxmax()}' ({shares.max():.0%})"
+    # The paper's model has no remedy for copies, but they spoil its fit all the same.
+    copies = fit.copies
+    if fit.prior == "paper":
+        copies = name_copies(fit.given, find_witnesses(fit.given, Form("plain"), fit.seed))
     yield check_sampler(fit)
     yield require(
         "reliability",
@@ -62,8 +68,8 @@ def check_study(fit: "GradesFit") -> Iterator[Check]:
         ),
         "independent": (
             "The raters worked independently",
-            not fit.copies,
-            f"The {'; and '.join(name_some('rater', names) for names in fit.copies)} agree far "
+            not copies,
+            f"The {'; and '.join(name_some('rater', names) for names in copies)} agree far "
             "more than independent raters would: check whether a column was copied, or they "
             "conferred.",
         ),
@@ -100,7 +106,7 @@ def remedies(fit: "GradesFit") -> Iterator[str]:
     if fit.tie_breaks.any():
         whose = names[np.unique(fit.grades.rater[fit.tie_breaks])]
         yield (
-            f"{fit.tie_breaks.sum():,} grades by {name_some('rater', whose)} were given only where "
+            f"{fit.tie_breaks.sum():,} grades by {name_some('rater', whose)} were called for when "
             "others had disagreed. They count towards the severities, but not towards agreement."
         )
     if (constant := hardly_varies(fit.grades)).any() and fit.prior == "pooled":
