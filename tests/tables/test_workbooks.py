@@ -1,4 +1,5 @@
 import datetime
+import re
 import sys
 import zipfile
 
@@ -37,7 +38,7 @@ def write(path, **sheets):
                     sheet.write(row, column, cell)
         book.save(path)
         return path
-    with pd.ExcelWriter(path) as book:
+    with pd.ExcelWriter(str(path)) as book:  # given a Path, pandas writes xlsx whatever its name
         for name, rows in sheets.items():
             pd.DataFrame([dict(enumerate(row)) for row in rows], dtype=object).to_excel(
                 book, sheet_name=name, header=False, index=False
@@ -105,6 +106,33 @@ def test_formatting_far_away_is_no_cell(tmp_path):
     book.active["XFD1048576"].number_format = "0.00"
     book.save(tmp_path / "a.xlsx")
     assert cells(read_grades(tmp_path / "a.xlsx")) == CLEAN
+
+
+def test_hidden_rows_and_formatted_ids_in_opendocument(tmp_path):
+    def cell(shown, repeated=1):
+        value = f'"float" office:value="{int(shown)}"' if shown.isdigit() else '"string"'
+        said = f'office:value-type={value} table:number-columns-repeated="{repeated}"'
+        return f"<table:table-cell {said}><text:p>{shown}</text:p></table:table-cell>"
+
+    hidden = ' table:visibility="collapse"'
+    table = (
+        '<table:table table:name="Data"><table:table-column table:number-columns-repeated="2"/>'
+        f"<table:table-column{hidden}/>"
+        f"<table:table-row>{cell('case')}{cell('A')}{cell('B')}</table:table-row>"
+        f"<table:table-row>{cell('007')}{cell('1', 2)}</table:table-row>"
+        f"<table:table-row{hidden}>{cell('012')}{cell('2')}{cell('3')}</table:table-row>"
+        "</table:table>"
+    )
+    with (
+        zipfile.ZipFile(write(tmp_path / "plain.ods", Data=ROWS)) as plain,
+        zipfile.ZipFile(tmp_path / "a.ods", "w") as archive,
+    ):
+        for name in plain.namelist():
+            text = re.sub("(?s)<table:table[ >].*</table:table>", table, plain.read(name).decode())
+            archive.writestr(name, text)
+    grades = read_grades(tmp_path / "a.ods")
+    assert (grades.cases, len(grades)) == (("007", "012"), 4)
+    assert "hidden, but read like the rest: row 3; column C ('B')" in repr(grades)
 
 
 def test_damaged_files(tmp_path, save, refusal):

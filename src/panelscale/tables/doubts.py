@@ -72,7 +72,8 @@ def advise(doubt: Doubt, read: Callable[[Arguments], tuple[Layout, Dataset]], tr
             obstacles.append(str(error))
 
     found = [list(follow(rival, 1)) for rival in doubt.rivals]
-    share = max(1, _MOST_RIVALS // max(1, sum(map(bool, found))))
+    # A second doubt keeps at least two of its answers, lest one seem to be the only one.
+    share = max(2, _MOST_RIVALS // max(1, sum(map(bool, found))))
     rivals = [rival for ways in found for rival in ways[:share]]
     later = [said for said in obstacles if said != doubt.reason and not said.startswith("--")]
     return Doubt("\n".join([doubt.reason, *([] if rivals else later[:1])]), *rivals)

@@ -25,7 +25,7 @@ ColumnsOption = Mapping[str, Any] | Iterable[str] | str | None
 
 _LAYOUTS = "long cases-in-rows raters-in-rows cases raters file-per-rater counts cross-table matrix"
 _PART = "(case|rater|question|reading|condition)"
-_COLUMNS = (*NAMES, "about", "ignore")
+_COLUMNS = (*NAMES, "total", "about", "ignore")
 _FOR_QUESTION = re.compile(r"([^=,<>]+)=([^=]+)")
 _RANGE = re.compile(r"(-?[0-9]{1,9}) ?(?:\.\.|-|–|:) ?(-?[0-9]{1,9})")
 

@@ -48,6 +48,9 @@ class Sheet:
     def top(self, rows: int) -> list[list[str]]:
         return [list(row) for row in zip(*(c[:rows].tolist() for c in self.columns), strict=True)]
 
+    def start_of(self, row: int) -> str:
+        return next(filter(None, (column[row - 1] for column in self.columns)), "")
+
     def headings_in(self, header: Sequence[int]) -> list[str]:
         if self.headings is not None:
             return list(self.headings)

@@ -33,10 +33,6 @@ def distinct(column: Texts) -> list[str]:
     return column.categories.tolist()
 
 
-def all_differ(column: Texts) -> bool:
-    return len(column.categories) == len(column)
-
-
 def tally(column: Texts) -> dict[str, int]:
     return dict(zip(distinct(column), np.bincount(column.codes).tolist(), strict=True))
 

@@ -1,31 +1,33 @@
-"""Tables of counts: of patterns of grades, of raters in each category, of cases, or of wins."""
+"""Tables of counts: of patterns of grades, or of the raters in each category."""
 
 import re
 
 import numpy as np
 
-from panelscale.data.spelling import fold, is_blank, parse_number
-from panelscale.errors import InputError
+from panelscale.data.spelling import fold
 from panelscale.tables.cells.sheet import OVER
 from panelscale.tables.doubts import offer
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.evidence import average
-from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, is_summary, looks, mostly, rank_as
+from panelscale.tables.layout.headings import (
+    SYNONYM,
+    UNKNOWN,
+    is_summary,
+    mostly,
+    name_raters,
+    words,
+)
 from panelscale.tables.layout.wide import EACH_A_RATER
 from panelscale.tables.layout.words import looks_like_grade
 
 _OF_CASES = re.compile(r"(n\w*\W+(of )?)?(cases|patients|subjects)|n\w*\W+of .*")
 
 
-def _are_counts(draft: Draft, *places: int) -> bool:
-    numbers = (parse_number(t) for place in places for t in draft.texts(place) if fold(t) != "x")
-    return all(number is not None and number >= 0 and number.is_integer() for number in numbers)
-
-
 def propose_frequencies(draft: Draft) -> bool:
     """A row for each pattern of grades, with the number of cases that got it."""
     if draft.of("count") or draft.options.layout or not 2 < len(draft.free) < 12:
-        return bool(draft.of("count")) and not draft.candidates("case", SYNONYM)
+        patterns = any(not draft.named[place] for place in draft.of("count"))
+        return patterns and not draft.candidates("case", SYNONYM)
     place = (draft.candidates("count") or draft.free)[-1]
     others = [other for other in draft.free if other != place and draft.titles[other]]
     others = [other for other in others if not draft.looks("clerical", other)]
@@ -33,7 +35,7 @@ def propose_frequencies(draft: Draft) -> bool:
         return False
     grades = [{t for t in draft.texts(other) if not is_summary(t)} for other in others]
     shared = all(2 * len(own & grades[n - 1]) >= len(own) for n, own in enumerate(grades))
-    if not (shared and _are_counts(draft, place)) or draft.surplus(*others):
+    if not (shared and draft.are_counts(place)) or draft.surplus(*others):
         return False
     serial = draft.names(place) == [str(n + 1) for n in range(len(draft.rows))]
     if _OF_CASES.fullmatch(fold(draft.titles[place])) or (
@@ -67,19 +69,24 @@ def propose_counts(draft: Draft, places: list[int]) -> bool:
         draft.claim("count")
         draft.assign("grade", *draft.free)
     elif not draft.of("count", "grade", "rater") and _count_raters(draft, places):
-        for place in places:
-            draft.assign("count", place, grade=draft.titles[place].rpartition(OVER)[2])
-    else:
+        _assign_counts(draft, places)
+    elif not any("grade" in labels for labels in draft.named.values()):
         return False
+    draft.laid_out("counts")
     draft.why = "read as counts of the raters who gave each grade; who gave which is not known."
     return True
+
+
+def _assign_counts(draft: Draft, places: list[int]) -> None:
+    for place in places:
+        draft.assign("count", place, grade=draft.titles[place].rpartition(OVER)[2])
 
 
 def _count_raters(draft: Draft, places: list[int]) -> bool:
     titles = [draft.titles[place] for place in places]
     if draft.options.layout or not 1 < len(places) <= 200 or len(draft.rows) < 5:
         return draft.laid_out("counts")
-    if mostly("rater", titles) or mostly("case", titles) or not _are_counts(draft, *places):
+    if mostly("rater", titles) or mostly("case", titles) or not draft.are_counts(*places):
         return False
     values = draft.values(places)
     counts = np.nan_to_num(values.sizes)
@@ -100,74 +107,45 @@ def _count_raters(draft: Draft, places: list[int]) -> bool:
     return False
 
 
-def propose_square(draft: Draft) -> bool:
-    """The same names down and across: one rater's grades against another's, or a matrix of wins."""
-    if len(draft.rows) > 2 * len(draft.places) or draft.options.layout.endswith("rows"):
-        return False
-    titles = {place: draft.titles[place].rpartition(OVER)[2] for place in draft.free}
-    titles = {place: title for place, title in titles.items() if not looks("clerical", title)}
-    # The names stand first, or after a label for them all, or last under no heading.
-    first = [name for p in draft.free[:1] for name in draft.texts(p) if not is_summary(name)]
-    sides = draft.free[: 1 + (len(first) == 1)]
-    for side in sides + [place for place in draft.free[-1:] if not draft.titles[place]]:
-        rows = {fold(name): row for row, name in enumerate(draft.cells[side])}
-        down = {name for name in rows if name and not is_summary(name)}
-        own = [p for p, t in titles.items() if p > side and not (is_summary(t) or looks("fact", t))]
-        own += [p for p, t in titles.items() if p != side and fold(t) in down]
-        across = {fold(titles[place]): place for place in own}
-        both = down & set(across)
-        # One of two raters may never have used a grade.
-        whole = len(both) > 1 and len(both) + 4 >= len(draft.free)
-        if whole and len(down ^ set(across)) <= (len(both) > 2 or all(map(looks_like_grade, both))):
-            diagonal = (draft.cells[across[name]][rows[name]] for name in both)
-            void = all(is_blank(t) or fold(t) == "x" or parse_number(t) == 0 for t in diagonal)
-            if (crossed := _is_cross_table(draft, side, [*across.values()], void)) is not None:
-                _assign_square(draft, side, {p: titles[p] for p in across.values()}, crossed)
-            return crossed is not None
-    return False
-
-
-def _is_cross_table(draft: Draft, side: int, places: list[int], void: bool) -> bool | None:
-    """Or else a matrix of wins; or None if it is just a small table of grades."""
-    if draft.laid_out("cross-table", "matrix"):
-        return draft.options.layout == "cross-table"
-    corner, names = draft.titles[side], [name for name in draft.texts(side) if not is_summary(name)]
-    if void or draft.options.only == "comparisons" or fold(corner).startswith(("winner", "loser")):
-        return False
-    if min(draft.rank("case", side), draft.rank("rater", side)) < UNKNOWN or not _are_counts(
-        draft, *places
+def propose_out_of(draft: Draft) -> None:
+    """A column with the number of raters of each case, beside how many of them gave each grade."""
+    side = (draft.candidates("case") or [p for p in draft.free[:1] if not draft.surplus(p)])[:1]
+    asked, single = draft.roles.pop("total", []), not (side and draft.surplus(*side))
+    if not (
+        asked or (single and len(draft.places) < 20 and draft.options.layout in ("", "counts"))
     ):
-        return None
-    small = all(set(draft.texts(place)) <= set(names) for place in places)
-    if (all(map(looks_like_grade, names)) and not small) or looks("rater", corner):
-        return True
-    raise draft.doubt(
-        "the rows and the columns have the same names, and the diagonal is filled.",
-        offer("it counts cases by the grades of two raters", layout="cross-table"),
-        offer("it counts how often the row's case was chosen over the column's", layout="matrix"),
-        *[EACH_A_RATER] * small,
-    )
+        return
+    places = [p for p in draft.free if p not in (*side, *asked) and not draft.looks("fact", p)]
+    places = [p for p in places if draft.texts(p) and draft.are_counts(p)]
+    if asked:
+        places = draft.roles.pop("count", places)
+    elif len(places) < 2:
+        return
+    total = asked[0] if asked else max(places, key=lambda place: draft.counts(place).sum())
+    places = [place for place in places if place != total]
+    rest = draft.counts(total)[:, 0] - sum(draft.counts(place)[:, 0] for place in places)
+    headed = asked or draft.looks("number of raters", total)
+    if headed and places[1:] and not rest.any():
+        draft.set_aside([total], "the sum of the counts")
+        _assign_counts(draft, places)
+    elif len(places) == 1 and (asked or (headed and rest.min() >= 0)):
+        denied = {*words(draft.titles[places[0]])[-1:]} & {"no", "neg", "negative", "absent"}
+        draft.assign("count", *places, grade="no" if denied else "yes")
+        draft.assign("total", total, grade="yes" if denied else "no")
+    elif asked:
+        raise draft.which("count", places, f"what is counted out of {draft.quote(asked)}?")
+    elif len(places) == 1 and rest.min() >= 0 and len(rest) > 9 and (rest > 0).mean() > 0.4:
+        _doubt_out_of(draft, total, places[0])
 
 
-def _assign_square(draft: Draft, side: int, names: dict[int, str], crossed: bool) -> None:
-    for place in {draft.free[0], side}:
-        draft.leave_out_summaries(place)
-    named = [fold(title) for title in draft.titles if fold(title) in map(fold, names.values())]
-    if draft.surplus(side) or len(set(named)) < len(named):
-        raise InputError(
-            f"{draft.sheet.name}: a name heads two rows or two columns. Give each one."
+def _doubt_out_of(draft: Draft, total: int, part: int) -> None:
+    """One of two raters may be the harsher on every case, but then they still agree."""
+    titles = [draft.titles[total], draft.titles[part]]
+    raters = name_raters(titles).all() and fold(titles[0]) not in ("m", "n")
+    graded = raters or draft.siblings or draft.options.layout or draft.candidates("grade", SYNONYM)
+    if not (graded or draft.counts(part).all() or draft.values([total, part]).kinship[0, 1] > 0.5):
+        raise draft.doubt(
+            f"{draft.quote([part])} is never more than {draft.quote([total])}.",
+            offer("it counts raters out of so many", column=draft.option("total", total)),
+            EACH_A_RATER,
         )
-    down, _, across = map(str.strip, draft.titles[side].replace("/", "\\").partition("\\"))
-    if crossed:
-        down, across = (down, across) if down and across not in ("", down) else ("rows", "columns")
-        draft.holds, draft.why = "grades", "read as a cross table of two raters' grades."
-        draft.assign("grade", side, rater=down)
-    else:
-        down, across = ("winner", "loser")[:: -1 if rank_as("loser", down) < UNKNOWN else 1]
-        draft.holds, draft.why = "comparisons", f"read as a matrix with the {down}s in its rows."
-        draft.assign(down, side)
-    for place, name in names.items():
-        draft.assign(
-            "count", place, **({"rater": across, "grade": name} if crossed else {across: name})
-        )
-    draft.set_aside(draft.free, "not one of the counts")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from panelscale.data import Flags, Indices
+from panelscale.data import Flags, Floats, Indices
 from panelscale.data.spelling import find_missing, fold, grade_key, parse_number
 from panelscale.errors import InputError, list_some
 from panelscale.tables.cells.sheet import OVER, Sheet, letter
-from panelscale.tables.cells.texts import among, distinct, each, groups, take
+from panelscale.tables.cells.texts import among, constant, distinct, each, groups, take
 from panelscale.tables.doubts import Doubt, Rival, offer
 from panelscale.tables.layout import headings
 from panelscale.tables.layout.evidence import Values
@@ -29,6 +29,7 @@ class Draft:
 
     def __init__(self, sheet: Sheet, options: Options) -> None:
         self.sheet, self.options = sheet, options
+        self.own_name = sheet.title if sheet.name != sheet.file else sheet.path.stem
         self.header, self.titles = find_header(sheet, options)
         self.headings = sheet.headings_in(self.header)
         self.cells, self.rows = sheet.below(self.header)
@@ -42,6 +43,7 @@ class Draft:
         self.roles: dict[str, list[int]] = {}
         self.named: dict[int, dict[str, str]] = {place: {} for place in self.places}
         self.reasons: dict[int, str] = {}
+        self.written: dict[int, tuple[str, ...]] = {}  # what is read in place of a column's cells
         self.heeded: set[object] = set()  # the options that were followed
         if len(self.rows):
             self._drop_extra_rows()
@@ -64,6 +66,13 @@ class Draft:
     def set_aside(self, places: Iterable[int], why: str) -> None:
         self.reasons |= dict.fromkeys(places := list(places), why)
         self.assign("nothing", *places)
+
+    def add_column(self) -> int:
+        """An empty one, past the last of the sheet."""
+        place, self.cells = len(self.cells), [*self.cells, constant("", len(self.rows))]
+        self.titles, self.headings = [*self.titles, ""], [*self.headings, ""]
+        self.places, self.named[place] = [*self.places, place], {}
+        return place
 
     def rank(self, role: str, place: int) -> int:
         return headings.rank_as(role, self.titles[place])
@@ -129,6 +138,14 @@ class Draft:
     def values(self, places: Iterable[int], rows: int = 2000) -> Values:
         return Values.of([self.cells[place] for place in places], self.options.missing, rows)
 
+    def counts(self, *places: int) -> Floats:
+        """The first rows of these columns as numbers, with 0 where there is none."""
+        return np.nan_to_num(self.values(places).sizes)
+
+    def are_counts(self, *places: int) -> bool:
+        numbers = (parse_number(t) for place in places for t in self.texts(place) if fold(t) != "x")
+        return all(number is not None and number >= 0 and number.is_integer() for number in numbers)
+
     def groups(self, *places: int) -> Indices:
         return groups(*(self.cells[place] for place in places))
 
@@ -145,9 +162,7 @@ class Draft:
         return np.count_nonzero(key) == np.count_nonzero(both)
 
     def leave_out(self, rows: Flags, why: str) -> None:
-        for row in np.flatnonzero(rows):
-            starts = next(filter(None, (column[row] for column in self.cells)))
-            self.left_out.append(Row(int(self.rows[row]), starts, why))
+        self.left_out += [Row(n, self.sheet.start_of(n), why) for n in self.rows[rows].tolist()]
         self._keep(~rows)
         if not len(self.rows):
             raise InputError(f"{self.sheet.name} holds no judgements: every row is {why}.")
@@ -188,7 +203,8 @@ class Draft:
         columns = []
         for place, own in holds.items():
             said = own or ("nothing",), self.named[place], parts[place], self.reasons.get(place, "")
-            columns.append(Column(letter(place), self.headings[place], *said))
+            cells = self.written.get(place, ())
+            columns.append(Column(letter(place), self.headings[place], *said, cells))
         rows = tuple(sorted(self.left_out, key=lambda row: row.row))
         whole = self.holds, self.why, self.header, self.labels, self.truth
         return Table(self.sheet.file, self.sheet.title, *whole, rows, tuple(columns))

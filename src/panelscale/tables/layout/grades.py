@@ -2,7 +2,8 @@
 
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError
-from panelscale.tables.layout.counts import propose_counts, propose_frequencies
+from panelscale.tables.doubts import offer
+from panelscale.tables.layout.counts import propose_counts, propose_frequencies, propose_out_of
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, VAGUE, is_summary, rank_as
 from panelscale.tables.layout.keys import MOST_GRADES, find_keys, refuse_untold_rows
@@ -17,6 +18,7 @@ def propose_grades(draft: Draft) -> None:
             f"{draft.sheet.name} has only one column, {draft.quote()}. It needs the cases and "
             "their grades, separated by commas, semicolons or tabs."
         )
+    propose_out_of(draft)
     if not propose_frequencies(draft):
         find_keys(draft)
     long = bool(draft.of("case") and draft.of("rater"))
@@ -45,7 +47,24 @@ def propose_grades(draft: Draft) -> None:
     if not draft.of("grade", "count"):
         raise InputError(f"{draft.sheet.name} holds no grades. Its headings are {draft.quote()}.")
     refuse_untold_rows(draft)
+    if long and not draft.options.layout:
+        _refuse_trials(draft)
     describe(draft)
+
+
+def _refuse_trials(draft: Draft) -> None:
+    """Comparisons with a row for each of the two cases look like grades of 0 and 1."""
+    grade, *others = draft.of("grade") or draft.of("count")
+    if others or len(draft.rows) < 24 or len(draft.names(grade)) != 2:
+        return
+    for place in (*draft.of("reading"), *draft.free[:20]):
+        trial = [place, *draft.of("rater")]
+        if 2 * draft.surplus(*trial) == len(draft.rows) and not draft.surplus(*trial, grade):
+            raise draft.doubt(
+                f"each {draft.quote([place])} has two rows, of which just one is marked. If these "
+                "are comparisons, give each one row, with the columns left, right and choice.",
+                offer("they are grades", layout="long"),
+            )
 
 
 def _drop_key(draft: Draft) -> None:

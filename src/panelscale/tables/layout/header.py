@@ -1,5 +1,6 @@
 """Which of the first rows of a sheet are its header, and what each column is called."""
 
+from collections import Counter
 from itertools import accumulate
 
 from panelscale.data.spelling import fold, grade_key, is_blank, parse_number
@@ -39,6 +40,11 @@ def _find_rows(sheet: Sheet, rows: list[Row], named: set[str], headed: bool) -> 
     for place, row in enumerate(rows[:3]):
         if row[0].startswith('{"ImportId"'):  # Qualtrics: codes, questions, and then this
             return tuple(range(1, place + 2))
+    for place, row in enumerate(rows[:6]):  # SPSS sets a cross table's names two columns in
+        names = [*filter(None, row)]
+        down = [other[1] for other in rows[place + 1 :][: len(names)] if names[1:]]
+        if down == names == row[2 : len(names) + 2] != [] and len(set(names)) == len(names):
+            return (place + 1,)
     top = _fullest(rows, named)
     if not headed and _is_data(sheet, rows, top):
         return ()
@@ -53,8 +59,9 @@ def _find_rows(sheet: Sheet, rows: list[Row], named: set[str], headed: bool) -> 
 def _fullest(rows: list[Row], named: set[str]) -> int:
     """The first row that is about as full as the fullest, unless it is a title of several cells."""
     filled = [0 if _is_caption(row) else sum(map(bool, row)) for row in rows]
-    cells = {cell for row in rows for cell in row[:50]}
-    headings = {cell for cell in cells if is_role(cell) or fold(cell) in named}
+    uses = Counter(cell for row in rows for cell in set(row[:50]))
+    rare = (cell for cell, count in uses.items() if count <= max(2, len(rows) / 4))  # unlike "left"
+    headings = {cell for cell in rare if is_role(cell) or fold(cell) in named}
     known = [len(headings.intersection(row)) for row in rows]
     enough = min(max(2, 0.6 * max(filled)), max(filled))
     full = [place for place, count in enumerate(filled) if count >= enough]
@@ -93,9 +100,10 @@ def _is_data(sheet: Sheet, rows: list[Row], top: int) -> bool:
     down = {other[row.index(corner)] for other in below}
     shape = "".join(filter(str.isalpha, corner))
     named_alike = all("".join(filter(str.isalpha, name)) == shape for name in down - {""})
-    if not (row[0] and (corner in down or named_alike) and _is_like(row, below)) or is_role(corner):
+    like = _is_like(row, below) or all(map(str.isdecimal, cells))
+    if not (row[0] and (corner in down or named_alike) and like) or is_role(corner):
         return False
-    if len(set(others)) < len(others) or not all(map(str.isdigit, cells)):
+    if len(set(others)) < len(others) or not all(map(str.isdecimal, cells)):
         return True
     # Numbered raters or cases would be in order.
     if cells != sorted(set(cells), key=int):

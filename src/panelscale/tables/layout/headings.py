@@ -94,6 +94,8 @@ _BESIDE_SUMMARY = re.compile(
 _KINDS = {
     "case": rf"(.* )?({_THING}) [0-9]+( .*)?|.* (png|jpe?g|dcm|tiff?)",
     "rater": rf"({_PERSON}) (?!(id|name|no|group|type)$).+|(r|rad|path) [0-9]+",
+    "number of raters": rf"((n|no|nr|num|number|total)( of)? )?({_PERSON}|rating|vote|reading)s"
+    r"( [mn]| count| per \w+)?",
     "profession": rf"({_PERSON}|junior|senior|fellow|student|trainee|novice)s?",
     "condition": r"(pre|post|before|after) ?(op|test|training|teaching|course|contrast)?|"
     r"(with|without|no) \w+|(un)?(aided|assisted)|ai( aided| assisted)?|ct|cbct|mri?|x ?ray|xr|us|"
@@ -110,7 +112,7 @@ _KINDS = {
     # Remarks, and what forms, labelling tools, REDCap and SPSS add to their exports.
     "clerical": r"(patient |your |full )?name|dob|initials|(.* )?(notes?|comments?|remarks?)|"
     r"(.* )?(timestamp|complete|at|in seconds)|(.* )?(birth)?date( .*)?|duration.*|url|index|"
-    r"((start|end|completion|last modified|lead) )?time( taken| spent| m?s)?|final( grade)?|"
+    r"((start|end|completion|last modified|lead) )?time( taken| spent| m?s)?|final( \w{4,})?|"
     r"row( number)?|e ?mail( address)?|filter|progress|finished|status|response id|ip ?address|"
     r"distribution channel|user language|(recipient|location|external|annotation|redcap) .+|",
 }

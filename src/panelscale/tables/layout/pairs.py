@@ -1,6 +1,8 @@
 """Tables of comparisons: which columns hold the two cases and the choice."""
 
+import re
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,21 +12,22 @@ from panelscale.tables.cells.texts import among, each
 from panelscale.tables.doubts import offer
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.grades import describe
-from panelscale.tables.layout.headings import ENDS, EXACT, SYNONYM, VAGUE, is_summary, words
+from panelscale.tables.layout.headings import (
+    ENDS,
+    EXACT,
+    SYNONYM,
+    VAGUE,
+    is_summary,
+    mostly,
+    words,
+)
+from panelscale.tables.layout.wide import EACH_A_RATER
 
-_CHOSEN = {
-    "selected",
-    "chosen",
-    "chose",
-    "won",
-    "win",
-    "wins",
-    "preferred",
-    "picked",
-    "better",
-    "worse",
-}
+_CHOSEN = {"selected", "chosen", "chose", "preferred", "picked", "won", "win", "wins"}
+_CHOSEN |= {"better", "worse"}
+_LOST = re.compile(r"(.* )?(loser|lost|rejected|(not |un)(chosen|selected|preferred|picked))( .*)?")
 _TALLIES = {"left_wins": "left", "right_wins": "right", "ties": "tie"}
+_TOTALS = ("n", "total", "trials", "out of")
 
 
 def _has(draft: Draft, *roles: str, least: int = VAGUE) -> bool:
@@ -39,26 +42,34 @@ def _sides(draft: Draft) -> list[tuple[int, int]]:
         for end in (-1, 0) if own and not (draft.looks("rater", place) or _CHOSEN & {*own}) else ():
             if side := ENDS.get(own[end]):
                 found[(*own[:-1],) if end else (*own[1:],)].setdefault(side, place)
+    most = {stem: max(len(draft.texts(p)) for p in own.values()) for stem, own in found.items()}
+    if most.get((), 4) < 4 <= max(most[stem] * (len(found[stem]) == 2) for stem in found):
+        del found[()]  # beside image1 and image2, A and B are raters
     pairs = [(own["left"], own["right"]) for own in found.values() if len(own) == 2]
     plain = [pair for pair in pairs if draft.rank("left", pair[0]) == EXACT]
-    return plain or [pair for pair in pairs if draft.count(pair[0], draft.names(pair[1]))]
+    shared = [pair for pair in pairs if draft.count(pair[0], draft.names(pair[1]))]
+    return plain or shared or [p for p in pairwise(draft.free[:8]) if _are_opponents(draft, *p)][:1]
+
+
+def _are_opponents(draft: Draft, one: int, other: int) -> bool:
+    """Whatever their headings: the same names in both, and never on one row."""
+    if len(draft.rows) < 16 or draft.options.layout or draft.candidates("case", SYNONYM):
+        return False
+    left, right = (np.asarray(draft.cells[place][:500], object) for place in (one, other))
+    shared = len({*left}) > 4 and 4 * np.isin(left, right).sum() > 3 * len(left)
+    apart = shared and (left != right).all() and "" not in {*left, *right}
+    return apart and not abs(draft.values([one, other]).correlation[0, 1]) > 0.6
 
 
 def _choice_column(draft: Draft, left: int, right: int) -> list[int]:
     """By its heading, or as the one that says left or right, or always repeats one of the sides."""
     for place in [] if _has(draft, "choice") else sorted({*draft.free[:20]} - {left, right}):
         a, b, choice = (np.asarray(draft.cells[p][:500], object) for p in (left, right, place))
-        repeats = (
-            len(a) > 8 and (a != b).all() and min((choice == a).mean(), (choice == b).mean()) > 0.15
-        )
-        sided = {"left", "right"} <= {*map(fold, draft.names(place)[:9])} and not draft.looks(
-            "fact", place
-        )
-        if (
-            sided
-            or _CHOSEN & {*words(draft.titles[place])}
-            or (repeats and ((choice == a) | (choice == b)).mean() > 0.8)
-        ):
+        repeats = len(a) > 8 and (a != b).all() and ((choice == a) | (choice == b)).mean() > 0.8
+        repeats = repeats and min((choice == a).mean(), (choice == b).mean()) > 0.15
+        sided = {"left", "right"} <= {*map(fold, draft.names(place)[:9])}
+        worded = _CHOSEN & {*words(draft.titles[place])}
+        if repeats or worded or (sided and not draft.looks("fact", place)):
             return [place]
     return draft.candidates("choice")
 
@@ -67,9 +78,8 @@ def has_pairs(draft: Draft) -> bool:
     """Whether the headings are those of comparisons. A and B alone are more likely raters."""
     if _has(draft, "winner", "loser") or draft.of("left", "choice"):
         return True
-    if _has(draft, "case", "rater", "grade", least=SYNONYM) and not _has(
-        draft, "choice", least=EXACT
-    ):
+    graded = _has(draft, "case", "rater", "grade", least=SYNONYM)
+    if graded and not _has(draft, "choice", least=EXACT):
         return False
     named = [*zip(draft.candidates("left"), draft.candidates("right"), strict=False)]
     if not (sides := named or _sides(draft)) or _has(draft, "left_wins", "right_wins"):
@@ -103,11 +113,21 @@ def propose_pairs(draft: Draft) -> None:
         draft.leave_out(lone & each(first, is_summary, np.bool_), "a summary")
     for role in ("rater", "question", "pairing", "seconds"):
         draft.claim(role, SYNONYM if role == "question" else VAGUE)
-    if tallied:
+    if not draft.of("rater") and draft.laid_out("file-per-rater"):
+        draft.labels |= {"rater": draft.own_name or "rater", "question": "comparisons"}
+    wins = draft.candidates("left_wins")[: not (by_winner or _has(draft, "choice"))]
+    totals = draft.of("total") or [p for p in draft.free if fold(draft.titles[p]) in _TOTALS]
+    if tallied and not draft.of("total"):
         draft.roles |= {"left": draft.roles.pop(roles[0]), "right": draft.roles.pop(roles[1])}
         for role, choice in _TALLIES.items():
             draft.assign("count", *draft.claim(role), choice=choice)
             draft.roles.pop(role, None)
+    elif wins and totals:
+        draft.roles["total"] = []
+        draft.assign("count", *wins, choice="left")
+        draft.assign("total", totals[0], choice="right")
+    elif draft.of("total"):
+        raise InputError(f"{draft.sheet.name}: a total goes with a column headed left_wins.")
     else:
         _take_outcome(draft, by_winner)
     draft.set_aside_unnamed()
@@ -132,13 +152,49 @@ def _take_outcome(draft: Draft, by_winner: bool) -> None:
                 f"{draft.sheet.name} has a winner and a loser, but also ties. Head the columns "
                 "left, right and choice, or mark the ties yes or no in a column 'tie'."
             )
-    elif not draft.claim("choice"):
-        # Digits under an unknown heading could stand for anything.
-        lone = len(draft.free) == 1 and not any(map(str.isdigit, draft.texts(draft.free[0])))
-        sides = draft.of("left")[0], draft.of("right")[0]
-        if not (places := draft.free if lone else _choice_column(draft, *sides)):
-            raise draft.which("choice", draft.free, "which column holds the choice?")
-        draft.assign("choice", *places)
+    elif not (draft.claim("choice") or draft.of("loser")):
+        _find_choices(draft)
+    if draft.of("choice")[1:]:
+        _label_choices(draft)
+
+
+def _find_choices(draft: Draft) -> None:
+    """Under headings that are not known. Digits there could stand for anything."""
+    sides, free = [draft.of("left")[0], draft.of("right")[0]], draft.free[:200]
+    lone = len(free) == 1 and not any(map(str.isdigit, draft.texts(free[0])))
+    found = free if lone else _choice_column(draft, *sides)
+    few = [place for place in free if 1 < len(draft.texts(place)) <= 3]
+    pool = {text for place in found or few[-1:] for text in draft.texts(place)}
+    alike = [place for place in free if 5 * draft.count(place, pool) > 4 * draft.count(place)]
+    if found and not alike[1:]:
+        lost = _LOST.fullmatch(" ".join(words(draft.titles[found[0]])))
+        return draft.assign("loser" if lost else "choice", *found)
+    rivals = []
+    for place in alike[:2] if alike[1:] else free[:5]:
+        others = sum(map(draft.count, alike)) - draft.count(place) if alike[1:] else 0
+        column = draft.option("choice", place)
+        rivals.append(offer(f"it is {draft.quote([place])}", others, column=column))
+    if alike[1:]:
+        rivals.insert(0, offer("they all do", column=[draft.option("choice", p) for p in alike]))
+    if not free or ENDS.keys().isdisjoint(words(draft.titles[sides[0]])):
+        for winner, loser in (sides, sides[::-1]):
+            ends = [draft.option("winner", winner), draft.option("loser", loser)]
+            rivals.append(offer(f"{draft.quote([winner])} is always the one chosen", column=ends))
+    raise draft.doubt("which column holds the choice?", *rivals)
+
+
+def _label_choices(draft: Draft) -> None:
+    """Several columns of choices are those of several raters, or answer several questions."""
+    places = draft.of("choice")
+    if draft.of("rater") or draft.laid_out("file-per-rater"):
+        role = "question"
+    elif draft.laid_out("cases-in-rows") or mostly("rater", [draft.titles[p] for p in places]):
+        role = "rater"
+    else:
+        questions = offer("each column is a question", layout="file-per-rater")
+        raise draft.doubt(f"{draft.quote(places)} all hold choices.", EACH_A_RATER, questions)
+    for place in places:
+        draft.named[place][role] = draft.titles[place]
 
 
 def _ask_for_shared_part(draft: Draft) -> None:

@@ -8,7 +8,6 @@ from panelscale.errors import InputError, list_some
 from panelscale.tables.cells.sheet import Sheet
 from panelscale.tables.doubts import Doubt, offer
 from panelscale.tables.layout import headings
-from panelscale.tables.layout.counts import propose_square
 from panelscale.tables.layout.crossing import role_by_words
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.grades import propose_grades
@@ -16,6 +15,7 @@ from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, mostly, rank_as
 from panelscale.tables.layout.labelling import label_columns
 from panelscale.tables.layout.pairs import has_pairs, propose_pairs
 from panelscale.tables.layout.record import Table
+from panelscale.tables.layout.squares import propose_square
 from panelscale.tables.options import Options
 
 # What the name of a file or a sheet says that it holds.
@@ -42,7 +42,7 @@ def propose_tables(sheets: Sequence[Sheet], options: Options) -> list[Table]:
             propose_pairs(draft)
     rest = [draft for draft in live if not draft.holds]
     for draft in rest if rest[1:] else ():
-        if (name := re.escape(_own_name(draft))) and not _named(draft):  # as KL_lund in lund.csv
+        if (name := re.escape(draft.own_name)) and not _named(draft):  # as KL_lund in lund.csv
             draft.titles = [re.sub(f"(?i)[ _.-]{name}$|^{name}[ _.-]", "", t) for t in draft.titles]
     for draft in rest:
         draft.siblings = any(_are_siblings(draft, other) for other in rest if other is not draft)
@@ -81,14 +81,9 @@ def _refuse_unheeded(drafts: list[Draft], asked: Sequence) -> None:
         raise InputError(f"{fault}. {first.sheet.name}{holds} has the headings {first.quote()}.")
 
 
-def _own_name(draft: Draft) -> str:
-    return draft.sheet.title if draft.sheet.name != draft.sheet.file else draft.sheet.path.stem
-
-
 def _named(draft: Draft) -> str:
-    return next(
-        (kind for kind, words in _NAMED.items() if re.search(words, fold(_own_name(draft)))), ""
-    )
+    name = fold(draft.own_name)
+    return next((kind for kind, words in _NAMED.items() if re.search(words, name)), "")
 
 
 def _why_unread(draft: Draft, drafts: list[Draft]) -> str:
@@ -185,7 +180,7 @@ def _holds_grades(draft: Draft, drafts: list[Draft]) -> bool:
     def known(role: str) -> set[str]:
         return {fold(name) for d in judged for p in d.of(role) for name in d.names(p)[:1000]}
 
-    questions = known("question") | {fold(_own_name(other)) for other in judged}
+    questions = known("question") | {fold(other.own_name) for other in judged}
     questions |= {fold(d.titles[p]) for d in judged if not d.across for p in d.of("grade")}
     pools = [set(draft.texts(place)) for place in answers.values()][:50]
     sharing = [
@@ -228,7 +223,7 @@ def _group(drafts: list[Draft]) -> list[list[Draft]]:
         groups.setdefault(next((d for d in groups if belong(d, draft)), draft), []).append(draft)
     found = []
     for first, own in groups.items():
-        sessions = role_by_words([*map(_own_name, own)]) in ("reading", "condition")
+        sessions = role_by_words([draft.own_name for draft in own]) in ("reading", "condition")
         raters = [tuple(draft.names(place)) for draft in own for place in draft.of("rater")[:1]]
         if len(set(raters)) > 1 and {*map(len, raters)} == {1}:
             for draft in own:  # each rater's own file, with their name on every row
@@ -254,7 +249,7 @@ def _name_questions(drafts: list[Draft], options: Options) -> None:
             name = draft.sheet.title if own[1:] else draft.sheet.path.stem
             draft.labels.setdefault("question", name or holds)
             if draft.of("question") or all(
-                "question" in draft.named[p] for p in draft.of("grade") or [draft.places[0]]
+                "question" in draft.named[p] for p in draft.of("grade", "choice") or draft.places
             ):
                 del draft.labels["question"]
             raters = (labels.get("rater", "") for labels in draft.named.values())

@@ -6,13 +6,14 @@ from typing import Literal
 
 # What a column can hold, in each kind of table.
 _ANYWHERE = ("nothing", "status", "simulated")
-_JUDGED = (*_ANYWHERE, "rater", "question", "condition", "count", "seconds", "about rater")
+_BY_RATER = (*_ANYWHERE, "rater", "about rater")
+_JUDGED = (*_BY_RATER, "question", "condition", "count", "total", "seconds")
 _BY_CASE = ("case", "patient", "visit", "truth", "about case")
 ROLES = {
     "grades": (*_JUDGED, *_BY_CASE, "grade", "reading"),
     "comparisons": (*_JUDGED, "left", "right", "choice", "winner", "loser", "tie", "pairing"),
     "cases": (*_ANYWHERE, *_BY_CASE, "picture"),
-    "raters": (*_ANYWHERE, "rater", "about rater"),
+    "raters": _BY_RATER,
     "nothing": ("nothing",),
 }
 # What a heading, or the name of a file, can say of every cell under it.
@@ -25,7 +26,10 @@ _STRICT = {"extra": "forbid", "coerce_numbers_to_str": True}
 
 @dataclass(frozen=True)
 class Column:
-    """Several columns that hold the same are joined into one name, in the order of `part`."""
+    """Several columns that hold the same are joined into one name, in the order of `part`.
+
+    `cells` are read in place of the column's own, as where a cross table does not name its rows.
+    """
 
     __pydantic_config__ = _STRICT
     column: str
@@ -34,6 +38,7 @@ class Column:
     labels: Mapping[str, str] = field(default_factory=dict)
     part: int = 0
     why: str = ""
+    cells: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _PREFACE = """\
 # How the tables were read. To read them in another way, edit a copy of this file and give it
 # with --layout. Rows count from 1, columns from A, and empty rows are passed over.
 # A column can hold: case, rater, grade, question, reading, condition, patient, visit, truth,
-# count, left, right, choice, winner, loser, "about case", "about rater" or nothing.
+# count, total, left, right, choice, winner, loser, "about case", "about rater" or nothing.
 # A rater, question, case, reading or condition that is named beside it is true of all its cells.
 """
 

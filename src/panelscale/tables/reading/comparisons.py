@@ -25,6 +25,7 @@ def build_comparisons(name: str, entries: Entries, question: Question) -> Compar
     # Halves are ties that were shared out; other fractions are shares, and no counts.
     count = read_counts(entries, step=0.5) if "count" in entries else np.ones(len(entries))
     score, unanswered = read_scores(entries, cases, question)
+    score = np.where(among(entries["against"], ["yes"]), 1 - score, score)
     itself = (left.codes == right.codes) & (count > 0)
     unknown = np.isnan(score) & ~unanswered & ~itself
     if unknown.any() or (2 * itself.sum() > len(entries) and "outcome" not in entries):
@@ -50,6 +51,7 @@ def build_comparisons(name: str, entries: Entries, question: Question) -> Compar
     judged = (left[used], right[used], score, count[used], raters, among(pairing, ["adaptive"]))
     record = Comparisons.build(name, *judged, entries.seconds(), sided)
     meant = "the side" if question.answers == "sides" else "the chosen case"
+    meant = meant.replace("chosen ", "") + " that lost" if "against" in entries else meant
     codes = [f"{text} is {side}" for text, side in question.spellings.items() if text.isdigit()]
     how = f"; the choice is {meant}" + f" ({', '.join(codes)})" * bool(codes)
     return replace(record, notes=(f"{record.describe()}{how * ('choice' in entries)}.", *notes))

@@ -12,7 +12,7 @@ from panelscale.data.spelling import fold, grade_key, is_blank, parse_number
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
 from panelscale.tables import limits
-from panelscale.tables.cells.sheet import UNCALCULATED, Sheet, letter, place_of
+from panelscale.tables.cells.sheet import UNCALCULATED, Sheet, letter, place_of, spelled
 from panelscale.tables.cells.texts import (
     Texts,
     among,
@@ -53,8 +53,13 @@ class Body:
     @classmethod
     def of(cls, sheet: Sheet, table: Table) -> Self:
         _check_fit(sheet, table)
-        body = cls(sheet, table, *sheet.below(table.header, [row.row for row in table.left_out]))
+        cells, rows = sheet.below(table.header, [row.row for row in table.left_out])
+        body = cls(sheet, table, [*cells, constant("", len(rows))], rows)
         for column in table.columns:
+            if len(column.cells) not in (0, len(rows)):
+                raise _misfit(sheet, f"it names {len(column.cells)} rows of {len(rows)}")
+            if column.cells:
+                body.cells[place_of(column.column)] = coded(np.arange(len(rows)), column.cells)
             if "nothing" not in column.holds:
                 refuse_uncalculated(sheet.name, column.heading, body[column])
         return body._counted() if table.holding("status") else body
@@ -101,31 +106,32 @@ def refuse_uncalculated(source: str, heading: str, cells: Texts) -> None:
         )
 
 
-def _check_fit(sheet: Sheet, table: Table) -> None:
-    def misfit(fault: str) -> InputError:
-        return InputError(f"The layout does not fit {sheet.name}: {fault}. Edit one or the other.")
+def _misfit(sheet: Sheet, fault: str) -> InputError:
+    return InputError(f"The layout does not fit {sheet.name}: {fault}. Edit one or the other.")
 
+
+def _check_fit(sheet: Sheet, table: Table) -> None:
     for row in (*table.header, *(row.row for row in table.left_out)):
         if not (sheet.columns and 0 < row <= len(sheet.columns[0])):
-            raise misfit(f"there is no row {row}")
+            raise _misfit(sheet, f"there is no row {row}")
     for left in table.left_out:
-        if (
-            next(filter(None, (column[left.row - 1] for column in sheet.columns)), "")
-            != left.starts
-        ):
-            raise misfit(f"row {left.row} does not start with '{left.starts}'")
-    headings = {letter(place): h for place, h in enumerate(sheet.headings_in(table.header))}
+        if sheet.start_of(left.row) != left.starts:
+            raise _misfit(sheet, f"row {left.row} does not start with '{left.starts}'")
+    headings = {letter(p): h for p, h in enumerate([*sheet.headings_in(table.header), ""])}
     for column in table.columns:
         if fold(headings.pop(column.column, "\0")) != fold(column.heading):
-            raise misfit(f"column {column.column} is not headed '{column.heading}'")
-    for name in headings:
-        if (~among(sheet.columns[place_of(name)], [""]))[max(table.header, default=0) :].any():
-            raise misfit(f"it does not say what column {name} holds")
+            raise _misfit(sheet, f"column {column.column} is not headed '{column.heading}'")
+    for place, cells in enumerate(sheet.below(table.header)[0]):
+        if letter(place) in headings and any(cells.categories):
+            raise _misfit(sheet, f"it does not say what column {letter(place)} holds")
 
 
 def melt_comparisons(body: Body) -> Entries:
     """Entries with `left`, `right`, and either a `choice` to interpret or a plain `outcome`."""
-    entries = _melt(body, body.entries(), "count")[0]
+    several = len(body.table.holding("choice")) > 1
+    entries = _melt(body, body.entries(), "choice" if several else "count")[0]
+    if several and body.table.holding("count"):
+        raise InputError(f"{body.sheet.name}: counts go with one column of choices, not several.")
     columns = dict(entries.columns)
     if "winner" in columns and "loser" in columns:
         outcomes = {"": "left", "0": "left", "no": "left", "1": "tie", "yes": "tie", "tie": "tie"}
@@ -137,6 +143,8 @@ def melt_comparisons(body: Body) -> Entries:
             "right": columns.pop("loser"),
             "outcome": outcome,
         }
+    elif "loser" in columns:
+        columns |= {"choice": columns.pop("loser"), "against": constant("yes", len(entries))}
     elif "choice" in columns and not body.table.holding("choice"):
         columns["outcome"] = columns.pop("choice")
     if not ({"left", "right"} <= set(columns) and {"choice", "outcome"} & set(columns)):
@@ -189,12 +197,17 @@ def _numbered(group: np.ndarray) -> Texts:
 
 def _melt(body: Body, entries: Entries, role: str) -> tuple[Entries, Indices]:
     """The entries once for each column that holds `role`, with its labels; and their old places."""
-    columns = body.table.holding(role)
-    if not columns:
+    if not (columns := body.table.holding(role)):
         return entries, np.arange(len(entries))
+    cells = [body[column] for column in columns]
+    for total in body.table.holding("total")[: role == "count"]:  # its label is for the rest
+        whole, *parts = (
+            read_counts(entries.with_columns(count=own), 0.5) for own in (body[total], *cells)
+        )
+        columns, cells = [*columns, total], [*cells, coded(*spelled(whole - sum(parts)))]
     line, row = np.divmod(np.arange(len(columns) * len(entries)), max(len(entries), 1))
     entries = entries.select(row) if len(columns) > 1 else entries
-    melted = {role: stack([body[column] for column in columns])}
+    melted = {role: stack(cells)}
     melted["heading"] = coded(line, [column.heading for column in columns])
     for label in LABELS:
         if any(names := [column.labels.get(label, "") for column in columns]):

@@ -17,6 +17,7 @@ _ALWAYS_NAMED = {
     "patient": "the patient",
     "visit": "the visit",
     "truth": "the reference standard",
+    "total": "the number of answers in all",
 }
 _NAMED = ("case", "rater", "question", "reading", "left", "right", "choice", "winner", "loser")
 _MOST_RATERS_NAMED = 40
