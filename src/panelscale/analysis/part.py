@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from panelscale.fits.interface import SeverityFit
 from panelscale.report.blocks import Chapter
 
 
@@ -17,7 +18,7 @@ class Part:
     chapter: Callable[[], Chapter]
     results: Any = None
     # The fitted severities, for analyses that build on them.
-    fit: Any = None
+    fit: SeverityFit | None = None
     # Rows for the file of each name, which all questions share.
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     # Entries for this question in summary.json.

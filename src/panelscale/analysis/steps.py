@@ -158,8 +158,8 @@ class Question:
         from panelscale.joint.fit import fit_joint
         from panelscale.report.joint import chapter
 
-        grades = (graded and graded.fit) or self.dataset.grades[self.name]
-        pairs = compared.fit or self.dataset.comparisons[self.name]
+        grades = graded.results.fit if graded and graded.results else self.dataset.grades[self.name]
+        pairs = compared.results or self.dataset.comparisons[self.name]
         # The part carries this warning itself.
         with warnings.catch_warnings(action="ignore", category=MismatchWarning):
             fit = fit_joint(
@@ -204,7 +204,7 @@ def explain(
     try:
         results = explain_dataset(
             dataset,
-            {name: part.fit for name, part in used.items()},
+            {name: part.fit for name, part in used.items() if part.fit},
             outcome,
             method=options.explain,
             resolve=rules,

@@ -13,6 +13,7 @@ from panelscale.analysis.options import Options
 from panelscale.analysis.sources import gather
 from panelscale.data import Comparisons, Dataset, Grades
 from panelscale.errors import ConvergenceWarning, InputError, list_some
+from panelscale.fits.interface import SeverityFit
 from panelscale.progress import say
 from panelscale.report.blocks import Chapter, Text
 from panelscale.tables import format_csv
@@ -41,7 +42,7 @@ def read_question(
     return replace(dataset, notes=notes), chosen
 
 
-def fit_question(dataset: Dataset, question: str, kind: str | None, seed: int) -> Any:
+def fit_question(dataset: Dataset, question: str, kind: str | None, seed: int) -> SeverityFit:
     """The fit of the question's "pairs" or "grades"; by default its pairs if it has any."""
     kind = kind or ("pairs" if question in dataset.comparisons else "grades")
     if question not in (dataset.comparisons if kind == "pairs" else dataset.grades):

@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data.timing import typical_seconds
 from panelscale.design.plan.result import Plan
 from panelscale.design.plan.search import Target, least_effort
 from panelscale.design.plan.trials import GradeStudy, Outcome, PairStudy, Study, run_trial
 from panelscale.design.plan.workers import workers
 from panelscale.errors import InputError, list_some
+from panelscale.fits.interface import SeverityFit
+from panelscale.grades.graded import GradedDraws
 from panelscale.progress import track
 from panelscale.simulation import Shape
 from panelscale.simulation.truth import require
@@ -28,7 +31,7 @@ _LEAST_RATERS, _HOURS_EACH = 3, 2.0
 
 
 def plan_study(
-    pilot: Any = None,
+    pilot: SeverityFit | None = None,
     *,
     kind: str | None = None,
     cases: int = 100,
@@ -85,7 +88,7 @@ def plan_study(
             forecast(min(max(effort, 2), study.most))
 
     designs = _designs(study, cases, raters, trials)
-    notes = tuple(getattr(pilot, "notes", ()))
+    notes = () if pilot is None else tuple(pilot.notes)
     return Plan(
         study, cases, chosen, designs, target, above, hours, simulations, pilot is not None, notes
     )
@@ -109,7 +112,7 @@ def _simulate(
     return pd.DataFrame(results)
 
 
-def _study(pilot: Any, kind: str | None, assumed: dict[str, Any]) -> Study:
+def _study(pilot: SeverityFit | None, kind: str | None, assumed: dict[str, Any]) -> Study:
     if pilot is not None:
         study = _from_pilot(pilot)
         if isinstance(study, GradeStudy) and "shape" in assumed:
@@ -127,13 +130,13 @@ def _study(pilot: Any, kind: str | None, assumed: dict[str, Any]) -> Study:
     return kinds[kind](**assumed)
 
 
-def _from_pilot(pilot: Any) -> Study:
+def _from_pilot(pilot: SeverityFit) -> Study:
     study: Study
-    if getattr(pilot, "method", None) == "bayes":
+    if isinstance(pilot, ComparisonFit) and pilot.method == "bayes":
         study = PairStudy(pilot.spread, pilot.lapse, slant=pilot.slant, doubt=_doubt(pilot))
         study = replace(study, ties=float(pilot.posterior.choice.threshold))
         times = pilot.comparisons.seconds
-    elif hasattr(pilot, "panel"):
+    elif isinstance(pilot, GradedDraws):
         study = GradeStudy(
             len(pilot.panel.scale), shape=None, panel=pilot.panel.independent().thinned(100)
         )
@@ -143,7 +146,7 @@ def _from_pilot(pilot: Any) -> Study:
     return replace(study, seconds=typical_seconds(times) or study.seconds)
 
 
-def _doubt(pilot: Any) -> float:
+def _doubt(pilot: ComparisonFit) -> float:
     """The pilot's cases are a sample, and the stretch of their estimates is itself uncertain."""
     mean, drift = pilot.posterior.mean, pilot.posterior.drift
     stretch = np.linalg.norm(mean @ drift) / np.sum(mean**2 + pilot.posterior.own_variance)
