@@ -24,7 +24,7 @@ from panelscale.families.choice import Choice
 FEWEST_FOR_CLUSTERS = 6
 # Quirks are modelled if this share and this number of the judgements are of repeated pairs, and
 # their score test has this z.
-REPEATED_SHARE, FEWEST_REPEATED, QUIRK_Z = 0.5, 50, 1.5
+REPEATED_SHARE, FEWEST_REPEATED, QUIRK_Z = 0.5, 50, 2.0
 
 
 def fit_bayes(pairs: Comparisons, graph: Graph, lapse_prior: Beta = LAPSE) -> Posterior:
