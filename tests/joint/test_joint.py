@@ -61,6 +61,16 @@ def test_ties_and_side_habits_stay_out_of_the_severities():
     assert fit.reliability == pytest.approx(r2, abs=0.05)
 
 
+def test_a_rater_who_guesses_has_a_lapse_rate_of_their_own():
+    """With one rate for all, knowing who made each choice would gain nothing."""
+    grades, truth = ps.simulate_grades(60, 2, 4, slope=0.7)
+    pairs, _ = ps.simulate_comparisons(2.5 * truth.severity, 4, 30, lapses=[0, 0, 1, 1])
+    unnamed = replace(pairs, raters=(), rater=0 * pairs.rater)
+    named, pooled = (ps.fit_joint(grades, p, chains=2).severity for p in (pairs, unnamed))
+    assert named["sd"].mean() < 0.85 * pooled["sd"].mean()
+    assert named["severity"].corr(truth.severity) > pooled["severity"].corr(truth.severity)
+
+
 def test_fits_already_made_are_not_made_again(monkeypatch):
     grades, pairs, _ = joint_study(0, cases=40)
     grades = ps.read_grades(grades.to_frame().query("case != 'c1'"))
