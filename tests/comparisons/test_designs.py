@@ -71,6 +71,12 @@ def test_raters_who_never_call_a_tie_are_not_taken_to_guess():
     assert fit.reliability == pytest.approx(np.corrcoef(fit.estimate, truth)[0, 1] ** 2, abs=0.04)
 
 
+def test_one_rater_who_calls_only_ties_does_not_set_the_threshold():
+    pairs = study(0, ties=0.5)[0]
+    fit = fit_comparisons(replace(pairs, score=np.where(pairs.rater == 0, 0.5, pairs.score)))
+    assert fit.summary["tie_threshold"] == pytest.approx(0.5, abs=0.2)
+
+
 def test_a_real_rater_who_calls_nearly_all_ties_lets_the_fit_settle(real):
     assert fit_comparisons(real("cems")).converged
 

@@ -26,6 +26,17 @@ def against_anchors(reference, truth, new, rng, each=30):
     return Comparisons.build("severity", left, right, np.where(swap, 1 - won, won))
 
 
+@pytest.mark.parametrize("raters", [2, 5])
+def test_a_rater_who_always_pressed_left_shifts_no_new_case(raters):
+    pairs, truth = simulate_comparisons(100, raters, 40, spread=2.0)
+    pairs = replace(pairs, score=np.where(pairs.rater == 0, 1.0, pairs.score))
+    reference, severity = build_reference(fit_comparisons(pairs)), truth.severity
+    score = Choice().simulate(np.tile(severity.mean() - severity, 4), np.random.default_rng(0))
+    always_left = Comparisons.build("q", ["new"] * 400, np.tile(severity.index, 4), score)
+    placed = place_cases(reference, always_left).severity.loc["new"]
+    assert placed["low"] < 0 < placed["high"]
+
+
 def test_comparisons_give_severity_and_percentile(compared):
     reference, truth = compared
     rng = np.random.default_rng(0)

@@ -97,7 +97,7 @@ def summarise(fit: "ComparisonFit") -> dict[str, Any]:
         "slant": fit.slant,
         "lapse": fit.lapse,
         "side": fit.side,
-        "tie_threshold": posterior.choice.threshold,
+        "tie_threshold": posterior.tie_threshold,
         "quirk_sd": posterior.quirk_sd,
         "clusters": posterior.clusters,
         "weak_directions": posterior.directions,

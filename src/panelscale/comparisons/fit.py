@@ -145,9 +145,8 @@ class ComparisonFit:
 
     @property
     def side(self) -> float:
-        """The raters' mean habit of choosing the left, in logits."""
-        habits = self.posterior.habits
-        return float(habits.side[self.comparisons.rater].mean()) if habits else 0.0
+        """The middle rater's habit of choosing the left, in logits."""
+        return self.posterior.side
 
     @property
     def discernment(self) -> Discernment:

@@ -41,7 +41,7 @@ class Posterior:
     """Severities centred within each group, as a Gaussian with corrections.
 
     `own_variance` is what is left when all that the cases share is known. Not knowing it moves
-    them together, which adds the covariance `drift`·`drift`'. `choice` is the typical rater's.
+    them together, which adds the covariance `drift`·`drift`'. `choice` is the raters' mean.
     `quirks` holds the mean and variance of each pair's lead, where pairs have quirks.
     """
 
@@ -66,6 +66,16 @@ class Posterior:
     @cached_property
     def held_out(self) -> HeldOut:
         return self.hold_out()
+
+    @property
+    def side(self) -> float:
+        """The middle rater's habit. One who always presses left would drag a mean by logits."""
+        return _middle(self.habits.side) if self.habits else 0.0
+
+    @property
+    def tie_threshold(self) -> float:
+        """The middle rater's, for the same reason."""
+        return _middle(self.habits.threshold) if self.habits else 0.0
 
     @property
     def variance(self) -> Floats:
@@ -155,3 +165,9 @@ class Posterior:
         both = self.solver_variance[first] + self.solver_variance[second]
         apart = np.where(pair >= 0, self.pair_variance[pair], both)
         return (both - np.where(first == second, 0.0, apart)) / 2
+
+
+def _middle(values: Floats) -> float:
+    """The median; of two middle values, the one nearer 0."""
+    ordered = np.sort(values).tolist()
+    return min(ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2], key=abs)

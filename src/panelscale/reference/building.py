@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
-from panelscale.comparisons.model import tie_share
+from panelscale.comparisons.posterior import Posterior
 from panelscale.data import Grades, Scale
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError
@@ -68,7 +67,7 @@ def build_reference(
 def _anchored(
     fit: ComparisonFit | JointFit, pictures: Mapping[str, str | os.PathLike[str]]
 ) -> Reference:
-    anchors = _anchor_joint(fit) if isinstance(fit, JointFit) else _anchor(fit)
+    anchors = _anchor(fit)
     pictured = [name for name in anchors.names if name in pictures]
     screens = {name: partial(read_screen, Path(pictures[name])) for name in pictured}
     return Reference(fit.comparisons.question, anchors, pictures=screens)
@@ -78,27 +77,27 @@ def _population(table: pd.DataFrame) -> Population:
     return Population(table["severity"].to_numpy(float), table["sd"].to_numpy(float))
 
 
-def _anchor(fit: ComparisonFit) -> Anchors:
+def _anchor(fit: ComparisonFit | JointFit) -> Anchors:
+    if isinstance(fit, JointFit):
+        return _as_anchors(fit, fit.parts[1].bayes_posterior)
     if fit.method != "bayes":
         raise InputError(f"A reference needs method='bayes', not '{fit.method}'. Fit it again.")
     if not fit.converged:
         raise InputError("The fit of the comparisons did not converge, so it cannot be reused.")
-    table = fit.severity[fit.groups == 1]
-    choice, quirk_sd = fit.posterior.choice, fit.posterior.quirk_sd
+    return _as_anchors(fit, fit.posterior)
+
+
+def _as_anchors(fit: SeverityFit, compared: Posterior) -> Anchors:
+    """In logits. Whoever places a new case is taken to have the middle rater's habits."""
+    (sharpness, lapse), table = fit.discernment, fit.severity[fit.groups == 1]
     return Anchors(
-        tuple(table.index), _population(table), choice, fit.side, quirk_sd, fit.reliability
+        tuple(table.index),
+        _population(sharpness * table[["severity", "sd"]]),
+        Choice(lapse, compared.tie_threshold, compared.choice.tie_share),
+        compared.side,
+        compared.quirk_sd,
+        fit.reliability,
     )
-
-
-def _anchor_joint(fit: JointFit) -> Anchors:
-    """In logits, as the anchors of comparisons alone are."""
-    (spread, lapse), table = fit.discernment, fit.severity[fit.groups == 1]
-    side, threshold = (
-        float(np.mean(fit.draws.get(name, 0.0))) for name in ("side", "tie_threshold")
-    )
-    population = _population(spread * table[["severity", "sd"]])
-    choice = Choice(lapse, threshold, tie_share(fit.comparisons))
-    return Anchors(tuple(table.index), population, choice, side, reliability=fit.reliability)
 
 
 def _calibrate(fit: GradedDraws) -> Calibration:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from panelscale.comparisons.fit import ComparisonFit
-from panelscale.comparisons.raters import FEWEST_JUDGEMENTS
+from panelscale.comparisons.raters import FEWEST_JUDGEMENTS, REVERSED
 from panelscale.comparisons.scores import FEWEST_SCORED
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
@@ -31,9 +31,8 @@ _RAO_KUPPER = (
 )
 _FITTED = {
     "bayes": "Severities had a skew normal prior whose spread and slant were learned from the "
-    "data. Each rater had a rate of random lapses, pooled across raters. The posterior was "
-    "approximated by expectation propagation, and is reported as means with 95% credible "
-    "intervals.",
+    "data. The posterior was approximated by expectation propagation, and is reported as means "
+    "with 95% credible intervals.",
     "map": "Severities are posterior modes under a Gamma prior of shape 1.1 on their exponentials, "
     "with 95% intervals from the curvature at the mode.",
     "mle": "Severities are maximum likelihood estimates, with 95% Wald intervals.",
@@ -42,11 +41,13 @@ _FITTED = {
 
 def methods(fit: ComparisonFit) -> str:
     summary, bayes = fit.summary, fit.method == "bayes"
+    rates = "a rate for each rater, pooled across raters" if summary["raters"] > 1 else "one rate"
     sentences = {
         "Paired comparisons were turned into severities, in logits, by the Bradley–Terry model "
         "(Bradley and Terry 1952), following Pedersen et al. (2021).": True,
         _FITTED[fit.method]: True,
-        "Each rater also had a habit of choosing one side, pooled likewise.": summary["side"],
+        f"The model allowed for random lapses, with {rates}.": bayes,
+        "It allowed likewise for a habit of choosing one side.": summary["side"],
         "A tie counted as half a win for each case.": summary["ties"] and not bayes,
         "A tie was modelled as a perceived difference below a threshold (Rao and Kupper "
         "1967).": summary["tie_threshold"],
@@ -78,13 +79,13 @@ def allowances(fit: ComparisonFit) -> Iterator[str]:
         )
     if summary["tie_threshold"]:
         yield (
-            "A tie counts as evidence that two cases are close. Raters called one when the cases "
-            f"seemed less than {summary['tie_threshold']:.1f} logits apart."
+            "A tie counts as evidence that two cases are close. A typical rater called one when "
+            f"the cases seemed less than {summary['tie_threshold']:.1f} logits apart."
         )
     if abs(summary["side"]) >= NOTABLE_SIDE:
         yield (
-            f"The {'left' if summary['side'] > 0 else 'right'} case had an advantage of "
-            f"{abs(summary['side']):.1f} logits on average, which the severities leave out."
+            f"A typical rater gave the {'left' if summary['side'] > 0 else 'right'} case an "
+            f"advantage of {abs(summary['side']):.1f} logits, which the severities leave out."
         )
     if summary["clusters"] > 1:
         yield (
@@ -177,7 +178,9 @@ def _raters(fit: ComparisonFit) -> Finding:
     if len(flagged):
         named = list_some((f"{rater} ({flags})" for rater, flags in flagged.items()), 5)
         advice = "Their judgements are still in the fit: look at them before leaving any out."
-        if fit.method == "bayes":
+        if fit.rater_flags[REVERSED].any():
+            advice = "Ask whether a reversed rater read the question the other way round."
+        elif fit.method == "bayes":
             advice = "The fit allows for each rater's habits, so their judgements can stay in."
         return Finding(question, f"Yes: {named}. {advice}", "caution")
     if (raters["n"] < FEWEST_JUDGEMENTS).all():
