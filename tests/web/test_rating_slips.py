@@ -1,6 +1,7 @@
 """Double taps, keyboards, languages and small screens. Each rater's group has its own question."""
 
 import json
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 from panelscale.store.models import random_key
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
-from tests.browsers import PHONE, SMALL, TABLET
+from tests.browsers import PHONE, SMALL, STATIC, TABLET
 from tests.databases import only_on
 from tests.studies import YESNO, Server, make_study, stored_answers, wait_until
 
@@ -78,6 +79,42 @@ def test_a_double_tap_acts_once_wherever_it_falls(asked, touch):
     assert page.stored() == ["left", "right", "Poor quality"]
     double_tap("#undo")
     assert page.stored() == ["left", "right"]
+
+
+def test_a_double_tap_that_closes_or_undoes_gives_no_answer_beneath_it(asked):
+    page = asked("pair", TABLET)
+    # Stretched, so that a busy computer changes nothing.
+    script = (STATIC / "look.js").read_text("utf-8").replace("TAP_MS = 350", "TAP_MS = 1200")
+    page.page.route(
+        "**/look.js", lambda it: it.fulfill(body=script, content_type="text/javascript")
+    )
+    page.page.reload()
+    page.page.locator("#start").click()
+    for key, dialog, touch in (("h", "#guide", True), ("c", "#why-not", False)):
+        page.answer(key)
+        back = f"{dialog} [method=dialog] button"
+        page.page.locator(back).click(trial=True)
+        page.click_at(*page.middle_of(back), times=2, pause=0.05, touch=touch)
+        expect(page.page.locator(dialog)).to_be_hidden()
+    assert page.stored() == []
+
+    page.wait("ready", past=page.answer("ArrowLeft"))
+    began = time.monotonic()
+    page.page.locator("#undo").click()
+    page.wait("ready")
+    assert time.monotonic() - began > 1.15
+
+
+def test_space_does_not_repeat_a_click_but_answers_on_a_button_reached_by_key(asked):
+    page = asked("yesno")
+    page.wait("ready")
+    page.page.locator("[value=no]").click()
+    page.answer("Space")
+    assert page.stored() == ["no"]
+    page.page.locator("[value=yes]").focus()
+    for _ in range(2):
+        page.answer("Space")
+    assert page.stored() == ["no", "yes", "yes"]
 
 
 def test_quick_deliberate_clicks_all_count_and_can_all_be_undone(asked):

@@ -5,7 +5,12 @@ const GLANCE_MS = 250;
 // The second half of a double tap comes sooner than this after the first.
 const DOUBLE_TAP_MS = 350;
 
-let answeredAt = -Infinity;
+// When the last answer came, or the last click: Start and Undo bring up an item too.
+let actedAt = -Infinity;
+addEventListener("click", () => (actedAt = performance.now()), true);
+
+// A button that kept the focus after a click would be pressed again by a Space meant to scroll.
+addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur());
 
 /** Make one as the item goes on the stage. `onChange` hears when `state` changes. */
 export class Look {
@@ -21,7 +26,7 @@ export class Look {
     requestAnimationFrame(() =>
       setTimeout(() => {
         this.#paintedAt = performance.now();
-        this.#readyAt = Math.max(this.#paintedAt + Math.max(1000 * lockSeconds, GLANCE_MS), answeredAt + DOUBLE_TAP_MS);
+        this.#readyAt = Math.max(this.#paintedAt + Math.max(1000 * lockSeconds, GLANCE_MS), actedAt + DOUBLE_TAP_MS);
         tell();
       }),
     );
@@ -33,8 +38,8 @@ export class Look {
 
   /** End the look with an answer, and return for how many seconds the item was seen. */
   end() {
-    answeredAt = performance.now();
-    return Math.ceil(answeredAt - this.#paintedAt) / 1000;
+    actedAt = performance.now();
+    return Math.ceil(actedAt - this.#paintedAt) / 1000;
   }
 }
 

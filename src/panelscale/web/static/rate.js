@@ -106,8 +106,6 @@ function stage(item) {
   if (!item && !showing) return;
   const viewer = preloads.viewer(item);
   const lock = viewer ? item.question.lock : 0;
-  // The second half of a double tap on a reason falls on whatever lay beneath it.
-  if ($("why-not").open) shield($("task"));
   $("why-not").close();
   $("window").ariaPressed = "false";
   for (const animation of $("lock").getAnimations()) animation.cancel();
@@ -194,6 +192,8 @@ $("undo").onclick = $("undo-last").onclick = () => {
 $("cannot").onclick = askWhyNot;
 $("help").onclick = showGuide;
 $("noted").onclick = dismissRefusals;
+// These go when tapped, and the second half of a double tap falls on whatever lay beneath.
+for (const id of ["why-not", "guide", "noted"]) $(id).addEventListener("click", () => shield($("task")));
 $("reset").onclick = () => showing?.viewer?.reset();
 $("window").onclick = () => ($("window").ariaPressed = String($("window").ariaPressed !== "true"));
 
