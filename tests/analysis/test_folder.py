@@ -4,6 +4,7 @@ import sys
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -142,3 +143,20 @@ def test_a_private_folder_stays_private(tmp_path):
     save_results(folder := tmp_path / "results", "analyze", OLD, {}, private=True)
     save(folder, NEW)
     assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_two_runs_at_once_lose_none_of_the_users_files(tmp_path):
+    (folder := tmp_path / "results").mkdir()
+    (folder / "notes.txt").write_text("mine")
+    second = Thread(
+        target=swapping.change_at_once, args=[folder, lambda twin: (twin / "second").touch()]
+    )
+
+    def first(twin):
+        second.start()
+        second.join(0.3)
+        (twin / "figures").mkdir(parents=True)
+
+    swapping.change_at_once(folder, first)
+    second.join()
+    assert {path.name for path in folder.iterdir()} == {"notes.txt", "figures", "second"}

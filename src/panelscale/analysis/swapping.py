@@ -1,13 +1,17 @@
 """Changing a folder in one step, so that a kill leaves it as it was or as it is meant to be."""
 
 import ctypes
+import hashlib
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from shutil import copystat, copytree, rmtree
+from tempfile import gettempdir
 from typing import TypeVar
+
+from filelock import FileLock
 
 Outcome = TypeVar("Outcome")
 _AT_FDCWD, _EXCHANGE, _ACCESS_LIST = -100, 2, 4
@@ -19,6 +23,14 @@ def change_at_once(folder: Path, change: Callable[[Path], Outcome]) -> Outcome:
     Where that cannot be, it is given the folder itself.
     """
     folder = folder.resolve()
+    # A second run would clear away the first one's twin, which may hold the user's own files.
+    user = "" if sys.platform == "win32" else os.getuid()  # others may share the temporary folder
+    name = hashlib.sha256(os.fsencode(f"{user}{folder}")).hexdigest()[:24]
+    with FileLock(Path(gettempdir(), f"panelscale-{name}.lock")):
+        return _change(folder, change)
+
+
+def _change(folder: Path, change: Callable[[Path], Outcome]) -> Outcome:
     if not _is_only_for_results(folder):
         return change(folder)
     twin = folder.with_name(f".{folder.name}.unfinished")
