@@ -127,6 +127,15 @@ def test_a_later_backup_over_an_earlier_study_shows_nothing_unmasked(folder, bac
     assert "last edits to c2 are lost" in capsys.readouterr().err
 
 
+def test_a_restore_names_every_case_that_stays_excluded(tmp_path, capsys):
+    folder, _ = make_study(tmp_path, cases=10, opened=False)
+    assert run("backup", folder, tmp_path / "earlier.zip") == 0
+    with open_study(folder):
+        Case.objects.update(excluded=True)
+    assert run("restore", folder, tmp_path / "earlier.zip") == 0
+    assert "c7, c8 and c9." in capsys.readouterr().err
+
+
 def test_a_removed_case_stays_removed_and_a_later_one_is_not_taken_for_that(tmp_path, capsys):
     folder, _ = make_study(tmp_path, opened=False)
     assert run("backup", folder, tmp_path / "earlier.zip") == 0

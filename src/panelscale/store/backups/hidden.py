@@ -19,6 +19,11 @@ from panelscale.store.study import audit
 _EDITED = ("picture", "side", "side_by_hand", "mirrored", "checked")
 
 
+def _list(names: list[str]) -> str:
+    """In full, as the organiser has to act on each."""
+    return list_some(names, len(names))
+
+
 @dataclass(frozen=True)
 class Hidden:
     """As of the study in `origin`, which may be later than the backup or earlier."""
@@ -57,7 +62,7 @@ class Hidden:
             codes = sorted(case.code for case in removed)
             audit(RECORDED_AS["remove"], ", ".join(codes))
             write_key(unpacked)
-            yield f"These cases stay removed: {list_some(codes)}."
+            yield f"These cases stay removed: {_list(codes)}."
 
     def _keep_edits(self, unpacked: Path) -> Iterator[str]:
         withheld, unedited = [], []
@@ -76,10 +81,10 @@ class Hidden:
                 withheld.append(case.code)
         State.objects.update(last_edit=self.last_edit)
         if withheld:
-            yield f"These cases stay excluded: {list_some(withheld)}."
+            yield f"These cases stay excluded: {_list(withheld)}."
         if unedited:
             yield (
-                f"The last edits to {list_some(unedited)} are lost, so these cases are excluded. "
+                f"The last edits to {_list(unedited)} are lost, so these cases are excluded. "
                 "Mask or crop them again, and include them."
             )
 
@@ -88,6 +93,6 @@ class Hidden:
         Link.objects.filter(pk__in=[link.pk for link in ended]).update(revoked=True)
         if names := [link.rater.name for link in ended if link.rater]:
             yield (
-                f"The links of {list_some(names)} were ended after this backup, and stay ended. "
+                f"The links of {_list(names)} were ended after this backup, and stay ended. "
                 "Invite again those who should go on."
             )
