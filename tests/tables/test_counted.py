@@ -90,6 +90,15 @@ def test_cross_tables_that_are_in_doubt(save, text):
     assert crossed(read_grades(path, layout=save(dataset.layout, "layout.toml"))) == CROSSED
 
 
+def test_a_cross_table_with_other_words_across(save):
+    path = save("Test,Disease present,Disease absent|Negative,6,45|Positive,40,9")
+    assert crossed(read_grades(path)) == [[45, 6], [9, 40]]
+
+
+def test_a_cross_table_with_percentages_is_refused(save, refusal):
+    assert "not a count" in refusal(save(",yes,no|yes,40 (40%),9 (9%)|no,6 (6%),45 (45%)"))
+
+
 def test_a_layout_that_names_the_rows_does_not_fit_more_rows(save, refusal):
     layout = offered(save("22,4|3,18"), "--layout cross-table")
     assert "names 2 rows of 3" in refusal(save("22,4|3,18|1,1"), layout=layout)

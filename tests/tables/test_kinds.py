@@ -43,6 +43,23 @@ def test_two_families_of_columns_and_agreement_at_chance_are_doubts(refusal):
     assert "no better than chance" in refusal(THREE.apply(RNG.permutation))
 
 
+@pytest.mark.parametrize("heading", ["Consensus KL", "Agreed grade", "Final call", "True grade"])
+def test_a_grade_that_the_panel_settled_on_is_no_rater(heading):
+    table = THREE.assign(**{heading: THREE["Ib"]})
+    assert read_grades(table).raters == ("Ib", "Jo", "Kai")
+
+
+@pytest.mark.parametrize("way", ["median", "max"])
+def test_a_column_that_is_computed_from_the_raters_is_a_doubt(refusal, way):
+    assert f"the {way} of the others" in refusal(THREE.assign(Samlet=THREE.agg(way, axis=1)))
+
+
+@pytest.mark.parametrize("size", [12, 40])
+def test_measurements_with_no_column_of_names_keep_the_first_rater(size):
+    (record,) = read_tables(ANGLES[:size].reset_index(drop=True)).measurements.values()
+    assert (record.raters, len(record.cases)) == (("Ib", "Jo", "Kai"), size)
+
+
 def test_headings_that_only_the_values_can_part():
     table = pd.concat([THREE.add_suffix("garden"), panel(*THREE).add_suffix("singh")], axis=1)
     found = read_tables(table.rename(columns=str.lower)).grades

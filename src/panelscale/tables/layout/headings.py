@@ -48,7 +48,11 @@ _NAMES = {
     "condition": ("condition", "modality", "treatment method technique sequence protocol phase"),
     "visit": ("visit", "timepoint followup", "month week wave year redcapevent"),
     "patient": ("patient", "subject pt participant paciente subj person mrn"),
-    "truth": ("truth", "groundtruth gold goldstandard reference referencestandard truelabel gt"),
+    "truth": (
+        "truth",
+        "groundtruth gold goldstandard reference referencestandard gt truelabel truegrade "
+        "trueclass truediagnosis correctanswer answerkey",
+    ),
     "group": ("group",),
     "left": ("left", "first a 1"),
     "right": ("right", "second b 2"),
@@ -83,9 +87,10 @@ _NUMBERED = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _SUMMARIES = """mean means average averages avg median mode modal total totals sum overall variance
-    stdev stddev std deviation range iqr minimum maximum count consensus majority agree agreement
-    kappa icc difference diff adjudicated adjudication gennemsnit mittelwert moyenne all"""
-SUMMARY_WORDS = frozenset(_SUMMARIES.split())
+    stdev stddev std deviation range iqr minimum maximum count agree agreement
+    kappa icc difference diff adjudication gennemsnit mittelwert moyenne all"""
+_AGREED = {"consensus", "konsensus", "consenso", "majority", "adjudicated", "agreed"}
+SUMMARY_WORDS = frozenset([*_SUMMARIES.split(), *_AGREED])
 _BESIDE_SUMMARY = re.compile(
     rf"({_THING}|{_PERSON}|grade|score|rating|value|vote|row|column)s?"
     r"|of|per|by|across|the|panel|group|final|grand|standard|dev|percent|rounded"
@@ -178,7 +183,8 @@ def is_summary(name: str) -> bool:
     """As "Mean", "PanelMedian" and "Total (n)" are, and "Total knee 3" is not."""
     own = set(words(re.sub(r"\(.*\)|(?<= of )[0-9]+", " ", name[: limits.PHRASE])))
     others = own - SUMMARY_WORDS
-    return others < own and all(map(_BESIDE_SUMMARY.fullmatch, others))
+    agreed = own & _AGREED and all(word[1:] and word.isalpha() for word in own)  # "Consensus KL"
+    return others < own and bool(agreed or all(map(_BESIDE_SUMMARY.fullmatch, others)))
 
 
 def split_reading(heading: str) -> tuple[str, int] | None:

@@ -110,6 +110,9 @@ def _side(draft: Draft, keys: dict[str, list[int]]) -> dict[str, list[int]]:
     serial &= len(draft.rows) > 3 or len(draft.titles[first]) > 1
     graded = draft.looks("rater", first) or draft.looks("case", first)
     graded |= bool(draft.surplus(first)) and draft.looks("clerical", draft.free[0])
+    sizes = draft.values([first, *(place for place in free[1:20] if place != first)])
+    # Names that are numbers run in order, and the measurements of a first rater do not.
+    graded |= (sizes.kinship[0] > 0.6).any() and (np.diff(sizes.sizes[:, 0]) < 0).any()
     return {} if graded or (not serial and _holds_grades(draft, first)) else {"case": [first]}
 
 

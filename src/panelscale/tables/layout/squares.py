@@ -12,7 +12,7 @@ from panelscale.tables.doubts import offer
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.headings import UNKNOWN, is_summary, looks, mostly, rank_as
 from panelscale.tables.layout.wide import EACH_A_RATER
-from panelscale.tables.layout.words import looks_like_grade
+from panelscale.tables.layout.words import looks_like_grade, order_words, plain_word
 
 _WAYS = (
     offer("it counts cases by the grades of two raters", layout="cross-table"),
@@ -37,14 +37,13 @@ def propose_square(draft: Draft) -> bool:
         listed = {*map(fold, down)}
         own += [p for p, t in titles.items() if p != side and fold(t) in listed]
         across = {place: titles[place] for place in own}
-        renamed = {} if _match(draft, down, [*across.values()]) else _bare(down)
-        if renamed:
-            bare = _bare([*across.values()])
-            cases = mostly("case", down) or mostly("case", [*bare])
-            if cases or {*map(grade_key, bare.values())} != {*map(grade_key, renamed.values())}:
+        renamed: dict[str, str] = {}
+        if not _match(draft, down, [*across.values()]):
+            renamed, theirs = _bare(down), _bare([*across.values()])
+            cases = mostly("case", down) or mostly("case", [*theirs])
+            if cases or not (same := _pair([*theirs.values()], [*renamed.values()])):
                 continue
-            spelled = {grade_key(name): name for name in renamed.values()}
-            across = {place: spelled[grade_key(bare[title])] for place, title in across.items()}
+            across = {place: same[theirs[title]] for place, title in across.items()}
         if _match(draft, [renamed.get(name, name) for name in down], [*across.values()]):
             if (crossed := _is_cross_table(draft, side, across, renamed)) is not None:
                 _assign_square(draft, side, across, renamed, crossed)
@@ -65,6 +64,18 @@ def _bare(names: list[str]) -> dict[str, str]:
     words = {name: re.findall(r"[^\s:=_()]+", name) for name in names}
     shared = set.intersection(*map(set, words.values())) if names else set()
     return {name: " ".join(w for w in own if w not in shared) for name, own in words.items()}
+
+
+def _pair(theirs: list[str], ours: list[str]) -> dict[str, str]:
+    """Our name for each of theirs: the same grade, or "positive" for "present"."""
+    spelled = {grade_key(name): name for name in ours}
+    if {*map(grade_key, theirs)} == {*spelled}:
+        return {name: spelled[grade_key(name)] for name in theirs}
+    words = [{plain_word(name): name for name in own} for own in (theirs, ours)]
+    one, other = (
+        [own[word] for word in order_words(own) or ()] if len(own) == 2 else [] for own in words
+    )
+    return dict(zip(one, other, strict=True)) if len(one) == len(other) == len(theirs) else {}
 
 
 def _propose_nameless(draft: Draft) -> bool:
@@ -109,7 +120,7 @@ def _is_cross_table(
     worded = graded and not any(name[:1].isdigit() or name in "ivx" for name in names)
     headed = min(draft.rank("case", side), draft.rank("rater", side)) < UNKNOWN
     low = renamed and draft.counts(*across).max() <= _TOP_GRADE
-    if not draft.are_counts(*across) or ((headed or low) and not worded):
+    if not worded and (headed or low or not draft.are_counts(*across)):
         return None
     if worded or (not renamed and (graded or looks("rater", corner))):
         return True

@@ -26,6 +26,7 @@ MOST_COMPARED = 300
 EACH_A_RATER = offer("each column is one rater", layout="cases-in-rows")
 
 _STATISTICS = {"max": "max", "min": "min", "n": "count", "sd": "std", "var": "var"}
+_DERIVED = ("median", "mean", "max", "min")
 
 
 def choose_wide(draft: Draft, places: list[int]) -> None:
@@ -184,10 +185,23 @@ def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
         and not split_reading(draft.titles[p])
     ]:
         raise doubt_raters(draft, longer, "it adds a word to another column's heading")
+    if places[-1] not in named and (way := _summarises(draft, places)):
+        raise doubt_raters(draft, places[-1:], f"on every row it is the {way} of the others")
     if len(standard := [place for place in places if draft.looks("standard", place)]) == 1:
         truth = offer("it is the reference standard", column=draft.option("truth", *standard))
         raise doubt_raters(draft, standard, "that is often a reference standard", truth)
     return places
+
+
+def _summarises(draft: Draft, places: list[int]) -> str:
+    """What the last column is of the others, on more split cases than a rater would match."""
+    sizes = pd.DataFrame(draft.values(places).sizes).dropna()
+    others, last = sizes.iloc[:, :-1], sizes.iloc[:, -1]
+    if len(places) < 4 or (others.nunique(axis="columns") > 1).sum() < 14:
+        return ""
+    gaps = {way: (others.agg(way, axis="columns") - last).abs().max() for way in _DERIVED}
+    rounded = 0.5 * (last % 1 == 0).all() * (last.nunique() <= MOST_GRADES)
+    return next((way for way, gap in gaps.items() if gap <= rounded), "")
 
 
 def doubt_raters(draft: Draft, places: list[int], cause: str, *rivals: Rival) -> Doubt:
