@@ -49,6 +49,12 @@ def test_a_column_that_never_passes_another_may_be_counted_out_of_it(total, part
     assert by_case(grades) == np.c_[RATERS - POSITIVE, POSITIVE].tolist()
 
 
+def test_numbered_cases_in_a_long_table_are_no_total():
+    cases, raters = np.tile(np.arange(10, 35), 3), np.repeat(["AB", "CD", "EF"], 25)
+    table = pd.DataFrame({"Hofte": cases, "Læge": raters, "Tönnis": np.tile(POSITIVE, 3)})
+    assert read_grades(table).raters == ("AB", "CD", "EF")
+
+
 def test_more_positives_than_raters_are_refused(save, refusal):
     path = save("case,m,x|1,3,2|2,3,4")
     assert "row 3" in refusal(path, columns="total=m")

@@ -55,7 +55,8 @@ class Grades:
         grade, reading = (np.broadcast_to(np.asarray(v, np.int64), size) for v in (grade, reading))
         times = [] if seconds is None else [np.broadcast_to(np.asarray(seconds, np.float64), size)]
         cell = case_index * len(raters) + rater_index
-        order = np.lexsort([*times, reading * len(scale) + grade, cell])
+        turn = cell * (reading.max(initial=0) + 1) + reading
+        order = np.lexsort([*times, turn * len(scale) + grade])
         case, rater, grade, reading = (v[order] for v in (case_index, rater_index, grade, reading))
         taken = times[0][order] if times else None
         return cls(question, scale, cases, raters, case, rater, grade, reading, taken)

@@ -32,20 +32,20 @@ def encode(names: Names, also: Iterable[str] = ()) -> tuple[tuple[str, ...], Ind
     else:
         codes, values = pd.factorize(pd.Series(names), use_na_sentinel=False)
     texts = [*map(str, values.tolist()), *also]
-    digits = "".join(texts)
-    if (
-        digits.isascii()
-        and digits.isdigit()
-        and all(0 < n < _PADDED_TO for n in {*map(len, texts)})
-    ):
-        keys: list = list(map(int, texts))
+    digits, lengths = "".join(texts), {*map(len, texts)}
+    keys: np.ndarray
+    if digits.isascii() and digits.isdigit() and lengths <= {*range(1, _PADDED_TO)}:
+        keys = np.fromiter(map(int, texts), np.uint64)
+        order = keys.argsort()
     else:
-        keys = _padded("\0".join(texts)).split("\0")  # all at once, which is much quicker
-    if not len(set(keys)) == len(keys) == len(texts):  # as for "1" and "01"
+        padded = _padded("\0".join(texts)).split("\0")  # all at once, which is much quicker
+        keys = np.array(padded, object)
+        order = np.array(sorted(range(len(padded)), key=padded.__getitem__))
+    ranked = keys[order]
+    if len(keys) != len(texts) or (ranked[1:] == ranked[:-1]).any():  # as for "1" and "01"
         ordered = pd.Index(sorted(set(texts), key=natural_key), object)
         return tuple(ordered), ordered.get_indexer(texts)[codes]
-    order = sorted(range(len(keys)), key=keys.__getitem__)
-    return tuple(map(texts.__getitem__, order)), np.argsort(order)[codes]
+    return tuple(np.array(texts, object)[order].tolist()), order.argsort()[codes]
 
 
 def _padded(text: str) -> str:

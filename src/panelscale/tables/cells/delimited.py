@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -44,13 +44,16 @@ def read_delimited(name: str, content: bytes) -> tuple[list[Texts], tuple[str, .
     if head.startswith('"') and {len(row) for row in rows} == {len(header) + 1} and '\n"' in head:
         text = f'""{separator}{text}'  # R's write.table puts no heading over its row names
     width = max(map(len, [header, *rows]))
-    limits.check_shape(name, max(text.count("\n"), text.count("\r")), width)
+    limits.check_shape(name, height := max(text.count("\n"), text.count("\r")), width)
+    # pandas reads a long column of few texts sooner as categories, and one of many much later.
+    seen = map(set, zip_longest(range(width + 1), *rows)) if height > 20 * _SAMPLE_ROWS else ()
+    kinds = {place: "category" if len(texts) < 25 else object for place, texts in enumerate(seen)}
     try:
         frame = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=separator,
             names=range(width + 1),  # with room for a cell too many, further down
-            dtype=object,
+            dtype=kinds or object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -62,8 +65,8 @@ def read_delimited(name: str, content: bytes) -> tuple[list[Texts], tuple[str, .
             f"{name}{where} cannot be split into cells: look for a quotation mark that is never "
             "closed, or for more cells than the other rows have."
         ) from error
-    cells = [column.to_numpy() for _, column in frame.items()]
-    factorized = map(pd.factorize, cells if cells[-1].any() else cells[:-1])
+    factorized = [pd.factorize(column.values) for _, column in frame.items()]
+    factorized = factorized if any(factorized[-1][1]) else factorized[:-1]
     columns = [typed(codes, texts.tolist()) for codes, texts in factorized]
     return columns, (f"the text is encoded as {encoding}.",) if encoding else ()
 

@@ -16,10 +16,8 @@ def coded(codes: NDArray[Any], texts: Sequence[str] | NDArray[Any]) -> Texts:
     """Cell `i` is `texts[codes[i]]`. Texts may be equal, or unused."""
     codes = codes.astype(np.intp, copy=False)
     used = np.bincount(codes, minlength=len(texts)) > 0
-    places, kept = (
-        used.cumsum(dtype=np.int32) - 1,
-        pd.Index(np.asarray(texts, object)[used], object),
-    )
+    places = used.cumsum(dtype=np.int32) - 1
+    kept = pd.Index(np.asarray(texts, object)[used], object)
     if not kept.is_unique:
         places[used], kept = kept.factorize()
     return pd.Categorical.from_codes(places.take(codes), kept, validate=False)

@@ -12,6 +12,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import IO
 from xml.etree.ElementTree import fromstring
 from xml.parsers import expat
@@ -32,6 +33,7 @@ _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)><f[^>]*(?:/>|>[^<]*</f>)(?:
 _STYLED_NUMBER = re.compile(rb'<c r="([A-Z]+)(\d+)" s="(\d+)"(?: t="n")?><v>(\d+)</v>')
 _PADDED = re.compile(r'(?:"([^"]*)"|\\(.))?(00+)')
 _SHORT_TEXT = 100
+_STYLES = "xl/styles.xml"
 # Records of an xls file ([MS-XLS] 2.3): a sheet's end, a row, a column, and cells with values.
 _END, _ROW, _COLUMN, _ROW_OF_NUMBERS = 0x0A, 0x208, 0x7D, 0xBD
 _VALUES = {0x06, _ROW_OF_NUMBERS, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
@@ -104,14 +106,9 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
 def _long_shared_texts(archive: zipfile.ZipFile) -> dict[int, int]:
     """The length of each long shared text, by its number."""
     members = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
-    lengths, start = {}, 0
-    for number, item in enumerate(
-        _SHARED_ITEM.finditer(archive.read(members[0]) + b"<si>" if members else b""), -1
-    ):
-        if number >= 0 and item.start() - start > _SHORT_TEXT:
-            lengths[number] = item.start() - start
-        start = item.start()
-    return lengths
+    items = _SHARED_ITEM.finditer(archive.read(members[0]) + b"<si>" if members else b"")
+    lengths = (second.start() - first.start() for first, second in pairwise(items))
+    return {number: length for number, length in enumerate(lengths) if length > _SHORT_TEXT}
 
 
 def _check_sheet(name: str, stream: IO[bytes], long_texts: dict[int, int]) -> None:
@@ -139,10 +136,8 @@ def _looks(archive: zipfile.ZipFile) -> Iterator[Look]:
         return [{key.rpartition("}")[2]: value for key, value in e.items()} for e in found]
 
     targets = {e["Id"]: e["Target"] for e in elements("xl/_rels/workbook.xml.rels", "*")}
-    codes = {e["numFmtId"]: e["formatCode"] for e in elements("xl/styles.xml", "{*}numFmts/*")}
-    styles = [
-        codes.get(e.get("numFmtId", ""), "") for e in elements("xl/styles.xml", "{*}cellXfs/*")
-    ]
+    codes = {e["numFmtId"]: e["formatCode"] for e in elements(_STYLES, "{*}numFmts/*")}
+    styles = (codes.get(e.get("numFmtId", ""), "") for e in elements(_STYLES, "{*}cellXfs/*"))
     padded = {b"%d" % n: form for n, code in enumerate(styles) if (form := _PADDED.fullmatch(code))}
     # A program that cannot calculate leaves each formula's value out, or writes 0 and says so.
     stale = any("fullCalcOnLoad" in e for e in elements("xl/workbook.xml", "{*}calcPr"))

@@ -53,30 +53,20 @@ def propose_choices(name: str, entries: Entries, table: Table, options: Options)
 
 def _sides(texts: list[str], table: Table) -> dict[str, str | None]:
     """The sides of "L", "2" and "Image A"; and of 1 and 0, under a heading such as "A chosen"."""
-    known = _SIDES | {
-        fold(c.heading): side for side in ("left", "right") for c in table.holding(side)
-    }
+    known = _SIDES | {fold(c.heading): s for s in ("left", "right") for c in table.holding(s)}
     said = {ENDS[w] for c in table.holding("choice") for w in words(c.heading) if w in ENDS}
     if len(said) == 1 and {*map(grade_key, texts)} <= {"0", "1", "0.5", "yes", "no", "tie"}:
         (yes,), (no,) = said, {"left", "right"} - said
         known |= {"1": yes, "yes": yes, "0": no, "no": no, "0.5": "tie"}
-    return {
-        t: known.get(grade_key(t), known.get((t[:1].isalpha() and simplify(t)) or ""))
-        for t in texts
-    }
+    words_for = {text: simplify(text) for text in texts if text[:1].isalpha()}
+    return {t: known.get(grade_key(t)) or known.get(words_for.get(t, "")) for t in texts}
 
 
 def _ask_for_codes(entries: Entries, codes: list[str]) -> Doubt:
     """A third code is a tie: the middle one, or the one that is not 1 or 2."""
+    odd = {*codes} - {"1", "2"} if {"1", "2"} < {*codes} or codes[0].isalpha() else ()
     rivals = []
-    for tie in (
-        {
-            *codes[1:-1],
-            *({*codes} - {"1", "2"} if {"1", "2"} < {*codes} or codes[0].isalpha() else ()),
-        }
-        if codes[2:]
-        else [""]
-    ):
+    for tie in {codes[1], *odd} if codes[2:] else [""]:
         for step in (1, -1):
             left, right = [code for code in codes if code != tie][::step]
             option = f"left={left},right={right}" + f",tie={tie}" * bool(tie)

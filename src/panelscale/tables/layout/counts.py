@@ -38,9 +38,8 @@ def propose_frequencies(draft: Draft) -> bool:
     if not (shared and draft.are_counts(place)) or draft.surplus(*others):
         return False
     serial = draft.names(place) == [str(n + 1) for n in range(len(draft.rows))]
-    if _OF_CASES.fullmatch(fold(draft.titles[place])) or (
-        draft.rank("count", place) < UNKNOWN and not serial
-    ):
+    counted = draft.rank("count", place) < UNKNOWN and not serial
+    if counted or _OF_CASES.fullmatch(fold(draft.titles[place])):
         draft.leave_out_summaries(others[0])
         draft.assign("count", place)
         draft.why = f"each row counts the cases that got its grades, in {draft.quote([place])}."
@@ -48,12 +47,8 @@ def propose_frequencies(draft: Draft) -> bool:
     named = min(draft.rank("case", place), draft.rank("grade", place)) < UNKNOWN
     crowded = len(draft.rows) >= max(4, 0.35 * np.prod([len(own) for own in grades], dtype=float))
     alike = {*map(len, grades)} != {len(draft.rows)} and draft.surplus(others[0])
-    if (
-        crowded
-        and alike
-        and len(others) + 1 == len(draft.free)
-        and not (named or serial or draft.looks("rater", place))
-    ):
+    unknown = not (named or serial or draft.looks("rater", place))
+    if crowded and alike and unknown and len(others) + 1 == len(draft.free):
         raise draft.doubt(
             f"no two rows have the same grades, so {draft.quote([place])} may count the cases.",
             offer("it counts the cases", column=draft.option("count", place)),
@@ -134,7 +129,7 @@ def propose_out_of(draft: Draft) -> None:
         draft.assign("total", total, grade="yes" if denied else "no")
     elif asked:
         raise draft.which("count", places, f"what is counted out of {draft.quote(asked)}?")
-    elif len(places) == 1 and rest.min() >= 0 and len(rest) > 9 and (rest > 0).mean() > 0.4:
+    elif len(places) == 1 and (side or len(draft.free) == 2) and rest.min() >= 0:
         _doubt_out_of(draft, total, places[0])
 
 
@@ -143,7 +138,9 @@ def _doubt_out_of(draft: Draft, total: int, part: int) -> None:
     titles = [draft.titles[total], draft.titles[part]]
     raters = name_raters(titles).all() and fold(titles[0]) not in ("m", "n")
     graded = raters or draft.siblings or draft.options.layout or draft.candidates("grade", SYNONYM)
-    if not (graded or draft.counts(part).all() or draft.values([total, part]).kinship[0, 1] > 0.5):
+    whole, some = draft.counts(total, part).T
+    apart = len(whole) > 9 and (whole > some).mean() > 0.4 and not some.all()
+    if apart and not (graded or draft.values([total, part]).kinship[0, 1] > 0.5):
         raise draft.doubt(
             f"{draft.quote([part])} is never more than {draft.quote([total])}.",
             offer("it counts raters out of so many", column=draft.option("total", total)),

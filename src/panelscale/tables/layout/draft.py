@@ -230,9 +230,8 @@ class Draft:
         def find(name: str) -> list[int]:
             own = {p: (self.titles[p], *self.headings[p].split(OVER)) for p in self.places}
             places = [place for place in own if fold(name) in map(fold, own[place])]
-            return places or [
-                p for p in own if letter(p) == name and headings.is_unnamed(own[p][0])
-            ]
+            unnamed = (place for place in own if headings.is_unnamed(self.titles[place]))
+            return places or [place for place in unnamed if letter(place) == name]
 
         for role, name in self.options.columns:
             parts = [find(part)[:1] for part in name.split("+")]

@@ -111,9 +111,8 @@ def alpha(group: Indices, values: Floats, nominal: bool = False) -> float:
         return 1 - cells.groupby("group")["value"].transform("var").mean() / cells["value"].var()
     same = cells.groupby(["group", "value"])["value"].transform("size")
     anywhere = cells.groupby("value")["value"].transform("size")
-    return (
-        1 - ((sizes - same) / (sizes - 1)).mean() / (1 - (anywhere - 1) / (len(cells) - 1)).mean()
-    )
+    by_chance = (1 - (anywhere - 1) / (len(cells) - 1)).mean()
+    return 1 - ((sizes - same) / (sizes - 1)).mean() / by_chance
 
 
 def clearly_above(high: float, low: float, rows: int) -> bool:

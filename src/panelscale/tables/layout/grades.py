@@ -25,15 +25,14 @@ def propose_grades(draft: Draft) -> None:
     draft.claim("truth", SYNONYM)
     draft.claim("seconds")
     _drop_key(draft)
+    asked = long or draft.siblings  # whether columns are questions
+    repeated = not long and draft.of("case") and draft.surplus(*draft.of("case"))
     for place in draft.free:
-        title = fold(draft.titles[place])
-        if title == "count" and not long and draft.of("case") and draft.surplus(*draft.of("case")):
+        if repeated and fold(draft.titles[place]) == "count":
             continue
         if draft.looks("clerical", place) and len(draft.free + draft.of("grade")) > 1:
             draft.set_aside([place], "not grades, by its name")
-        elif is_summary(draft.titles[place]) and not (
-            "overall" in title and (long or draft.siblings)
-        ):
+        elif is_summary(title := draft.titles[place]) and not (asked and "overall" in fold(title)):
             draft.set_aside([place], "a summary")
     draft.set_aside_unnamed()
     places = draft.of("grade") or [place for place in draft.free if not _is_fact(draft, place)]
@@ -92,9 +91,7 @@ def _choose_long(draft: Draft, places: list[int]) -> None:
     for place in filter(draft.texts, places):
         graded = draft.is_graded(place)
         # Many raters would not all agree on every case, nor each give one answer throughout.
-        fixed = any(
-            draft.follows(place, k) and (draft.surplus(*k) >= 20 or not graded) for k in keys
-        )
+        fixed = any(draft.follows(place, k) for k in keys if draft.surplus(*k) >= 20 or not graded)
         agreed = draft.values([place], 20_000).agreement(draft.groups(*keys[0])[:20_000]) > 0.15
         if not fixed and (agreed or (graded and len(draft.texts(place)) <= MOST_GRADES)):
             answers.append(place)

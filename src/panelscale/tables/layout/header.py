@@ -100,7 +100,8 @@ def _is_data(sheet: Sheet, rows: list[Row], top: int) -> bool:
     down = {other[row.index(corner)] for other in below}
     shape = "".join(filter(str.isalpha, corner))
     named_alike = all("".join(filter(str.isalpha, name)) == shape for name in down - {""})
-    like = _is_like(row, below) or all(map(str.isdecimal, cells))
+    square = all(map(str.isdecimal, cells)) and len(cells) == sum(map(any, rows[top:]))
+    like = square or _is_like(row, below)
     if not (row[0] and (corner in down or named_alike) and like) or is_role(corner):
         return False
     if len(set(others)) < len(others) or not all(map(str.isdecimal, cells)):

@@ -61,12 +61,8 @@ def _key_column(draft: Draft, role: str) -> list[int]:
 
 def _is_rater(draft: Draft, place: int) -> bool:
     few = len(draft.names(place)) <= MOST_GRADES and draft.surplus(place)
-    return (
-        place != draft.free[0]
-        and bool(few)
-        and _holds_grades(draft, place)
-        and not _paired(draft, place)
-    )
+    alike = place != draft.free[0] and bool(few) and _holds_grades(draft, place)
+    return alike and not _paired(draft, place)
 
 
 def _paired(draft: Draft, place: int) -> bool:
@@ -110,9 +106,9 @@ def _side(draft: Draft, keys: dict[str, list[int]]) -> dict[str, list[int]]:
     serial &= len(draft.rows) > 3 or len(draft.titles[first]) > 1
     graded = draft.looks("rater", first) or draft.looks("case", first)
     graded |= bool(draft.surplus(first)) and draft.looks("clerical", draft.free[0])
-    sizes = draft.values([first, *(place for place in free[1:20] if place != first)])
+    values = draft.values([first, *(place for place in free[1:20] if place != first)])
     # Names that are numbers run in order, and the measurements of a first rater do not.
-    graded |= (sizes.kinship[0] > 0.6).any() and (np.diff(sizes.sizes[:, 0]) < 0).any()
+    graded |= bool((values.kinship[0] > 0.6).any() and (np.diff(values.sizes[:, 0]) < 0).any())
     return {} if graded or (not serial and _holds_grades(draft, first)) else {"case": [first]}
 
 
@@ -153,32 +149,22 @@ def _take_worded_keys(draft: Draft) -> None:
         told, graded = draft.surplus(*keys) - draft.surplus(*keys, place), draft.is_graded(place)
         # One row typed twice, with another grade, does not make "Level" a part of the case.
         told = told if 10 * told >= len(draft.rows) or not (graded and role == "case") else 0
-        if role == "condition" and (
-            told or (case and not graded and not draft.follows(place, case))
-        ):
+        varies = case and not graded and role == "condition" and not draft.follows(place, case)
+        vacant = role in ("question", "reading") and not (draft.of(role) or role in draft.labels)
+        if varies or (told and (vacant or role == "condition")):
             draft.assign(role, place)
         elif role in ("case", "visit") and told and case:
             draft.assign("visit", *[place] * (role == "visit"))
             _join_to_case(draft, place)
-        elif (
-            role in ("question", "reading")
-            and told
-            and not (draft.of(role) or role in draft.labels)
-        ):
-            draft.assign(role, place)
 
 
 def _join_to_case(draft: Draft, place: int) -> None:
     if (case := draft.of("case")) and place not in case and not draft.follows(place, case):
-        alone = (
-            all(draft.follows(other, [place]) for other in case)
-            and draft.surplus(*case) < len(draft.rows) - 1
-        )
+        several = draft.surplus(*case) < len(draft.rows) - 1
+        alone = several and all(draft.follows(other, [place]) for other in case)
         draft.roles["case"] = [place] if alone else sorted([*case, place])
         if place in draft.of("visit") and not draft.of("patient"):
-            draft.assign(
-                "patient", *([p for p in case if draft.rank("patient", p) < UNKNOWN] or case)
-            )
+            draft.roles["patient"] = [p for p in case if draft.rank("patient", p) < UNKNOWN] or case
 
 
 def _find_keys_by_values(draft: Draft) -> None:
@@ -198,9 +184,7 @@ def _find_keys_by_values(draft: Draft) -> None:
     for one, other, room in sorted(pairs, key=lambda pair: pair[2]):
         rest = [p for p in draft.free if p not in (*one, other) and not draft.looks("clerical", p)]
         answers = draft.candidates("grade") or [p for p in rest if not draft.follows(p, one)]
-        told = (
-            20 * draft.surplus(*one, other, *known) < size and BY_ROW not in draft.labels.values()
-        )
+        told = 20 * draft.surplus(*one, other, *known) < size and "reading" not in draft.labels
         if answers and told and (room < 1.2 * size or not _holds_grades(draft, other)):
             _name_keys(draft, one, other, answers[:_MOST_SEARCHED])
             break
@@ -215,9 +199,8 @@ def _name_keys(draft: Draft, one: list[int], other: int, answers: list[int]) -> 
         return average(np.array([values.only([n]).agreement(group) for n in range(len(answers))]))
 
     first, second = within(*one), within(other)
-    headed = one == draft.of("case") and (
-        draft.options.columns or draft.rank("case", one[0]) < UNKNOWN
-    )
+    named = draft.options.columns or draft.rank("case", one[0]) < UNKNOWN
+    headed = one == draft.of("case") and named
     lone = len(answers) == 1 and not draft.siblings and not (first < 0.15 and len(draft.rows) > 40)
     agreed = first > max(2 * second, 0.3) and not average(values.kinship) > 0.6 * first
     people = mostly("rater", draft.names(other)) or draft.looks("respondent", other)
@@ -229,14 +212,11 @@ def _name_keys(draft: Draft, one: list[int], other: int, answers: list[int]) -> 
         name = draft.quote([other])
         as_rater = [draft.option("case", *one), draft.option("rater", other)]
         as_case = [draft.option("case", other), draft.option("rater", *one)]
+        reverse = offer("it is the case", column=as_case)
         raise draft.doubt(
             f"there is a row for each {draft.quote([*one, other])}. What is {name}?",
             offer(f"{name} names the rater", column=as_rater),
-            *(
-                _ways_to_differ(draft, other)
-                if headed
-                else [offer("it is the case", column=as_case)]
-            ),
+            *(_ways_to_differ(draft, other) if headed else [reverse]),
         )
 
 

@@ -72,9 +72,7 @@ def _file_factors(drafts: list[Draft], lines: list[Line]) -> list[Factor]:
     files = {draft.sheet.file for draft in drafts}
     stems = [draft.sheet.path.stem or draft.sheet.file for draft, _ in lines]
     if len(set(stems)) < len(files):  # the same name in several folders
-        stems = [
-            str(draft.sheet.path.parent.name) + " " + draft.sheet.path.stem for draft, _ in lines
-        ]
+        stems = [f"{draft.sheet.path.parent.name} {draft.sheet.path.stem}" for draft, _ in lines]
     sheets = [draft.sheet.title for draft, _ in lines] if len(files) < len(drafts) else []
     return [f for names in (stems, sheets) if len(set(names)) > 1 for f in find_factors(names)]
 
@@ -108,11 +106,8 @@ def _find_roles(
     worded = {role_by_words(factor) for factor in own}
     stated = draft.laid_out({"rater": "cases-in-rows", "case": "raters-in-rows"}.get(across, ""))
     split = [split_reading(title) or (title, 1) for title in titles]
-    if (
-        len({name for name, _ in split}) < len(set(titles))
-        and not own[2:]
-        and (split[0][0] or not across or files)
-    ):
+    repeated = len({name for name, _ in split}) < len(set(titles))
+    if repeated and not own[2:] and (split[0][0] or not across or files):
         own = [[name for name, _ in split], [f"reading {turn}" for _, turn in split]]
     elif (stated and "serial" in worded) or not (across or "condition" in worded):
         own = [titles]

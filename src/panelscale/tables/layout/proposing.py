@@ -1,6 +1,7 @@
 """What each sheet is: judgements, a table of the cases or of the raters, or nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from panelscale.data.spelling import fold, is_answer
@@ -25,6 +26,7 @@ _NAMED = {
     "grades": r"grad(es|ing)|ratings|raters?|readers?|readings",
     "cases": r"cases|patients|features|measures|covariates|metadata|clinical|images|demograph",
 }
+_DESCRIBING = ("cases", "truth")
 _PICTURE = re.compile(r".+\.(png|jpe?g|tiff?|bmp|gif|webp|dcm|dicom)", re.IGNORECASE)
 
 
@@ -50,9 +52,7 @@ def propose_tables(sheets: Sequence[Sheet], options: Options) -> list[Table]:
     for draft in sorted(rest, key=lambda draft: (bool(_describes(draft)), not draft.siblings)):
         if not ((live[1:] or options.layout in ("cases", "raters")) and _describe(draft, live)):
             propose_grades(draft)
-    for group in _group(
-        [draft for draft in rest if draft.of("grade") and (draft.across or not draft.why)]
-    ):
+    for group in _group([d for d in rest if d.of("grade") and (d.across or not d.why)]):
         label_columns(group)
     _name_questions([draft for draft in live if draft.holds in ("grades", "comparisons")], options)
     tables = [draft.finish() for draft in drafts]
@@ -113,7 +113,7 @@ def _answers(draft: Draft) -> dict[str, int]:
 def _are_siblings(*drafts: Draft) -> bool:
     """Whether two tables have the same form, as each rater's own have."""
     ours, theirs = map(_answers, drafts)
-    if any(_named(draft) in ("cases", "truth") for draft in drafts):
+    if any(_named(draft) in _DESCRIBING for draft in drafts):
         return False
     if len(ours) == len(theirs) == 1 and all(d.is_graded(*_answers(d).values()) for d in drafts):
         return True
@@ -125,18 +125,17 @@ def _describes(draft: Draft) -> str:
     case, rater = draft.candidates("case"), draft.candidates("rater")
     if rater and not draft.candidates("case", SYNONYM) and not draft.surplus(rater[0]):
         return "rater"
-    named = _named(draft) in ("cases", "truth") or draft.options.layout == "cases"
+    named = _named(draft) in _DESCRIBING or draft.options.layout == "cases"
     return "case" if (case and not draft.surplus(case[0])) or (named and not rater) else ""
 
 
 def _describe(draft: Draft, drafts: list[Draft]) -> bool:
     """Take a table as one about the cases or the raters, if it is."""
     role, answers = _describes(draft), [*_answers(draft)]
-    if role == "rater" and not draft.laid_out("raters"):
-        role *= len(answers) < 8 and not (
-            mostly("case", answers) or re.search(r"\d", "".join(answers))
-        )
-    if not role or (role == "case" and _holds_grades(draft, drafts)):
+    graded = len(answers) > 7 or mostly("case", answers) or re.search(r"\d", "".join(answers))
+    if not role or (role == "rater" and not draft.laid_out("raters") and graded):
+        return False
+    if role == "case" and _holds_grades(draft, drafts):
         return False
     draft.holds = f"{role}s"
     draft.roles[role] = draft.of(role) or [
@@ -183,20 +182,13 @@ def _holds_grades(draft: Draft, drafts: list[Draft]) -> bool:
     questions = known("question") | {fold(other.own_name) for other in judged}
     questions |= {fold(d.titles[p]) for d in judged if not d.across for p in d.of("grade")}
     pools = [set(draft.texts(place)) for place in answers.values()][:50]
-    sharing = [
-        3 * len(own & set().union(*pools[:n], *pools[n + 1 :])) >= len(own)
-        for n, own in enumerate(pools)
-    ]
-    shared, raters = 3 * sum(sharing) >= 2 * len(pools), known("rater")
+    uses = Counter(text for own in pools for text in own)
+    sharing = sum(3 * sum(uses[text] > 1 for text in own) >= len(own) for own in pools)
+    shared, raters = 3 * sharing >= 2 * len(pools), known("rater")
     people = sum(headings.looks("rater", t) or len(t) == 1 or t in raters for t in answers)
     if 2 * people > len(answers) > 1 and (shared or not judged or mostly("rater", [*answers])):
         return True
-    if (
-        len(answers) < 2
-        or _pictures(draft)
-        or questions & {*answers}
-        or named in ("cases", "truth")
-    ):
+    if len(answers) < 2 or questions & {*answers} or named in _DESCRIBING or _pictures(draft):
         return False
     others = [other for other in drafts if other is not draft and not other.holds]
     if named == "grades" or (not judged and all(_named(other) == "cases" for other in others)):
@@ -248,9 +240,8 @@ def _name_questions(drafts: list[Draft], options: Options) -> None:
         for draft in own:
             name = draft.sheet.title if own[1:] else draft.sheet.path.stem
             draft.labels.setdefault("question", name or holds)
-            if draft.of("question") or all(
-                "question" in draft.named[p] for p in draft.of("grade", "choice") or draft.places
-            ):
+            answers = draft.of("grade", "choice") or draft.places
+            if draft.of("question") or all("question" in draft.named[p] for p in answers):
                 del draft.labels["question"]
             raters = (labels.get("rater", "") for labels in draft.named.values())
             draft.truth = next((r for r in raters if rank_as("truth", r) < UNKNOWN), draft.truth)

@@ -90,9 +90,7 @@ def _place(entries: Entries, given: Scale | None, levels: Levels, graded: bool) 
             raise
     # Codes are few and unevenly spaced, as 11.2 and 32.1, or raters who miss give any other.
     case, sizes = groups(entries["case"]), each(entries["grade"], numbers.get, float)
-    sparse = 3 * len(values) * np.diff(values).min() < np.ptp(values) and len(numbers) == len(
-        counts
-    )
+    sparse = len(numbers) == len(counts) and 3 * len(values) * min(np.diff(values)) < np.ptp(values)
     exact = alpha(case, sizes, nominal=True)
     parted = (values % 1).all() or misses_are_near(case, values.searchsorted(sizes)) < 2
     if sparse and parted and exact > 0.15 and not valued:
@@ -143,16 +141,11 @@ def _refuse(entries: Entries, odd: OddGrades, prefix: str) -> NoReturn:
         usual = {text: count for text, count in counts.items() if text not in odd.texts}
         labels = [*infer_scale(usual)[0].labels, *odd.texts]
     sizes = {t: parse_grade(t) or parse_grade(re.split(r"[^\w.,]", t)[0]) for t in labels}
-    rivals = (
-        []
-        if many or 2 * bad.sum() > len(bad)
-        else [offer("it stands for no grade", bad.sum(), missing=odd.texts)]
-    )
+    few = not many and 2 * bad.sum() <= len(bad)
+    rivals = [offer("it stands for no grade", bad.sum(), missing=odd.texts)] if few else []
     if all(sizes.values()) and len(labels) <= _LONGEST_SCALE:
         order = sorted(labels, key=lambda text: (sizes[text], len(text)))
-        listed = dict.fromkeys(
-            text if parse_measure(text) is None else grade_key(text) for text in order
-        )
+        listed = dict.fromkeys(t if parse_measure(t) is None else grade_key(t) for t in order)
         rivals.append(offer("it is a grade of the scale", scale=prefix + ",".join(listed)))
     if len(odd.texts) > 2 or not all(sizes.values()):
         rivals.append(offer("the answers are categories with no order", scale=f"{prefix}nominal"))

@@ -61,9 +61,7 @@ def load_layout(path: Path) -> Layout:
         raise InputError(f"{path} is not a layout, at '{where}': {fault['msg']}.") from error
     for table in layout.tables:
         letters = [column.column for column in table.columns]
-        if len(set(letters)) < len(letters) or not all(
-            map(re.compile("[A-Z]+").fullmatch, letters)
-        ):
+        if len({name for name in letters if re.fullmatch("[A-Z]+", name)}) < len(letters):
             raise InputError(f"{path}: name each column of {table.file} once, as A, B, C.")
         for column in table.columns:
             if not (column.holds and set(column.holds) <= set(ROLES[table.holds])):

@@ -35,7 +35,7 @@ class OddGrades(Exception):
     """Texts that do not fit the scale that the others make."""
 
     def __init__(self, texts: Iterable[str], fault: str) -> None:
-        self.texts, self.fault = list(texts), fault
+        self.texts, self.fault = sorted(texts, key=natural_key), fault
 
 
 def infer_scale(counts: Counts) -> tuple[Scale, dict[str, int]]:
@@ -106,10 +106,8 @@ def _number_scale(
     numbers, odd, fault = _fill_steps(tally)
     if odd:
         raise OddGrades((text for text, grade in grades.items() if grade[0] in odd), fault)
-    steps = sorted(
-        seen | {(number, "") for number in numbers if number not in tally},
-        key=lambda grade: (grade[0], grade[1] != "-", grade[1]),
-    )
+    unused = {(number, "") for number in numbers if number not in tally}
+    steps = sorted(seen | unused, key=lambda grade: (grade[0], grade[1] != "-", grade[1]))
     scale = Scale(tuple(numeral(number) + part for number, part in steps))
     return scale, {text: steps.index(grade) for text, grade in grades.items()}
 
@@ -119,14 +117,11 @@ def _refuse_mixed_descriptions(grades: Mapping[str, Grade]) -> None:
 
     Forms often describe just the two ends of a scale.
     """
-    described = {
-        text: re.sub(r"[\W\d]", "", fold(text)) for text in grades if not parse_grade(text)
-    }
+    described = {t: re.sub(r"[\W\d]", "", fold(t)) for t in grades if not parse_grade(t)}
     ends = {min(grades.values()), max(grades.values())}
     anchored = len(ends) > 1 and set(described) == {t for t in grades if grades[t] in ends}
-    if (0 < len(described) < len(grades) and not anchored) or len(set(described.values())) > len(
-        {grades[text] for text in described}
-    ):
+    ambiguous = len(set(described.values())) > len({grades[text] for text in described})
+    if ambiguous or (0 < len(described) < len(grades) and not anchored):
         raise OddGrades(described, "is not a grade like the others")
 
 

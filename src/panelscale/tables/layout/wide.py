@@ -42,9 +42,7 @@ def choose_wide(draft: Draft, places: list[int]) -> None:
         # Beside numbered cases, "PGY" is about the raters.
         forms = [re.sub(r"[0-9]+.*", "0", draft.titles[place]) for place in places]
         usual, count = Counter(forms).most_common(1)[0]
-        odd = {
-            form for form in forms if re.fullmatch(r"\D{3,}", form) and not usual.startswith(form)
-        }
+        odd = {f for f in forms if re.fullmatch(r"\D{3,}", f) and not usual.startswith(f)}
         places = [p for p in places if draft.titles[p] not in odd or 3 * count <= 2 * len(forms)]
     elif not (chosen or draft.siblings):
         places = _choose_raters(draft, places)
@@ -57,9 +55,8 @@ def _without_text(draft: Draft, places: list[int]) -> list[int]:
     wordy = {place: own for place, own in wordy.items() if own and not draft.looks("rater", place)}
     alone = [p for p in wordy if not any(wordy[p] & wordy[other] for other in wordy if other != p)]
     if draft.siblings:  # where each rater's categories stand alone
-        return [
-            p for p in places if p not in alone or 2 * len(wordy[p]) <= draft.count(p)
-        ] or places
+        remarks = [place for place in alone if 2 * len(wordy[place]) > draft.count(place)]
+        return [place for place in places if place not in remarks] or places
     if 2 * len(wordy) <= len(places) and not find_factors([draft.titles[p] for p in places])[1:]:
         alone = list(wordy)
     return [p for p in places if p not in alone] if len(places) - len(alone) > 1 else places
@@ -89,10 +86,8 @@ def _raters_are_rows(draft: Draft, places: list[int]) -> bool:
     side, options = draft.of("case", "rater"), draft.options
     if options.layout not in ("", "cases", "raters") or draft.of("count") or len(side) > 1:
         return options.layout == "raters-in-rows" or "case" in options.parts
-    if named := {role for role, name in options.columns if (role, name) in draft.heeded} & {
-        "case",
-        "rater",
-    }:
+    named = {role for role, name in options.columns if (role, name) in draft.heeded}
+    if named & {"case", "rater"}:
         return "rater" in named
     title = draft.titles[side[0]] if side else ""
     first, _, second = title.replace("/", "\\").partition("\\")
@@ -143,11 +138,8 @@ def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
         shared = np.any([[bool(part) and f.count(part) > 1 for part in f] for f in factors], 0)
         bare = 2 * factors[-1].count("") >= len(set(factors[0]))
         return np.array(places)[shared | bare].tolist()
-    if (
-        len(overall := [p for p in places if draft.rank("grade", p) <= SYNONYM])
-        == 1
-        < len(places) - 1
-    ):
+    overall = [place for place in places if draft.rank("grade", place) <= SYNONYM]
+    if len(overall) == 1 and len(places) > 2:
         draft.set_aside(overall, "not the name of a rater")
         return _choose_raters(draft, [place for place in places if place not in overall])
     named = np.array(places)[name_raters(titles)].tolist()
@@ -167,23 +159,16 @@ def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
 
     foreign = [p for p in places if keys[p] and p not in named and is_foreign(p)]
     scaled = all(len(keys[place]) <= MOST_GRADES for place in core) and bool(core)
-    sure = [
-        p
-        for p in foreign
-        if (scaled and len(keys[p]) > MOST_GRADES)
-        or mostly("rater", [draft.titles[n] for n in named])
-    ]
+    titled = mostly("rater", [draft.titles[place] for place in named])
+    sure = [place for place in foreign if titled or (scaled and len(keys[place]) > MOST_GRADES)]
     places = [place for place in places if place not in sure]
     if draft.options.layout or draft.options.scales:
         return places
     if doubtful := [place for place in foreign if place not in sure]:
         raise doubt_raters(draft, doubtful, "the values are unlike those of the others")
-    if longer := [
-        p
-        for p in places
-        if re.sub(r"[ _-]+[^\W\d]+$", "", draft.titles[p]) in {*titles} - {draft.titles[p]}
-        and not split_reading(draft.titles[p])
-    ]:
+    stems = {p: re.sub(r"[ _-]+[^\W\d]+$", "", draft.titles[p]) for p in places}
+    longer = [p for p in places if stems[p] in titles and stems[p] != draft.titles[p]]
+    if longer := [place for place in longer if not split_reading(draft.titles[place])]:
         raise doubt_raters(draft, longer, "it adds a word to another column's heading")
     if places[-1] not in named and (way := _summarises(draft, places)):
         raise doubt_raters(draft, places[-1:], f"on every row it is the {way} of the others")

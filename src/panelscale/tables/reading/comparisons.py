@@ -92,9 +92,8 @@ def read_scores(entries: Entries, cases: Texts, question: Question) -> tuple[Flo
         others = choice.categories[places < 0]
         places[places < 0] = [folded.get(fold(text).removesuffix(".0"), -1) for text in others]
     chosen, (left, right) = places[choice.codes], np.split(cases.codes, 2)
-    return np.select(
-        [chosen == left, chosen == right, score == 0.5], [1, 0, 0.5], np.nan
-    ), unanswered
+    score = np.select([chosen == left, chosen == right, score == 0.5], [1, 0, 0.5], np.nan)
+    return score, unanswered
 
 
 def _refuse_rows(entries: Entries, itself: Flags, unknown: Flags, question: Question) -> None:

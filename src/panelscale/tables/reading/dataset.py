@@ -112,12 +112,12 @@ def _add_descriptions(
     known: dict[str, dict[str, str]] = {"patient": {}, "visit": {}, "truth": {}, "picture": {}}
     pictures: dict[str, Path] = {}
     notes = list(dataset.notes)
+
+    def judged(role: str) -> set[str]:
+        return {name for record in dataset.records for name in getattr(record, f"{role}s")}
+
     for body in bodies:
         table, said = body.table, list(tell(body))
-
-        def judged(role: str) -> set[str]:
-            return {name for record in dataset.records for name in getattr(record, f"{role}s")}
-
         for role in frames:
             if table.holds == f"{role}s" or table.holding(f"about {role}"):
                 frame, more = describe(body, role, judged(role), scales, missing)

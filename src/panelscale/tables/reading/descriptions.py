@@ -23,7 +23,6 @@ from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
 from panelscale.tables.cells.texts import Texts, among, constant, distinct, each, respell
 from panelscale.tables.doubts import offer
-from panelscale.tables.layout.record import Column
 from panelscale.tables.reading.entries import Entries
 from panelscale.tables.reading.grades import take_stars
 from panelscale.tables.reading.identifiers import check_names
@@ -72,9 +71,7 @@ def describe(
         scale = scales.get(fold(heading), Scale(tuple(known.codes)) if known and ordered else None)
         values = each(body[column], lambda text: text or None)
         with suppress(*[InputError] * (not own)):  # beside judgements, it stays text
-            values = (
-                _consensus(cells, scale, missing) if scale else _measure(cells, column, missing)
-            )
+            values = _consensus(cells, scale, missing) if scale else _measure(cells, missing)
         columns[heading] = pd.Series(values).groupby(np.asarray(entries[role], object)).first()
     return pd.DataFrame(columns, pd.Index(names, name=role)).drop(index="", errors="ignore"), notes
 
@@ -107,9 +104,8 @@ def _check_names(entries: Entries, role: str, judged: set[str]) -> list[str]:
     unpadded = {name.lstrip("0"): name for name in judged - names}
     lost = sorted(name for name in names - judged if name.lstrip("0") in unpadded)
     if lost or (judged and judged.isdisjoint(names)):
-        ours, theirs = (
-            (lost[0], unpadded[lost[0].lstrip("0")]) if lost else map(min, (names, judged))
-        )
+        ours = min(lost or names)
+        theirs = unpadded[ours.lstrip("0")] if lost else min(judged)
         raise InputError(
             f"{entries.source} names its {role}s like '{ours}', but the judgements name them like "
             f"'{theirs}'. Names are text, and must be the same in both."
@@ -133,7 +129,7 @@ def _consensus(cells: Entries, scale: Scale, missing: Sequence[str]) -> pd.Categ
     return pd.Categorical.from_codes(codes, scale.labels, ordered=scale.ordered)
 
 
-def _measure(cells: Entries, column: Column, missing: Sequence[str]) -> Any:
+def _measure(cells: Entries, missing: Sequence[str]) -> Any:
     """Numbers, yes/no or text. A code such as 99 may be an age here, so only words are missing."""
     values = cells["value"]
     absent = find_missing(distinct(values), [m for m in missing if parse_number(m) is None])
@@ -151,7 +147,7 @@ def _measure(cells: Entries, column: Column, missing: Sequence[str]) -> Any:
     if worded.any():
         rivals = [
             offer("it stands for no value", worded.sum(), missing=sorted(set(values[worded]))[:3]),
-            offer("the column is not needed", column=f"ignore={column.heading}"),
+            offer("the column is not needed", column=f"ignore={cells['heading'][0]}"),
         ]
         fault = "'{}' is not a plain number, as the rest of the column is"
         cells.refuse(worded, lambda entry: fault.format(values[entry]), "Mend it.", rivals)

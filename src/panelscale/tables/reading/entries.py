@@ -16,6 +16,7 @@ from panelscale.tables.doubts import Doubt, Rival
 from panelscale.tables.reading.identifiers import merge_spellings
 
 _MOST_FAULTS_NAMED = 8
+_NA_IN_FRAMES = " (pandas reads the name NA as missing: pass the file's path instead.)"
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,7 @@ class Entries:
             if (empty := among(self[role], [""])).any():
                 what = f"{role} case" if role in ("left", "right") else role
                 remedy = f"Write the {what} on every row, or delete the row."
-                if "frame" in self.source:
-                    remedy += (
-                        " (pandas reads the name NA as missing: pass the file's path instead.)"
-                    )
+                remedy += _NA_IN_FRAMES if "frame" in self.source else ""
                 self.refuse(empty, f"the {what} is empty".format, remedy)
 
     def seconds(self) -> Floats | None:

@@ -1,6 +1,7 @@
 """From the entries of one question to its record of grades or measurements."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -82,11 +83,7 @@ def _identify(entries: Entries) -> tuple[Entries, Indices | int, list[str]]:
         names, more = take_stars(entries[role])
         entries, stars = entries.with_columns(**{role: names}), stars + more
     for role, other in (("case", "rater"), ("rater", "case")):
-        beside = [
-            entries[other].codes,
-            entries["reading"].codes,
-            np.broadcast_to(stars, len(entries)),
-        ]
+        beside = np.broadcast_arrays(entries[other].codes, entries["reading"].codes, stars)
         names, said = merge_spellings(entries[role], partial(_count_duplicates, beside))
         entries, notes = entries.with_columns(**{role: names}), notes + said
     reading = _number_readings(entries) if "reading" in entries else 1
@@ -131,7 +128,7 @@ def _number_readings(entries: Entries) -> Indices:
     return by_cell.rank(method="dense").to_numpy(np.int64)
 
 
-def _count_duplicates(beside: list[Indices], names: Texts) -> int:
+def _count_duplicates(beside: Sequence[Indices], names: Texts) -> int:
     return int(pd.MultiIndex.from_arrays([names.codes, *beside]).duplicated().sum())
 
 

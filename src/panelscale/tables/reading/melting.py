@@ -138,11 +138,7 @@ def melt_comparisons(body: Body) -> Entries:
         outcome = respell(entries["tie"], lambda text: outcomes.get(grade_key(text), ""))
         if (bad := among(outcome, [""])).any():
             entries.refuse(bad, lambda e: f"'{entries['tie'][e]}' is not yes or no", "Mend it.")
-        columns |= {
-            "left": columns.pop("winner"),
-            "right": columns.pop("loser"),
-            "outcome": outcome,
-        }
+        columns.update(left=columns.pop("winner"), right=columns.pop("loser"), outcome=outcome)
     elif "loser" in columns:
         columns |= {"choice": columns.pop("loser"), "against": constant("yes", len(entries))}
     elif "choice" in columns and not body.table.holding("choice"):
