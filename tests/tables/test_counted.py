@@ -51,7 +51,8 @@ def test_a_column_that_never_passes_another_may_be_counted_out_of_it(total, part
 
 def test_numbered_cases_in_a_long_table_are_no_total():
     cases, raters = np.tile(np.arange(10, 35), 3), np.repeat(["AB", "CD", "EF"], 25)
-    table = pd.DataFrame({"Hofte": cases, "Læge": raters, "Tönnis": np.tile(POSITIVE, 3)})
+    grades = np.tile(POSITIVE, 3) + (np.arange(75) % 7 == 0)
+    table = pd.DataFrame({"Hofte": cases, "Læge": raters, "Tönnis": grades})
     assert read_grades(table).raters == ("AB", "CD", "EF")
 
 

@@ -60,6 +60,12 @@ def test_measurements_with_no_column_of_names_keep_the_first_rater(size):
     assert (record.raters, len(record.cases)) == (("Ib", "Jo", "Kai"), size)
 
 
+def test_categories_that_sound_like_questions_stay_the_grades():
+    scores = np.tile(["Cyst", "Fracture"], 60)
+    table = LONG.assign(grade=scores).set_axis(["Röntgenbild", "rater", "Score"], axis=1)
+    assert read_grades(table).scale.labels == ("Cyst", "Fracture")
+
+
 def test_headings_that_only_the_values_can_part():
     table = pd.concat([THREE.add_suffix("garden"), panel(*THREE).add_suffix("singh")], axis=1)
     found = read_tables(table.rename(columns=str.lower)).grades

@@ -123,7 +123,7 @@ def _role_of(draft: Draft, place: int) -> str:
         said *= cells > 0.9 * len(texts) * cases
     headed = [role for role in _TELLING if draft.rank(role, place) < UNKNOWN]
     worded = all(reading_number(t) is None and not t[:1].isdigit() and t[1:] for t in texts)
-    if said == "rater":
+    if said == "rater" or (draft.rank("grade", place) <= SYNONYM and not draft.of("case")):
         return ""
     if said == "condition" or (headed[:1] == ["reading"] and worded):
         return "condition"
