@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from panelscale import fit_comparisons
-from panelscale.data import Comparisons
+from panelscale import Comparisons, fit_comparisons
 from tests.comparisons.studies import recovery, study, trusted
 
 
@@ -111,3 +110,8 @@ def test_upsets_that_no_distance_prevents_fail_their_check():
     slip = (np.random.default_rng(0).random(len(lead)) < 0.3) & (abs(lead) > 6)
     verdict = fit_comparisons(replace(pairs, score=1.0 * ((lead > 0) ^ slip))).verdict
     assert any(check.name.startswith("upsets") for check in verdict.failed)
+
+
+def test_nothing_but_ties_is_not_trusted():
+    pairs = Comparisons.build("q", list("abcab"), list("bcacc"), [0.5] * 5)
+    assert "decided" in [check.name for check in fit_comparisons(pairs).verdict.failed]

@@ -92,13 +92,13 @@ def test_good_raters_are_not_taken_for_copies(slope):
         assert find_witnesses(grades, Form(), 0).tolist() == list(range(len(slope)))
 
 
-@pytest.mark.parametrize("blanks", [0, 3])
 def test_the_papers_model_is_not_trusted_with_copies():
     fit = quick_fit(misfits.copied(0, cases=40, raters=6).grades, prior="paper")
     assert not fit.copies
     assert "R0 and R1 agree far more" in repr(fit.verdict)
 
 
+@pytest.mark.parametrize("blanks", [0, 3])
 def test_a_copy_counts_once_in_agreement(blanks):
     grades = misfits.copied(0, cases=40).grades
     grades = grades.select((grades.rater > 0) | (grades.case >= blanks))

@@ -23,6 +23,7 @@ MOST_JUDGEMENTS = 60_000
 # differences in severity in this ratio; camps whose scales correlate this much less than fully.
 UPSETS, CIRCLES, QUIRKS, CAMPS = 0.05, 0.6, 0.8, 0.3
 LEAST_RELIABILITY, SMALLEST_CAMP = 0.3, 0.15
+FEW_DECIDED = 10
 NOT_CONVERGED = "The fit did not settle, so its severities and intervals may be wrong."
 _EVERYTHING = "the severities, the ranks and the reliability"
 
@@ -38,6 +39,14 @@ def judge(pairs: Comparisons, posterior: Posterior, converged: bool) -> Verdict:
             graph.group.max() <= 1,
             f"The cases form {graph.group.max():,} groups that were never compared.",
             "any difference between cases of different groups",
+            "with care",
+        ),
+        require(
+            "decided",
+            f"At least {FEW_DECIDED} judgements chose a case",
+            (decided := pairs.count[pairs.score != 0.5].sum()) >= FEW_DECIDED,
+            f"Only {decided:,.0f} of the judgements chose a case, so little can be checked.",
+            _EVERYTHING,
             "with care",
         ),
         *_upsets(pairs, posterior, random),

@@ -43,7 +43,8 @@ def lean_kernel(function: Function) -> Function:
 def callback(function: Function, signature: Any) -> Function:
     """A lean kernel that other kernels take as an argument. They call it by its address, so
     they can be cached, and it is compiled once and not again inside each of them."""
-    options: Any = {name: OPTIONS[name] for name in ("fastmath", "error_model")} | {"_nrt": False}
+    shared = "fastmath", "forceinline", "error_model"
+    options: Any = {name: OPTIONS[name] for name in shared} | {"_nrt": False}
     return cast(Function, numba.cfunc(signature, cache=True, **options)(_dated(function)))
 
 
