@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, wait
-from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from panelscale.data import Floats
 from panelscale.inference.adaptation import Tuning, adapt_step, first_tuning, learn_tuning
-from panelscale.inference.model import Density, Model, Write
+from panelscale.inference.model import Density, Model, Write, copy_apart
 from panelscale.inference.proposal import State, new_state, transition
 from panelscale.numerics.jit import kernel
 
@@ -31,7 +30,7 @@ class Chains:
     def __init__(self, model: Model, count: int, seed: int, threads: Executor) -> None:
         self.model, self.kernels, self.threads = model, model.compile(), threads
         self.streams = np.random.default_rng(seed).spawn(count)
-        self.terms = [deepcopy(model.terms) for _ in range(count)]
+        self.terms = [copy_apart(model.terms) for _ in range(count)]
         self.states = [
             new_state(model.start + model.spread * stream.uniform(-2, 2, len(model.start)))
             for stream in self.streams

@@ -10,6 +10,8 @@ import numpy as np
 from panelscale.data import Floats
 from panelscale.numerics.jit import callback
 
+_ROOM = 256
+
 # (terms, position, gradient, with_value) fills the gradient, and returns the log density. That
 # need only be right if `with_value`.
 Density = Callable[[Any, Floats, Floats, bool], float]
@@ -20,6 +22,19 @@ Write = Callable[[Any, Floats, np.random.Generator, Floats], None]
 class Kernels(NamedTuple):
     density: Density
     write: Write
+
+
+def copy_apart(arrays: Any) -> Any:
+    """A copy of nested named tuples, with empty room around each array.
+
+    Compiled loops drop their vector instructions, and so round differently, where two arrays lie
+    close in memory. A seed would then not repeat.
+    """
+    if isinstance(arrays, np.ndarray):
+        copy = np.zeros(arrays.size + 2 * _ROOM, arrays.dtype)[_ROOM:-_ROOM].reshape(arrays.shape)
+        copy[...] = arrays
+        return copy
+    return arrays._make(map(copy_apart, arrays)) if isinstance(arrays, tuple) else arrays
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ import numpy as np
 from panelscale.data import Floats
 from panelscale.inference.adaptation import Tuning
 from panelscale.inference.integrator import Point, add_product, kinetic_energy, leapfrog
-from panelscale.inference.model import Density
+from panelscale.inference.model import Density, copy_apart
 from panelscale.numerics.jit import lean_kernel
 
 MOST_STEPS, THRIFTY_STEPS = 256, 8
@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 def new_state(position: Floats) -> State:
     current, proposal, back = (Point(*np.zeros((3, len(position)))) for _ in range(3))
     current.position[:] = position
-    return State(current, proposal, back, np.zeros(len(position)))
+    return copy_apart(State(current, proposal, back, np.zeros(len(position))))
 
 
 @lean_kernel
