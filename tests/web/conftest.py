@@ -7,6 +7,12 @@ from tests.databases import cluster, database  # noqa: F401
 from tests.studies import Server
 
 
+@pytest.fixture(autouse=True)
+def allow_queries_beside_playwright(monkeypatch):
+    """A server that a test starts in this process takes this setting away."""
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+
+
 @pytest.fixture(scope="module")
 def chromium():
     with launch_chromium() as browser:
