@@ -34,7 +34,7 @@ def copy_apart(arrays: Any) -> Any:
         copy = np.zeros(arrays.size + 2 * _ROOM, arrays.dtype)[_ROOM:-_ROOM].reshape(arrays.shape)
         copy[...] = arrays
         return copy
-    return arrays._make(map(copy_apart, arrays)) if isinstance(arrays, tuple) else arrays
+    return arrays._make(map(copy_apart, arrays)) if hasattr(arrays, "_make") else arrays
 
 
 @dataclass(frozen=True, eq=False)
