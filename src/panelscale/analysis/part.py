@@ -12,7 +12,7 @@ from panelscale.report.blocks import Chapter
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    # "grades", "agreement", "comparisons", "scale", "joint" or "explanation".
+    # The name of its step.
     analysis: str
     question: str
     chapter: Callable[[], Chapter]

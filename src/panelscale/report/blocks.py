@@ -46,6 +46,8 @@ class Table:
     rows: int = 40
     # Lines under the table.
     notes: Sequence[str] = ()
+    # Whether it supports the answer, and so belongs in the main part and the manuscript.
+    main: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Plot:
     name: str
     draw: Callable[[], "Figure"]
     caption: str
+    main: bool = False
 
 
 Block = Text | Table | Plot
@@ -77,6 +80,9 @@ class Chapter:
     citations: Sequence[str] = ()
     # A minor chapter keeps its findings to itself, out of the top of the report.
     minor: bool = False
+    # A paragraph for a journal's Results, and the name of the measure that it rests on.
+    results: str = ""
+    primary: str = ""
 
     @property
     def plots(self) -> list[Plot]:

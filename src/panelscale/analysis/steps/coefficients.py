@@ -8,7 +8,9 @@ import pandas as pd
 from panelscale.agreement import intraclass, measure_agreement
 from panelscale.agreement.estimate import tabulate
 from panelscale.agreement.ratings import Ratings
+from panelscale.analysis.job import Job, Step
 from panelscale.analysis.part import Part
+from panelscale.analysis.steps.agreement import UNANSWERED
 from panelscale.data import Grades, Measurements
 from panelscale.errors import InputError
 from panelscale.report.coefficients import chapter
@@ -60,3 +62,17 @@ def _part(question: str, table: pd.DataFrame, leads: list[str], undone: str) -> 
         summary={"agreement": summary},
         warnings=[undone],
     )
+
+
+def _questions(job: Job) -> list[str]:
+    counted = (name for name, grades in job.dataset.grades.items() if grades.anonymous)
+    return [*counted, *job.dataset.measurements]
+
+
+def _run(job: Job, question: str) -> Part:
+    if question in job.dataset.measurements:
+        return agree_on_measurements(job.dataset.measurements[question])
+    return agree_on_counts(job.dataset.grades[question])
+
+
+STEP = Step("coefficients", _questions, _run, UNANSWERED)

@@ -1,0 +1,79 @@
+"""One run of `analyze`: its data, its options, and the parts worked out so far."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from panelscale.analysis.options import Options
+from panelscale.analysis.part import Part
+from panelscale.data import Dataset
+from panelscale.errors import InputError
+from panelscale.explain.outcome import answered_by_rule, choose_outcome
+from panelscale.report.blocks import Chapter, Finding
+
+# With more questions than this, only the outcome and those with a treatment line get full chapters.
+_MOST_IN_FULL = 6
+
+
+@dataclass(frozen=True)
+class Step:
+    """One kind of analysis. It imports its model only when there are data for it."""
+
+    analysis: str
+    # The questions that it applies to.
+    questions: Callable[["Job"], Iterable[str]]
+    # None if there proves to be nothing to say. An `InputError` gives the reason in the report.
+    run: Callable[["Job", str], Part | None]
+    # For that case: the chapter's title, what it asks, and what is missing.
+    unanswered: tuple[str, str, str] = ("", "", "")
+    # Whether it answers what a design was made to ask, and so comes before any one question.
+    leads: bool = False
+
+
+class Job:
+    """A step asks for the parts that it builds on, so the table's order is free for the report."""
+
+    def __init__(self, dataset: Dataset, options: Options, steps: Sequence[Step]) -> None:
+        self.dataset, self.options = dataset, options
+        self.lines, self.rules = options.decision_lines(dataset), options.rules(dataset)
+        options.check_outside(dataset)
+        self.outcome = choose_outcome(dataset, options.outcome)
+        self.questions = [
+            *dict.fromkeys([*dataset.comparisons, *dataset.grades, *dataset.measurements])
+        ]
+        # Yes/no features that only serve to explain the outcome need no model of their own.
+        self.predictors = answered_by_rule(dataset, self.outcome) - self.lines.keys()
+        self._due = {(s.analysis, name): s for s in steps for name in s.questions(self)}
+        self._done: dict[tuple[str, str], Part | None] = {}
+
+    def is_brief(self, question: str) -> bool:
+        in_full = self.options.full or len(self.questions) <= _MOST_IN_FULL
+        return not (in_full or question == self.outcome or question in self.lines)
+
+    def part(self, analysis: str, question: str) -> Part | None:
+        """Worked out once. None if the analysis does not apply."""
+        key = analysis, question
+        if key in self._due and key not in self._done:
+            self._done[key] = self._attempt(self._due[key], question)
+        return self._done.get(key)
+
+    def parts(self) -> list[Part]:
+        """In the order of the report: what the design asks, the outcome, the other questions."""
+        ranks = {name: rank for rank, name in enumerate(self.questions, 1)} | {self.outcome: 0}
+
+        def rank(key: tuple[str, str]) -> int:
+            return -1 if self._due[key].leads else ranks.get(key[1], len(ranks))
+
+        return [part for key in sorted(self._due, key=rank) if (part := self.part(*key))]
+
+    def _attempt(self, step: Step, question: str) -> Part | None:
+        """An analysis that the data do not allow gives its reason, and the others go on."""
+        try:
+            part = step.run(self, question)
+        except InputError as error:
+            title, asked, missing = step.unanswered
+            chapter = partial(Chapter, title, [Finding(asked, f"{missing} {error}", "caution")])
+            summary = {f"no_{step.analysis}": str(error)}
+            part = Part(step.analysis, question, chapter, summary=summary, failure=str(error))
+        brief = not step.leads and bool(question) and self.is_brief(question)
+        return part and replace(part, brief=part.brief or brief)

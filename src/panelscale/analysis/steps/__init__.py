@@ -1,0 +1,21 @@
+"""The table of analyses. Each module turns data into a `Part`, and the order is the report's."""
+
+from panelscale.analysis.steps import (
+    agreement,
+    coefficients,
+    comparisons,
+    explanation,
+    grades,
+    joint,
+    scale,
+)
+
+STEPS = (
+    joint.STEP,
+    comparisons.STEP,
+    grades.STEP,
+    agreement.STEP,
+    coefficients.STEP,
+    scale.STEP,
+    explanation.STEP,
+)
