@@ -12,9 +12,10 @@ def empty_folder(tmp_path, monkeypatch):
 
 def test_the_list_says_which_example_is_simulated(capsys):
     assert main(["example"]) == 0
-    hip, knee = capsys.readouterr().out.splitlines()
+    hip, knee, wrist = capsys.readouterr().out.splitlines()
     assert hip.startswith("hip")
     assert "Simulated" in knee
+    assert "Simulated" in wrist
 
 
 def test_an_example_can_be_written_twice(tmp_path, capsys):

@@ -47,7 +47,7 @@ def collate_tables(parts: Sequence[Part], dataset: Dataset) -> dict[str, pd.Data
 def _labelled(table: pd.DataFrame, part: Part, dataset: Dataset) -> pd.DataFrame:
     # Whole numbers stay whole beside questions that lack their column.
     table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64")).copy()
-    if part.analysis != "explanation":
+    if part.analysis != "explanation" and "question" not in table:
         table.insert(0, "question", listed_as(part, dataset))
     if not part.converged:
         flags = table.get("flags", pd.Series("", table.index))
@@ -57,7 +57,8 @@ def _labelled(table: pd.DataFrame, part: Part, dataset: Dataset) -> pd.DataFrame
 
 def collate_summary(parts: Sequence[Part], dataset: Dataset, options: Options) -> dict[str, Any]:
     questions: dict[str, dict[str, Any]] = {}
-    summary = {
+    answered = {*dataset.grades, *dataset.comparisons, *dataset.measurements}
+    summary: dict[str, Any] = {
         "version": __version__,
         "name": dataset.name,
         "simulated": dataset.simulated,
@@ -69,8 +70,10 @@ def collate_summary(parts: Sequence[Part], dataset: Dataset, options: Options) -
     }
     for part in parts:
         entry = summary
-        if part.question:
+        if part.question in answered:
             entry = questions.setdefault(listed_as(part, dataset), _counts(part, dataset))
+        elif part.question:  # such as a question over all its conditions
+            entry = summary.setdefault("across", {}).setdefault(part.question, {})
         converged = part.converged and entry.get("converged", True)
         entry |= {**part.summary, "converged": converged}
     return _plain(summary)

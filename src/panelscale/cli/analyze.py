@@ -18,7 +18,7 @@ Model = Parameter(group="Analysis")
 
 def analyze(
     *sources: Annotated[Path, Parameter(name="FILE")],
-    example: Literal["hip", "knee"] | None = None,
+    example: Literal["hip", "knee", "wrist"] | None = None,
     out: Path | None = None,
     seed: int = 0,
     full: Annotated[bool, Parameter(negative=())] = False,

@@ -9,9 +9,9 @@ def example(name: str | None = None, /, *, out: Path = Path()) -> None:
     Parameters
     ----------
     name
-        hip or knee.
+        hip, knee or wrist.
     out
-        The folder to write hip.csv or knee/ into.
+        The folder to write hip.csv, knee/ or wrist/ into.
     """
     from panelscale.examples import EXAMPLES, write_example
 

@@ -1,7 +1,7 @@
 """Everything that one analysis starts from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from panelscale.data.comparisons import Comparisons
 from panelscale.data.grades import Grades
 from panelscale.data.measurements import Measurements
+from panelscale.data.spelling import fold, spell_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +44,38 @@ class Dataset:
     raters: pd.DataFrame | None = None
     # The text of layout.toml, which says how the tables were read.
     layout: str = ""
+
+    def __post_init__(self) -> None:
+        # A record that is taken out of the dataset must still know whose its cases are.
+        for kind in ("grades", "measurements") if self.patients else ():
+            records = getattr(self, kind).items()
+            told = {name: replace(record, patients=self.patients) for name, record in records}
+            object.__setattr__(self, kind, told)
+
+    @property
+    def asked(self) -> dict[str, dict[str, Grades | Measurements]]:
+        """Grades and measurements by the question's own name, then by condition or else ""."""
+        asked: dict[str, dict[str, Grades | Measurements]] = {}
+        for title in (*self.grades, *self.measurements):
+            name, condition = self.conditions.get(title, (title, ""))
+            record = self.grades[title] if title in self.grades else self.measurements[title]
+            asked.setdefault(name, {})[condition] = record
+        return asked
+
+    @property
+    def groups(self) -> dict[str, str]:
+        """By rater, their `group`; failing that column, the first in words that some share."""
+        columns = [] if self.raters is None else [c.dropna() for _, c in self.raters.items()]
+        named = [column for column in columns if fold(str(column.name)) == "group"]
+        worded = [c for c in columns if c.dtype != float and 1 < c.nunique() < len(c)]
+        for column in named + worded:
+            if column.dtype == "boolean":
+                names = column.map({True: str(column.name), False: f"not {column.name}"})
+            else:
+                names = column.map(spell_number if column.dtype == float else str)
+            # "Resident" and "resident" are one group.
+            return names.groupby(names.map(fold)).transform("first").to_dict()
+        return {}
 
     @property
     def records(self) -> list[Grades | Comparisons | Measurements]:

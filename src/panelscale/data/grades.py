@@ -1,7 +1,7 @@
 """The grades given in answer to one question."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -35,6 +35,8 @@ class Grades:
     seconds: Floats | None = None
     notes: tuple[str, ...] = ()
     anonymous: bool = False
+    # By case, where it is known: whose it is.
+    patients: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def build(
@@ -97,9 +99,12 @@ class Grades:
             for case, reading in zip(self.case, self.reading, strict=True)
         ]
         raters = np.array(self.raters, object)[self.rater]
-        return self.build(
+        separate = self.build(
             self.question, self.scale, showings, raters, self.grade, 1, self.seconds, self.cases
         )
+        whose = (self.patients.get(self.cases[case]) for case in self.case)
+        patients = {case: own for case, own in zip(showings, whose, strict=True) if own}
+        return replace(separate, patients=patients)
 
     def to_frame(self) -> pd.DataFrame:
         """The tidy table `case, rater, grade, reading`."""

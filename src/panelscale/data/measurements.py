@@ -1,6 +1,7 @@
 """The angles, lengths or scores given in answer to one question."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -24,6 +25,7 @@ class Measurements:
     value: Floats
     reading: Indices
     notes: tuple[str, ...] = ()
+    patients: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def build(

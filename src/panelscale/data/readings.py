@@ -3,8 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from panelscale.data import Flags, Floats, Grades, Indices
+from panelscale.data import Flags, Floats, Grades, Indices, Measurements
+
+
+def patient_of(record: Grades | Measurements) -> Indices:
+    """By case, a number from 0 that one patient's cases share. A case of no known patient has its
+    own."""
+    known = pd.factorize(pd.Series([record.patients.get(case) for case in record.cases]))[0]
+    return np.where(known < 0, known.max(initial=-1) + np.cumsum(known < 0), known)
 
 
 def cell_of(grades: Grades) -> Indices:
@@ -12,7 +20,7 @@ def cell_of(grades: Grades) -> Indices:
     return np.unique(grades.case * len(grades.raters) + grades.rater, return_inverse=True)[1]
 
 
-def is_first_reading(grades: Grades) -> Flags:
+def is_first_reading(grades: Grades | Measurements) -> Flags:
     """Marks each rater's earliest grade of each case."""
     return np.diff(grades.case * len(grades.raters) + grades.rater, prepend=-1) != 0
 
@@ -31,7 +39,7 @@ def is_copy(grades: Grades, copies: Sequence[Sequence[str]]) -> Flags:
     return aside[grades.rater]
 
 
-def repeat_pairs(grades: Grades) -> tuple[Indices, Indices]:
+def repeat_pairs(grades: Grades | Measurements) -> tuple[Indices, Indices]:
     """The places of the earlier and the later of every two readings of a case by one rater."""
     cell, pairs = is_first_reading(grades).cumsum(), [np.zeros((2, 0), np.int64)]
     while len(earlier := np.flatnonzero(cell[: -len(pairs)] == cell[len(pairs) :])):

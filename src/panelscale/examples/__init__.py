@@ -1,4 +1,4 @@
-"""The built-in studies: `hip`, which is real, and `knee`, which is simulated."""
+"""The built-in studies: `hip`, which is real, and `knee` and `wrist`, which are simulated."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from panelscale.data import Dataset
-from panelscale.errors import InputError
-from panelscale.examples import hip, knee
+from panelscale.errors import InputError, list_some
+from panelscale.examples import hip, knee, wrist
 from panelscale.examples.files import write_new
 from panelscale.tables import read_tables
 
@@ -28,13 +28,18 @@ EXAMPLES = {
         knee.CREDIT,
         knee.knee_files,
     ),
+    "wrist": Example(
+        "Simulated: 4 consultants and 4 residents read 80 wrists with and without AI, against MRI.",
+        wrist.CREDIT,
+        wrist.wrist_files,
+    ),
 }
 
 
 def write_example(name: str, folder: str | Path = ".") -> list[Path]:
     """Write an example's files into `folder`, and return their paths. No file is replaced."""
     if name not in EXAMPLES:
-        raise InputError(f"There is no example '{name}'. Choose {' or '.join(EXAMPLES)}.")
+        raise InputError(f"There is no example '{name}'. Choose among {list_some(EXAMPLES)}.")
     return write_new(EXAMPLES[name].files(), Path(folder))
 
 
