@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import panelscale
-from panelscale.cli.app import main
+from panelscale.cli.app import build_app, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -20,6 +20,10 @@ def text(page):
 
 def name(page):
     return page.relative_to(ROOT).as_posix()
+
+
+def shell(page):
+    return "".join(re.findall(r"^```sh\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL))
 
 
 def anchors(page):
@@ -38,6 +42,16 @@ def test_examples_run(page, tmp_path, monkeypatch):
             program, *arguments = shlex.split(line, comments=True)
             assert program == "panelscale"
             assert main(arguments) == 0, line
+
+
+def test_commands_that_are_not_run_have_real_options():
+    lines = [
+        line for page in PAGES for line in re.findall(r"^panelscale [^&\n]+", shell(page), re.M)
+    ]
+    assert lines
+    app = build_app()
+    for line in lines:
+        app.parse_args(shlex.split(line, comments=True)[1:], exit_on_error=False)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

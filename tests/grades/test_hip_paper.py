@@ -1,7 +1,7 @@
 """The results printed in Baldwin, Bernstein and Wainer (2009), from their Table I.
 
 The paper read most of them off figures, and its prior had to be bounded, so they are met to a few
-hundredths. docs/hip-paper.md explains each difference.
+hundredths. docs/benchmarks.md explains each difference.
 """
 
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Warnings about raters in a running study. See docs/monitoring.md.
+"""Warnings about raters in a running study. See docs/protocol.md.
 
 Each rests on an e-value: the wealth from betting, answer by answer, against a rater who is good
 enough. By Ville's inequality it ever reaches 1/α with chance α at most, however often one looks.

@@ -1,4 +1,4 @@
-"""What each rater is shown, and in what order. See docs/methods/schedule.md.
+"""What each rater is shown, and in what order. See docs/protocol.md.
 
 A rater's pairs are the neighbours on rings through all the cases. One ring makes two rounds:
 it shows every case once on the left and once on the right, and connects them all.

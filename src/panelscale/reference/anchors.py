@@ -1,4 +1,4 @@
-"""Placing a case by comparing it with cases of known severity. See docs/methods/reference.md."""
+"""Placing a case by comparing it with cases of known severity. See docs/methods/scales.md."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -1,1 +1,1 @@
-"""From a fine scale to grades that raters can tell apart. See docs/scale-design.md."""
+"""From a fine scale to grades that raters can tell apart. See docs/methods/scales.md."""

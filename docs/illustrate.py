@@ -1,0 +1,82 @@
+"""Renew the manual's pictures from the product's own output: `python -m docs.illustrate`.
+
+Needs the `test` extra and Chromium. The hip grades are real; the knees and their raters are not.
+"""
+
+import io
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+from PIL import Image
+
+import panelscale as ps
+from panelscale.store.demo import fill_demo
+from panelscale.store.protocol.schema import start_study
+from panelscale.store.rating.people import invite
+from panelscale.store.study import open_study
+from tests.browsers import OrganiserPage, RaterPage, launch_chromium
+from tests.studies import Server, free_port
+
+IMAGES = Path(__file__).parent / "images"
+WINDOW = {"viewport": {"width": 1200, "height": 780}}
+OPINIONS = pd.DataFrame({"case": ["new"], "A": [3], "E": [3], "H": [3]})
+
+
+def save(name, png):
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    picture.quantize(128, Image.Quantize.MAXCOVERAGE).save(IMAGES / f"{name}.png", optimize=True)
+
+
+def draw_figures(hip):
+    grades = hip["hip", "grades"].fit
+    ranked = ps.fit_comparisons(ps.simulate_comparisons(30, per_case=24, spread=3.5)[0])
+    opinions = ps.read_grades(OPINIONS, scale=["1", "2", "3", "4"], layout="cases-in-rows")
+    figures = {
+        "severity": grades.plot_severity(),
+        "chances": grades.plot_chances(),
+        "harshness": grades.plot_harshness(),
+        "ranking": ranked.plot_ranking(),
+        "bands": ps.design_scale(ranked).plot_grades(),
+        "placed": ps.place_cases(ps.build_reference(grades), opinions).plot_placements(),
+    }
+    for name, figure in figures.items():
+        figure.savefig(png := io.BytesIO(), dpi=110)
+        save(name, png.getvalue())
+
+
+def photograph_report(browser, hip, folder):
+    hip.save(folder)
+    page = browser.new_page(**WINDOW)
+    page.goto((folder / "report.html").as_uri())
+    save("report", page.screenshot())
+
+
+def photograph_study(browser, folder):
+    start_study(folder, "demo")
+    protocol = folder / "study.toml"
+    address = f'public_url = "http://127.0.0.1:{free_port()}"\n'
+    protocol.write_text(address + protocol.read_text("utf-8"), "utf-8")
+    with open_study(folder) as study:
+        fill_demo(study)
+        (visitor,) = invite(study, ["you"])
+    with Server(folder) as server:
+        rater = RaterPage(browser.new_page(**WINDOW)).enter(visitor.link)
+        rater.wait("ready")
+        save("rating", rater.screenshot())
+        organiser = OrganiserPage(browser.new_page(**WINDOW), server.organiser_link)
+        for name, path in {"overview": "", "pictures": "pictures"}.items():
+            organiser.page.goto(organiser.home + path, wait_until="networkidle")
+            save(name, organiser.page.screenshot())
+
+
+def main():
+    hip = ps.analyze(ps.load_example("hip"), decision_at=3)
+    draw_figures(hip)
+    with tempfile.TemporaryDirectory() as scratch, launch_chromium() as browser:
+        photograph_report(browser, hip, Path(scratch) / "results")
+        photograph_study(browser, Path(scratch) / "study")
+
+
+if __name__ == "__main__":
+    main()
