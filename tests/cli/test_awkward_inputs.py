@@ -175,7 +175,7 @@ def test_measurements_get_the_correlations_of_an_outside_tool(run, reference_dat
     result = run("../data/measurements/blood_pressure.csv")
     assert (result.status, result.question["kind"]) == (0, "measurements")
     assert not hasattr(result, "severity")
-    assert "were not analysed" in result.report
+    assert "How large must a change be to be real?" in result.report
     reference = reference_data / "data/measurements/blood_pressure.reference.json"
     expected = pd.DataFrame(json.loads(reference.read_text())["icc_first_readings"])
     found = result.agreement.loc[expected.pop("coefficient"), list(expected)]

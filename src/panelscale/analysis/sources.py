@@ -8,11 +8,13 @@ from typing import TypeAlias
 import pandas as pd
 
 from panelscale.analysis.options import Options
-from panelscale.data import Comparisons, Dataset, Grades
+from panelscale.data import Comparisons, Dataset, Grades, Measurements
 from panelscale.errors import InputError, list_some
 from panelscale.tables import read_tables
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Grades | Comparisons | Dataset
+Source: TypeAlias = (
+    str | os.PathLike[str] | pd.DataFrame | Grades | Comparisons | Measurements | Dataset
+)
 
 
 def gather(sources: tuple[Source, ...], options: Options) -> Dataset:
@@ -60,6 +62,9 @@ def _already_read(source: Source) -> Dataset | None:
             return source
         case Grades():
             return Dataset(source.question, grades={source.question: source}, notes=source.notes)
+        case Measurements():
+            question = source.question
+            return Dataset(question, measurements={question: source}, notes=source.notes)
         case Comparisons():
             question = source.question
             return Dataset(question, comparisons={question: source}, notes=source.notes)

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from panelscale.data.arrays import Indices
 from panelscale.errors import list_some
 
@@ -9,6 +11,11 @@ from panelscale.errors import list_some
 def count_of(number: float, noun: str) -> str:
     """As in "1 rater" and "1,087 cases"."""
     return f"{number:,.15g} {noun}{'' if number == 1 else 's'}"
+
+
+def figures(number: float) -> str:
+    """To three significant figures, as in "−0.0125" and "12400"."""
+    return np.format_float_positional(number + 0.0, 3, fractional=False, trim="-").replace("-", "−")
 
 
 def name_rows(rows: Sequence[int] | Indices) -> str:

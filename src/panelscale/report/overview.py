@@ -53,7 +53,7 @@ def _headline(entry: Mapping[str, Any]) -> str:
         return f"Reliability {show_number(entry['reliability'])}"
     if agreement := entry.get("agreement"):
         names, values = (
-            dict.fromkeys([agreement["kappa"], agreement["recommended"]]),
+            dict.fromkeys(agreement[key] for key in ("kappa", "recommended") if key in agreement),
             agreement["coefficients"],
         )
         return "; ".join(f"{TITLES[name]} {show_number(values[name])}" for name in names)

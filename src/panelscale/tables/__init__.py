@@ -6,6 +6,7 @@ from panelscale.tables.readers import (
     read_cells,
     read_comparisons,
     read_grades,
+    read_measurements,
     read_tables,
 )
 from panelscale.tables.steps import NoGrades
@@ -19,6 +20,7 @@ __all__ = [
     "read_cells",
     "read_comparisons",
     "read_grades",
+    "read_measurements",
     "read_tables",
     "write_csv",
 ]

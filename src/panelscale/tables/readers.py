@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from panelscale.data import Comparisons, Dataset, Grades
+from panelscale.data import Comparisons, Dataset, Grades, Measurements
 from panelscale.errors import InputError, list_some
 from panelscale.tables.cells.files import Source, open_files
 from panelscale.tables.doubts import Doubt, Rival
@@ -18,7 +18,7 @@ from panelscale.tables.steps import read
 
 Sheets = str | Sequence[str] | None
 LayoutOption = str | os.PathLike[str] | Layout | None
-Record = TypeVar("Record", Grades, Comparisons)
+Record = TypeVar("Record", Grades, Comparisons, Measurements)
 
 
 def read_tables(
@@ -53,9 +53,18 @@ def read_grades(
     dataset = read([source], given)[1]
     if dataset.measurements:
         raise InputError(
-            f"{dataset.notes[0]} These are not grades: use read_tables, or give a scale."
+            f"{dataset.notes[0]} These are not grades: use read_measurements, or give a scale."
         )
     return _only(dataset, dict(dataset.grades), question)
+
+
+def read_measurements(
+    source: Source, *, question: str | None = None, **options: Any
+) -> Measurements:
+    """Read one question's angles, lengths or scores, as `read_grades` reads grades."""
+    given = replace(Options().plus("measured", **options), only="grades", question=question)
+    dataset = read([source], given)[1]
+    return _only(dataset, dict(dataset.measurements), question)
 
 
 def read_comparisons(source: Source, *, question: str | None = None, **options: Any) -> Comparisons:

@@ -7,6 +7,7 @@ from panelscale.analysis.steps import (
     explanation,
     grades,
     joint,
+    measurements,
     scale,
 )
 
@@ -16,6 +17,7 @@ STEPS = (
     grades.STEP,
     agreement.STEP,
     coefficients.STEP,
+    measurements.STEP,
     scale.STEP,
     explanation.STEP,
 )

@@ -1,0 +1,1 @@
+"""Agreement on angles, lengths and long scores: the error of measurement and its sources."""
