@@ -102,7 +102,7 @@ def test_every_bad_row_is_named(save, refusal):
         ("left,right|p,q", "which column holds the choice"),
         ("left,right,choice|p,q,", "no comparisons"),
         ("left,right,choice,rater|p,q,left,A|p,q,left,", "row 3: the rater is empty"),
-        ("left,right,choice,pairing|p,q,left,clever", "row 2: the pairing"),
+        ("left,right,choice,pairing|p,q,left,clever", "row 2: 'clever' is no pairing"),
         ("winner,loser,result|p,q,draw", "ties"),
         ("winner,loser,count|p,q,-1", "row 2: '-1' is not a count"),
         ("winner,loser,count|p,q,3.000", "row 2: '3.000' is not a count"),

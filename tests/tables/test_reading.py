@@ -141,7 +141,7 @@ def test_only_counted_rows_of_an_export(save, refusal):
     assert dataset.simulated
     assert dataset.grades["table"].seconds.tolist() == [3, 5]
     assert "1 cannot_assess, 1 excluded, 1 undone and 1 warm_up" in repr(dataset)
-    assert "row 3: the status 'undon'" in refusal(save(text.replace("undone", "undon")))
+    assert "row 3: 'undon' is no status" in refusal(save(text.replace("undone", "undon")))
 
 
 def test_any_table_as_text(save):

@@ -14,7 +14,7 @@ from panelscale.tables import limits
 from panelscale.tables.cells.sheet import spell
 from panelscale.tables.doubts import Arguments
 from panelscale.tables.layout.headings import NAMES
-from panelscale.tables.layout.record import Layout
+from panelscale.tables.layout.record import FORMS, Layout
 from panelscale.tables.layout.saving import load_layout
 
 NOMINAL, MEASURED = Scale((), ordered=False), Scale(())
@@ -23,7 +23,6 @@ EVERY_QUESTION = ""
 ScaleOption = Scale | str | Iterable[Any] | Mapping[str, Any] | None
 ColumnsOption = Mapping[str, Any] | Iterable[str] | str | None
 
-_LAYOUTS = "long cases-in-rows raters-in-rows cases raters file-per-rater counts cross-table matrix"
 _PART = "(case|rater|question|reading|condition)"
 _COLUMNS = (*NAMES, "total", "about", "ignore")
 _FOR_QUESTION = re.compile(r"([^=,<>]+)=([^=]+)")
@@ -95,12 +94,12 @@ def _texts(values: object) -> tuple[str, ...]:
 def _parse_layout(layout: str | os.PathLike[str] | Layout | None) -> tuple[str, Layout | None]:
     if layout is None or isinstance(layout, Layout):
         return "", layout
-    if layout in _LAYOUTS.split() or re.fullmatch(f"{_PART}(-by-{_PART})+", str(layout)):
+    if layout in FORMS or re.fullmatch(f"{_PART}(-by-{_PART})+", str(layout)):
         return str(layout), None
     if not Path(layout).is_file():
         raise InputError(
             f"--layout cannot be '{layout}': there is no such file. Give a saved layout, or one "
-            f"of: {', '.join(_LAYOUTS.split())}, rater-by-question and the like."
+            f"of: {', '.join(FORMS)}, rater-by-question and the like."
         )
     return "", load_layout(Path(layout))
 

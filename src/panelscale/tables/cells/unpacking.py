@@ -53,16 +53,12 @@ def inspect_archive(name: str, content: bytes) -> list[Look]:
     """The look of each sheet of an xlsx or ods file, unless it would unpack past the limits."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         _check_size(name, sum(member.file_size for member in archive.infolist()))
-        long_texts = _long_shared_texts(archive)
-        for member in archive.infolist():
-            with archive.open(member) as stream:
-                if member.filename == "content.xml":
-                    return _OpenDocument(name).inspect(stream)
-                if "worksheets/" in member.filename.lower():
-                    _check_sheet(name, stream, long_texts)
-                for _ in _chunks(stream):  # reading to the end shows if the stated size was true
-                    pass
-        return list(_looks(archive))
+        if damaged := archive.testzip():  # reading to the end shows if the stated sizes are true
+            raise zipfile.BadZipFile(f"{damaged} is damaged")
+        if "content.xml" not in archive.namelist():
+            return list(_looks(name, archive))
+        with archive.open("content.xml") as stream:
+            return _OpenDocument(name).inspect(stream)
 
 
 def inspect_binary(name: str, content: bytes) -> list[Look]:
@@ -93,16 +89,6 @@ def _check_size(name: str, size: int) -> None:
     limits.check_bytes(name, size, limits.UNPACKED_BYTES, "unpacks to")
 
 
-def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    """Pieces of XML that end between rows, where there are rows."""
-    rest = b""
-    while chunk := stream.read(1 << 22):
-        end = chunk.rfind(b"row>") + 1 or len(chunk)
-        yield rest + chunk[:end]
-        rest = chunk[end:]
-    yield rest
-
-
 def _long_shared_texts(archive: zipfile.ZipFile) -> dict[int, int]:
     """The length of each long shared text, by its number."""
     members = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
@@ -111,9 +97,13 @@ def _long_shared_texts(archive: zipfile.ZipFile) -> dict[int, int]:
     return {number: length for number, length in enumerate(lengths) if length > _SHORT_TEXT}
 
 
-def _check_sheet(name: str, stream: IO[bytes], long_texts: dict[int, int]) -> None:
+def _chunks(name: str, stream: IO[bytes], long_texts: dict[int, int]) -> Iterator[bytes]:
+    """A sheet in pieces that end between rows, for as long as it stays within the limits."""
     rows = columns = rows_passed = copied = 0
-    for chunk in _chunks(stream):
+    rest = b""
+    while chunk := rest + (more := stream.read(1 << 22)):
+        end = (more and chunk.rfind(b"row>", len(rest)) + 1) or len(chunk)
+        chunk, rest = chunk[:end], chunk[end:]
         # Cells that are only formatted hold no value, and cost nothing.
         if addresses := _ADDRESSED_VALUE.findall(chunk):
             letters, numbers = zip(*addresses, strict=True)
@@ -128,9 +118,10 @@ def _check_sheet(name: str, stream: IO[bytes], long_texts: dict[int, int]) -> No
             uses = Counter(_SHARED_USE.findall(chunk))
             copied += sum(long_texts.get(int(text), 0) * count for text, count in uses.items())
             _check_size(name, copied)
+        yield chunk
 
 
-def _looks(archive: zipfile.ZipFile) -> Iterator[Look]:
+def _looks(name: str, archive: zipfile.ZipFile) -> Iterator[Look]:
     def elements(part: str, path: str) -> list[dict[str, str]]:
         found = fromstring(archive.read(part)).findall(path) if part in archive.namelist() else []
         return [{key.rpartition("}")[2]: value for key, value in e.items()} for e in found]
@@ -141,10 +132,11 @@ def _looks(archive: zipfile.ZipFile) -> Iterator[Look]:
     padded = {b"%d" % n: form for n, code in enumerate(styles) if (form := _PADDED.fullmatch(code))}
     # A program that cannot calculate leaves each formula's value out, or writes 0 and says so.
     stale = any("fullCalcOnLoad" in e for e in elements("xl/workbook.xml", "{*}calcPr"))
+    long_texts = _long_shared_texts(archive)
     for sheet in elements("xl/workbook.xml", "{*}sheets/*"):
         look, formulas = Look(), []
         with archive.open("xl/" + targets[sheet["id"]].removeprefix("/xl/")) as stream:
-            for chunk in _chunks(stream):
+            for chunk in _chunks(name, stream, long_texts):
                 formulas += _FORMULA.findall(chunk) if b"<f" in chunk else []
                 for tag, said in _HIDDEN.findall(chunk) if b"hidden=" in chunk else ():
                     ends = [*map(int, re.findall(rb' (?:r|min|max)="(\d{1,7})"', said))] or [0]

@@ -4,22 +4,15 @@ import re
 
 import numpy as np
 
-from panelscale.data.spelling import fold
+from panelscale.data.spelling import fold, parse_number
 from panelscale.tables.cells.sheet import OVER
 from panelscale.tables.doubts import offer
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.evidence import average
-from panelscale.tables.layout.headings import (
-    SYNONYM,
-    UNKNOWN,
-    is_summary,
-    mostly,
-    name_raters,
-    words,
-)
-from panelscale.tables.layout.wide import EACH_A_RATER
+from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, is_summary, mostly, name_raters
 from panelscale.tables.layout.words import looks_like_grade
 
+_DENIED = re.compile(r"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:no|neg|negative|absent)[\W_]*$")
 _OF_CASES = re.compile(r"(n\w*\W+(of )?)?(cases|patients|subjects)|n\w*\W+of .*")
 
 
@@ -48,12 +41,13 @@ def propose_frequencies(draft: Draft) -> bool:
     crowded = len(draft.rows) >= max(4, 0.35 * np.prod([len(own) for own in grades], dtype=float))
     alike = {*map(len, grades)} != {len(draft.rows)} and draft.surplus(others[0])
     unknown = not (named or serial or draft.looks("rater", place))
-    if crowded and alike and unknown and len(others) + 1 == len(draft.free):
-        raise draft.doubt(
-            f"no two rows have the same grades, so {draft.quote([place])} may count the cases.",
-            offer("it counts the cases", column=draft.option("count", place)),
-            EACH_A_RATER,
-        )
+    # Too few rows show no pattern, but numbers far above every grade are no rater's.
+    most = max([parse_number(text) or 0 for own in grades for text in own], default=0)
+    few = len(draft.rows) < 4 and draft.counts(place).max() > most + 2
+    listed = (crowded and alike) or (few and not draft.looks("fact", place))
+    if listed and unknown and len(others) + 1 == len(draft.free):
+        reason = f"no two rows have the same grades, so {draft.quote([place])} may count the cases."
+        raise draft.doubt(reason, draft.as_role("count", place), "cases-in-rows")
     return False
 
 
@@ -93,12 +87,8 @@ def _count_raters(draft: Draft, places: list[int]) -> bool:
     if zeros and (totals.min() == totals.max() > 1 or (opposed and worded)):
         return True
     if opposed:
-        raise draft.doubt(
-            f"where one of {draft.quote(places)} is high the others are low, as if they counted "
-            "the raters who chose each.",
-            offer("they are such counts", layout="counts"),
-            EACH_A_RATER,
-        )
+        reason = f"where one of {draft.quote(places)} is high the others are low, as counts are."
+        raise draft.doubt(reason, "counts", "cases-in-rows")
     return False
 
 
@@ -124,7 +114,7 @@ def propose_out_of(draft: Draft) -> None:
         draft.set_aside([total], "the sum of the counts")
         _assign_counts(draft, places)
     elif len(places) == 1 and (asked or (headed and rest.min() >= 0)):
-        denied = {*words(draft.titles[places[0]])[-1:]} & {"no", "neg", "negative", "absent"}
+        denied = _DENIED.search(draft.titles[places[0]])
         draft.assign("count", *places, grade="no" if denied else "yes")
         draft.assign("total", total, grade="yes" if denied else "no")
     elif asked:
@@ -141,8 +131,6 @@ def _doubt_out_of(draft: Draft, total: int, part: int) -> None:
     whole, some = draft.counts(total, part).T
     apart = len(whole) > 9 and (whole > some).mean() > 0.4 and not some.all()
     if apart and not (graded or draft.values([total, part]).kinship[0, 1] > 0.5):
-        raise draft.doubt(
-            f"{draft.quote([part])} is never more than {draft.quote([total])}.",
-            offer("it counts raters out of so many", column=draft.option("total", total)),
-            EACH_A_RATER,
-        )
+        out_of = offer("it counts raters out of so many", column=draft.option("total", total))
+        reason = f"{draft.quote([part])} is never more than {draft.quote([total])}."
+        raise draft.doubt(reason, out_of, "cases-in-rows")

@@ -61,6 +61,16 @@ def _cuts(name: str, joints: re.Pattern[str]) -> list[tuple[str, str, int]]:
     return cuts
 
 
+def without_common(names: list[str]) -> list[str]:
+    """Without the start or the end that all have: KL and JSN, for KL_JH and JSN_JH."""
+    cuts = [[cut[:2] for cut in _cuts(name, _JOINTS)[1:]] for name in names]
+    for side in (0, 1):
+        rests = [{cut[side]: cut[1 - side] for cut in own} for own in cuts]
+        if names[1:] and (common := set.intersection(*map(set, rests))):
+            return [rest[max(common, key=len)] for rest in rests]
+    return names
+
+
 def role_by_words(factor: Factor) -> str:
     """What a part of the names is, if its words say. "Serial" is 1, 2 or a, b."""
     levels = sorted(set(factor) - {""})

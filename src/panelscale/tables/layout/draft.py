@@ -16,7 +16,7 @@ from panelscale.tables.doubts import Doubt, Rival, offer
 from panelscale.tables.layout import headings
 from panelscale.tables.layout.evidence import Values
 from panelscale.tables.layout.header import find_header
-from panelscale.tables.layout.record import BY_ROW, ROLES, Column, Row, Table
+from panelscale.tables.layout.record import BY_ROW, FORMS, ROLES, Column, Row, Table
 from panelscale.tables.layout.words import looks_like_grade
 from panelscale.tables.options import Options
 from panelscale.tables.reading.melting import COUNTED, STATUSES, status_of
@@ -99,12 +99,17 @@ class Draft:
             self.assign(role, places[0])
         return self.of(role)
 
-    def doubt(self, reason: str, *rivals: Rival) -> Doubt:
+    def doubt(self, reason: str, *ways: Rival | str) -> Doubt:
+        """A way to read the table may be just a word for --layout."""
+        rivals = (offer(FORMS[way], layout=way) if isinstance(way, str) else way for way in ways)
         return Doubt(f"{self.sheet.name}: {reason}", *rivals)
 
     def which(self, role: str, places: list[int], reason: str) -> Doubt:
-        ways = (offer(f"it is {self.quote([p])}", column=self.option(role, p)) for p in places[:5])
-        return self.doubt(reason, *ways)
+        return self.doubt(reason, *(self.as_role(role, place) for place in places[:5]))
+
+    def as_role(self, role: str, place: int, dropped: int = 0) -> Rival:
+        meaning = f"{self.quote([place])} holds the {role}"
+        return offer(meaning, dropped, column=self.option(role, place))
 
     def option(self, role: str, *places: int) -> str:
         return f"{role}={'+'.join(self.titles[place] or letter(place) for place in places)}"
@@ -120,6 +125,10 @@ class Draft:
 
     def names(self, place: int) -> list[str]:
         return distinct(self.cells[place])
+
+    def top(self, place: int) -> np.ndarray:
+        """Enough of a column's cells to judge by."""
+        return np.asarray(self.cells[place][:500], object)
 
     def texts(self, place: int) -> list[str]:
         """The distinct answers in a column, or enough of them to judge by."""

@@ -2,7 +2,6 @@
 
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError
-from panelscale.tables.doubts import offer
 from panelscale.tables.layout.counts import propose_counts, propose_frequencies, propose_out_of
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, VAGUE, is_summary, rank_as
@@ -62,7 +61,7 @@ def _refuse_trials(draft: Draft) -> None:
             raise draft.doubt(
                 f"each {draft.quote([place])} has two rows, of which just one is marked. If these "
                 "are comparisons, give each one row, with the columns left, right and choice.",
-                offer("they are grades", layout="long"),
+                "long",
             )
 
 

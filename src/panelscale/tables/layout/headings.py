@@ -16,7 +16,7 @@ _RIGHT = "right r b 2 j second away rechts højre droite"
 ENDS = dict.fromkeys(_LEFT.split(), "left") | dict.fromkeys(_RIGHT.split(), "right")
 
 # For each role, its names from the surest to the least sure, as `simplify` leaves them.
-_NAMES = {
+_NAMES: dict[str, tuple[str, ...]] = {
     "case": (
         "case",
         "patient subject image item radiograph xray specimen slide sample essay script target "
@@ -65,6 +65,8 @@ _NAMES = {
     "loser": ("loser", "lost lose notchosen notselected rejected candidatenotchosen"),
     "left_wins": ("leftwins winsleft", "wins1 win1 winsa awins wins"),
     "right_wins": ("rightwins winsright", "wins2 win2 winsb bwins losses"),
+    "left_score": (),
+    "right_score": (),
     "ties": ("ties tie tied draws draw",),
     "count": ("count", "counts frequency freq", "n wins number votes weight antal anzahl"),
     "pairing": ("pairing",),

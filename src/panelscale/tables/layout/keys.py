@@ -184,6 +184,7 @@ def _find_keys_by_values(draft: Draft) -> None:
     for one, other, room in sorted(pairs, key=lambda pair: pair[2]):
         rest = [p for p in draft.free if p not in (*one, other) and not draft.looks("clerical", p)]
         answers = draft.candidates("grade") or [p for p in rest if not draft.follows(p, one)]
+        answers = answers or rest  # the raters may agree on every case
         told = 20 * draft.surplus(*one, other, *known) < size and "reading" not in draft.labels
         if answers and told and (room < 1.2 * size or not _holds_grades(draft, other)):
             _name_keys(draft, one, other, answers[:_MOST_SEARCHED])
@@ -221,10 +222,9 @@ def _name_keys(draft: Draft, one: list[int], other: int, answers: list[int]) -> 
 
 
 def _ways_to_differ(draft: Draft, place: int) -> list[Rival]:
-    name, roles = draft.quote([place]), [role for role in KEYS[2:] if not draft.of(role)]
-    rivals = [offer(f"{name} names a {role}", column=draft.option(role, place)) for role in roles]
     joined = draft.option("case", *draft.of("case"), place)
-    return [offer(f"{name} is a part of the case", column=joined), *rivals]
+    rivals = [draft.as_role(role, place) for role in KEYS[2:] if not draft.of(role)]
+    return [offer(f"{draft.quote([place])} is a part of the case", column=joined), *rivals]
 
 
 def refuse_untold_rows(draft: Draft) -> None:

@@ -15,11 +15,9 @@ from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.evidence import Values, average, find_strangers
 from panelscale.tables.layout.headings import UNKNOWN, name_raters, rank_as, split_reading
 from panelscale.tables.layout.keys import KEYS
-from panelscale.tables.layout.wide import EACH_A_RATER, MOST_COMPARED, doubt_raters
+from panelscale.tables.layout.wide import MOST_COMPARED, doubt_raters
 
 Line = tuple[Draft, int]  # a column of grades
-
-_OWN_TABLES = offer("each table is one rater's, with a column a question", layout="file-per-rater")
 
 
 def label_columns(drafts: list[Draft]) -> None:
@@ -32,7 +30,8 @@ def label_columns(drafts: list[Draft]) -> None:
     files = _file_factors(drafts, lines)
     if across == "rater" and first.laid_out("file-per-rater"):
         files = files or [[first.sheet.path.stem or "rater"] * len(lines)]
-        factors, roles = [*files, bare], ["rater", *["question"] * len(files)]
+        last = "condition" if role_by_words(bare) == "condition" else "question"
+        factors, roles = [*files, bare], ["rater", *["question"] * (len(files) - 1), last]
     else:
         factors, roles = _find_roles(first, files, bare, values)
     varied = [n for n, role in enumerate(roles) if len(set(factors[n])) > 1 or role == across]
@@ -126,9 +125,9 @@ def _find_roles(
     raise draft.doubt(
         f"neither the headings ({list_some(map(repr, dict.fromkeys(titles)))}) nor the grades show "
         "what stands for a rater, and what for a question or a reading.",
-        *[_OWN_TABLES] * bool(files),
+        *["file-per-rater"] * bool(files),
         *_ways_to_cross(own if own[1:] else files + own, bool(files)),
-        EACH_A_RATER,
+        "cases-in-rows",
     )
 
 
@@ -169,10 +168,10 @@ def _check_panels(lines: list[Line], values: Values) -> None:
             crossed = _ways_to_cross(find_factors(names, loosely=True)) if strangers[1:] else []
             cause = "the values agree with none of the others"
             raise doubt_raters(draft, places[strangers].tolist(), cause, *crossed[:4])
-        asked = role_by_words(names) == "question"
+        asked = role_by_words(names) in ("question", "condition")
         if 2 * unsure.sum() > len(names) > 1 and (asked or average(panel.relation) < 0.12):
-            rows = offer("each row is one rater", layout="raters-in-rows")
-            cause = "are named like questions" if asked else "agree no better than chance"
+            named = f"are named like {role_by_words(names)}s"
+            cause = named if asked else "agree no better than chance"
             sure = any(draft.rank("case", place) < UNKNOWN for place in draft.of("case"))
-            rivals = [EACH_A_RATER, _OWN_TABLES, *[rows] * (not sure)]
-            raise draft.doubt(f"{draft.quote(places)} {cause}. Are they raters?", *rivals)
+            ways = ["cases-in-rows", "file-per-rater", *["raters-in-rows"] * (not sure)]
+            raise draft.doubt(f"{draft.quote(places)} {cause}. Are they raters?", *ways)

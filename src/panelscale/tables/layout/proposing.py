@@ -9,7 +9,7 @@ from panelscale.errors import InputError, list_some
 from panelscale.tables.cells.sheet import Sheet
 from panelscale.tables.doubts import Doubt, offer
 from panelscale.tables.layout import headings
-from panelscale.tables.layout.crossing import role_by_words
+from panelscale.tables.layout.crossing import role_by_words, without_common
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.grades import propose_grades
 from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, mostly, rank_as
@@ -43,9 +43,7 @@ def propose_tables(sheets: Sequence[Sheet], options: Options) -> list[Table]:
         if not propose_square(draft) and (wanted or has_pairs(draft)):
             propose_pairs(draft)
     rest = [draft for draft in live if not draft.holds]
-    for draft in rest if rest[1:] else ():
-        if (name := re.escape(draft.own_name)) and not _named(draft):  # as KL_lund in lund.csv
-            draft.titles = [re.sub(f"(?i)[ _.-]{name}$|^{name}[ _.-]", "", t) for t in draft.titles]
+    _drop_own_names(rest if rest[1:] else [])
     for draft in rest:
         draft.siblings = any(_are_siblings(draft, other) for other in rest if other is not draft)
     # Tables with one row a case come last, since the others show whether they hold grades.
@@ -108,6 +106,24 @@ def _answers(draft: Draft) -> dict[str, int]:
     places = [p for p in (*draft.free, *draft.of("grade")) if p not in side]
     places = [p for p in places if not (draft.looks("fact", p) or draft.looks("clerical", p))]
     return {fold(draft.titles[p]): p for p in places if not headings.is_summary(draft.titles[p])}
+
+
+def _drop_own_names(drafts: list[Draft]) -> None:
+    """Each rater's own headings may name them: KL_lund in lund.csv, or KL_JH beside JSN_JH."""
+    bare = {}
+    for draft in drafts:
+        if (name := re.escape(draft.own_name)) and not _named(draft):
+            draft.titles = [re.sub(f"(?i)[ _.-]{name}$|^{name}[ _.-]", "", t) for t in draft.titles]
+        places = [*_answers(draft).values()]
+        titles = without_common([draft.titles[place] for place in places])
+        bare[draft] = dict(zip(titles, places, strict=True))
+    headed = {draft: {*_answers(draft)} for draft in drafts}
+    for draft, own in bare.items():
+        asked = role_by_words([*own]) not in ("rater", "serial")  # unlike Senior 1 beside Junior 1
+        alike = (other for other in drafts if own.keys() == bare[other].keys())
+        if asked and any(headed[draft].isdisjoint(headed[other]) for other in alike):
+            for title, place in own.items():
+                draft.titles[place] = title
 
 
 def _are_siblings(*drafts: Draft) -> bool:

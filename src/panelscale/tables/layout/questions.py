@@ -135,24 +135,22 @@ def _labelled(entries: Entries, levels: Levels) -> Placed | None:
 
 
 def _refuse(entries: Entries, odd: OddGrades, prefix: str) -> NoReturn:
-    grades, counts = entries["grade"], tally(entries["grade"])
-    bad, labels, many = among(grades, odd.texts), [*counts], len(odd.texts) > 3
+    counts, bad = tally(entries["grade"]), among(entries["grade"], odd.texts)
+    labels, rivals = [*counts], []
     with suppress(OddGrades, ValueError):  # the others' scale keeps its unused grades
         usual = {text: count for text, count in counts.items() if text not in odd.texts}
         labels = [*infer_scale(usual)[0].labels, *odd.texts]
     sizes = {t: parse_grade(t) or parse_grade(re.split(r"[^\w.,]", t)[0]) for t in labels}
-    few = not many and 2 * bad.sum() <= len(bad)
-    rivals = [offer("it stands for no grade", bad.sum(), missing=odd.texts)] if few else []
     if all(sizes.values()) and len(labels) <= _LONGEST_SCALE:
         order = sorted(labels, key=lambda text: (sizes[text], len(text)))
         listed = dict.fromkeys(t if parse_measure(t) is None else grade_key(t) for t in order)
         rivals.append(offer("it is a grade of the scale", scale=prefix + ",".join(listed)))
     if len(odd.texts) > 2 or not all(sizes.values()):
         rivals.append(offer("the answers are categories with no order", scale=f"{prefix}nominal"))
-    if len(counts) > (4 if many else 8):
+    if len(counts) > (4 if len(odd.texts) > 3 else 8):
         rivals.append(offer("they are measurements", scale=f"{prefix}measured"))
     heading, *others = distinct(take(entries["heading"], bad))
     own = among(entries["heading"], [heading]).sum()
     if not others and own < min(2 * bad.sum(), len(entries)):
         rivals.append(offer("that column holds no grades", own, column=f"ignore={heading}"))
-    entries.refuse(bad, lambda e: f"'{grades[e]}' {odd.fault}", "Mend it, if it is a slip.", rivals)
+    entries.refuse_texts("grade", bad, odd.fault, "Mend it, if it is a slip.", *rivals)

@@ -9,15 +9,29 @@ _ANYWHERE = ("nothing", "status", "simulated")
 _BY_RATER = (*_ANYWHERE, "rater", "about rater")
 _JUDGED = (*_BY_RATER, "question", "condition", "count", "total", "seconds")
 _BY_CASE = ("case", "patient", "visit", "truth", "about case")
+SIDES = ("left", "right")
+_OUTCOMES = ("choice", "winner", "loser", "tie", "left_score", "right_score")
 ROLES = {
     "grades": (*_JUDGED, *_BY_CASE, "grade", "reading"),
-    "comparisons": (*_JUDGED, "left", "right", "choice", "winner", "loser", "tie", "pairing"),
+    "comparisons": (*_JUDGED, *SIDES, *_OUTCOMES, "pairing"),
     "cases": (*_ANYWHERE, *_BY_CASE, "picture"),
     "raters": _BY_RATER,
     "nothing": ("nothing",),
 }
 # What a heading, or the name of a file, can say of every cell under it.
 LABELS = ("case", "rater", "question", "condition", "reading", "grade", "choice", "winner", "loser")
+# The words that --layout takes, and what each says.
+FORMS = {
+    "long": "each row is one rater's answer",
+    "cases-in-rows": "each column is one rater",
+    "raters-in-rows": "each row is one rater",
+    "file-per-rater": "each table is one rater's, with a column a question or condition",
+    "counts": "the columns count the raters who gave each grade",
+    "cross-table": "it counts cases by the grades of two raters",
+    "matrix": "it counts how often the row's case was chosen over the column's",
+    "cases": "it holds facts about the cases",
+    "raters": "it holds facts about the raters",
+}
 # As the reading of a table, this numbers the readings in the order of the rows.
 BY_ROW = "rows"
 

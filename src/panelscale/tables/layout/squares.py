@@ -8,16 +8,11 @@ from panelscale.data.spelling import fold, grade_key, is_blank, parse_number
 from panelscale.errors import InputError
 from panelscale.tables.cells.sheet import OVER
 from panelscale.tables.cells.texts import among
-from panelscale.tables.doubts import offer
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.headings import UNKNOWN, is_summary, looks, mostly, rank_as
-from panelscale.tables.layout.wide import EACH_A_RATER
 from panelscale.tables.layout.words import looks_like_grade, order_words, plain_word
 
-_WAYS = (
-    offer("it counts cases by the grades of two raters", layout="cross-table"),
-    offer("it counts how often the row's case was chosen over the column's", layout="matrix"),
-)
+_WAYS = ("cross-table", "matrix")
 _TOP_GRADE = 10  # larger numbers may be counts
 
 
@@ -84,10 +79,10 @@ def _propose_nameless(draft: Draft) -> bool:
     if not (1 < len(places) == len(draft.rows) <= 200 and draft.are_counts(*places)):
         return False
     counts = draft.counts(*places)
-    if not draft.laid_out("cross-table", "matrix"):
+    if not draft.laid_out(*_WAYS):
         peaked = ((counts >= np.diag(counts)).sum(0) == 1).all()
         if peaked or counts.max() > _TOP_GRADE or not np.trace(counts):
-            raise draft.doubt("it is a square of numbers with no names.", *_WAYS, EACH_A_RATER)
+            raise draft.doubt("it is a square of numbers with no names.", *_WAYS, "cases-in-rows")
         return False
     if len(places) > 2 and all((own[:-1].sum(0) == own[-1]).all() for own in (counts, counts.T)):
         draft.leave_out(np.arange(len(places)) == len(places) - 1, "a summary")
@@ -102,7 +97,7 @@ def _is_cross_table(
     draft: Draft, side: int, across: dict[int, str], renamed: dict[str, str]
 ) -> bool | None:
     """Or else a matrix of wins; or None if it is just a small table of grades."""
-    if draft.laid_out("cross-table", "matrix"):
+    if draft.laid_out(*_WAYS):
         return draft.options.layout == "cross-table"
     rows = {fold(renamed.get(name, name)): row for row, name in enumerate(draft.cells[side])}
     diagonal = [
@@ -110,10 +105,8 @@ def _is_cross_table(
     ]
     void = all(is_blank(t) or fold(t) == "x" or parse_number(t) == 0 for t in diagonal)
     corner, names = draft.titles[side], [name for name in rows if name and not is_summary(name)]
-    wins = (
-        void or draft.options.only == "comparisons" or fold(corner).startswith(("winner", "loser"))
-    )
-    if wins and not renamed:
+    won = fold(corner).startswith(("winner", "loser"))
+    if (void or won or draft.options.only == "comparisons") and not renamed:
         return False
     small = all({*map(fold, draft.texts(place))} <= set(names) for place in across)
     graded = all(map(looks_like_grade, names)) and not small
@@ -125,7 +118,7 @@ def _is_cross_table(
     if worded or (not renamed and (graded or looks("rater", corner))):
         return True
     reason = "the rows and the columns have the same names, and the diagonal is filled."
-    raise draft.doubt(reason, *_WAYS, *[EACH_A_RATER] * bool(small or renamed))
+    raise draft.doubt(reason, *_WAYS, *["cases-in-rows"] * bool(small or renamed))
 
 
 def _assign_square(

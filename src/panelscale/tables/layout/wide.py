@@ -23,7 +23,6 @@ from panelscale.tables.layout.headings import (
 from panelscale.tables.layout.keys import MOST_GRADES
 
 MOST_COMPARED = 300
-EACH_A_RATER = offer("each column is one rater", layout="cases-in-rows")
 
 _STATISTICS = {"max": "max", "min": "min", "n": "count", "sd": "std", "var": "var"}
 _DERIVED = ("median", "mean", "max", "min")
@@ -109,11 +108,8 @@ def _raters_are_rows(draft: Draft, places: list[int]) -> bool:
     shown = corner | names | _lie_by_values(draft, places[:MOST_COMPARED], len(crossed) > 1)
     if len(shown) == 1 or (not shown and (rank_as("case", title) < UNKNOWN or draft.siblings)):
         return shown == {True}
-    raise draft.doubt(
-        f"it is not clear whether the rows are cases or raters. The headings are {draft.quote()}.",
-        offer("the rows are cases", layout="cases-in-rows"),
-        offer("the rows are raters", layout="raters-in-rows"),
-    )
+    reason = f"are the rows cases or raters? The headings are {draft.quote()}."
+    raise draft.doubt(reason, "cases-in-rows", "raters-in-rows")
 
 
 def _lie_by_values(draft: Draft, places: list[int], crossed: bool) -> set[bool]:
@@ -173,7 +169,7 @@ def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
     if places[-1] not in named and (way := _summarises(draft, places)):
         raise doubt_raters(draft, places[-1:], f"on every row it is the {way} of the others")
     if len(standard := [place for place in places if draft.looks("standard", place)]) == 1:
-        truth = offer("it is the reference standard", column=draft.option("truth", *standard))
+        truth = draft.as_role("truth", standard[0])
         raise doubt_raters(draft, standard, "that is often a reference standard", truth)
     return places
 
@@ -192,6 +188,5 @@ def _summarises(draft: Draft, places: list[int]) -> str:
 def doubt_raters(draft: Draft, places: list[int], cause: str, *rivals: Rival) -> Doubt:
     about, cells = [draft.option("about", p) for p in places], sum(map(draft.count, places))
     facts = offer("that only describes the cases", cells, column=about)
-    return draft.doubt(
-        f"{draft.quote(places)} may be no rater: {cause}.", *rivals, facts, EACH_A_RATER
-    )
+    reason = f"{draft.quote(places)} may be no rater: {cause}."
+    return draft.doubt(reason, *rivals, facts, "cases-in-rows")

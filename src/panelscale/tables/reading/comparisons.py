@@ -8,7 +8,7 @@ from panelscale.data import Comparisons, Flags, Floats
 from panelscale.data.spelling import find_missing, fold, grade_key
 from panelscale.data.wording import name_rows
 from panelscale.errors import InputError
-from panelscale.tables.cells.texts import Texts, among, distinct, each, respell, stack
+from panelscale.tables.cells.texts import Texts, among, distinct, each, stack
 from panelscale.tables.doubts import offer
 from panelscale.tables.layout.record import Question
 from panelscale.tables.reading.entries import Entries
@@ -16,6 +16,7 @@ from panelscale.tables.reading.identifiers import check_names, merge_spellings
 from panelscale.tables.reading.melting import read_counts
 
 SCORES = {"left": 1.0, "right": 0.0, "tie": 0.5}
+_PAIRINGS = {"": 0, "random": 0, "adaptive": 1}
 
 
 def build_comparisons(name: str, entries: Entries, question: Question) -> Comparisons:
@@ -41,14 +42,11 @@ def build_comparisons(name: str, entries: Entries, question: Question) -> Compar
         entries.require("rater")
         raters, said = merge_spellings(entries["rater"])
         notes += said
-    pairing = respell(entries["pairing"], fold)
-    if (bad := ~among(pairing, ["", "random", "adaptive"])).any():
-        entries.refuse(
-            bad, lambda e: f"the pairing '{pairing[e]}' is not random or adaptive", "Mend it."
-        )
+    fault = "is no pairing: that is random or adaptive"
+    adaptive = entries.numbers("pairing", lambda text: _PAIRINGS.get(fold(text)), fault)
     # A first column that always wins is a list of winners, whatever its heading.
     sided = "outcome" not in entries and bool((score == 0).any() and (score == 1).any())
-    judged = (left[used], right[used], score, count[used], raters, among(pairing, ["adaptive"]))
+    judged = (left[used], right[used], score, count[used], raters, adaptive > 0)
     record = Comparisons.build(name, *judged, entries.seconds(), sided)
     meant = "the side" if question.answers == "sides" else "the chosen case"
     meant = meant.replace("chosen ", "") + " that lost" if "against" in entries else meant

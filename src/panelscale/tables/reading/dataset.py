@@ -14,17 +14,11 @@ from panelscale.errors import InputError
 from panelscale.tables.cells.texts import among
 from panelscale.tables.layout.record import Question
 from panelscale.tables.reading.comparisons import build_comparisons
-from panelscale.tables.reading.descriptions import (
-    describe,
-    join_frames,
-    locate,
-    named_as,
-    one_for_each,
-)
+from panelscale.tables.reading.descriptions import describe, join_frames, locate, one_for_each
 from panelscale.tables.reading.entries import Entries
 from panelscale.tables.reading.grades import build_grades
 from panelscale.tables.reading.melting import Body, melt_comparisons, melt_grades
-from panelscale.tables.reading.notes import merge_alike, tell
+from panelscale.tables.reading.notes import tell, tell_of
 
 _EARLIER = re.compile(r"(pre|before|baseline|without|unaided|unassisted)\b")
 
@@ -61,32 +55,28 @@ def build_dataset(
     """`scales`, by folded heading, are for the columns about the cases."""
     records: dict[type, dict[str, Any]] = {Grades: {}, Comparisons: {}, Measurements: {}}
     roles: dict[str, Any] = {"conditions": {}, "truth": {}}
-    notes: list[str] = []
+    told: dict[tuple[str, str], list[str]] = defaultdict(list)
     for question, entries in questions:
         parts = dict(entries.split("condition"))
         for condition in sorted(parts, key=lambda c: (not _EARLIER.match(fold(c)), natural_key(c))):
-            title = f"{question.name} ({condition})" if condition else question.name
-            record, truth = _build(title, parts[condition], question)
-            notes += record.notes if record else [f"{_title(entries, title)} holds no grades."]
+            title, own = question.name + f" ({condition})" * bool(condition), parts[condition]
+            record, truth = _build(title, own, question)
+            for note in record.notes if record else ["it holds no grades."]:
+                told[own.source, note].append(title)
             if record:
-                records[type(record)][title] = record
+                said = tuple(tell_of(own.source, [title], note) for note in record.notes)
+                records[type(record)][title] = replace(record, notes=said)
                 roles["conditions"] |= {title: (question.name, condition)} if condition else {}
                 roles["truth"] |= {title: truth} if truth else {}
+    notes = tuple(tell_of(source, titles, note) for (source, note), titles in told.items())
     if not any(records.values()):
         raise InputError("\n".join(notes) or "The tables hold no grades or comparisons.")
-    roles |= {"measurements": records[Measurements], "notes": tuple(merge_alike(notes))}
+    roles |= {"measurements": records[Measurements], "notes": notes}
     roles["simulated"] = any(body.simulated for body in bodies)
     dataset = Dataset(name, records[Grades], records[Comparisons], **roles)
-    own = {fold(q.name): Scale(q.scale, q.answers == "grades") for q, _ in questions if q.scale}
+    asked = {fold(q.name): Scale(q.scale, q.answers == "grades") for q, _ in questions if q.scale}
     missing = [code for question, _ in questions for code in question.missing]
-    return _add_descriptions(dataset, bodies, {**scales, **own}, missing)
-
-
-def _title(entries: Entries, question: str) -> str:
-    """The source, and the question unless that is named after it."""
-    source = entries.source
-    named = question in (source.rpartition(".")[0], "grades", "comparisons")
-    return source if named else f"{source}, question '{question}'"
+    return _add_descriptions(dataset, bodies, {**scales, **asked}, missing)
 
 
 def _build(name: str, entries: Entries, question: Question) -> tuple[Any, dict[str, str]]:
@@ -100,9 +90,8 @@ def _build(name: str, entries: Entries, question: Question) -> tuple[Any, dict[s
     truth: dict[str, str] = {}
     for role, own in (("truth", entries), ("grade", entries.select(standard))):
         if role in own and len(own):
-            truth |= one_for_each(named_as(own, "case", record.cases), "case", own[role], "truth")
-    notes = tuple(f"{_title(entries, name)}: {note}" for note in record.notes)
-    return replace(record, notes=notes), truth
+            truth |= one_for_each(own, role, record.cases, "truth")
+    return record, truth
 
 
 def _add_descriptions(
@@ -126,8 +115,7 @@ def _add_descriptions(
         for role in known:
             if table.holding(role) and (role != "truth" or table.holds == "cases"):
                 entries = melt_grades(body) if table.holds == "grades" else body.entries()
-                entries = named_as(entries, "case", judged("case"))
-                known[role] |= (values := one_for_each(entries, "case", entries[role], role))
+                known[role] |= (values := one_for_each(entries, role, judged("case"), role))
                 if role == "picture":
                     pictures |= {c: locate(body.sheet.path.parent, p) for c, p in values.items()}
         notes += [f"{body.sheet.name}: {note}" for note in said]

@@ -11,17 +11,10 @@ import pandas as pd
 
 from panelscale.data import Scale
 from panelscale.data.names import natural_key
-from panelscale.data.spelling import (
-    are_yes_no,
-    find_missing,
-    fold,
-    grade_key,
-    parse_measure,
-    parse_number,
-)
+from panelscale.data.spelling import are_yes_no, find_missing, fold, grade_key, parse_measure
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
-from panelscale.tables.cells.texts import Texts, among, constant, distinct, each, respell
+from panelscale.tables.cells.texts import among, constant, distinct, each, respell
 from panelscale.tables.doubts import offer
 from panelscale.tables.reading.entries import Entries
 from panelscale.tables.reading.grades import take_stars
@@ -41,15 +34,15 @@ def named_as(entries: Entries, role: str, judged: Collection[str]) -> Entries:
     return entries.with_columns(**{role: names})
 
 
-def one_for_each(entries: Entries, role: str, values: Texts, what: str) -> dict[str, str]:
-    """The value of each case or rater, which may be given on any or all of its rows."""
-    frame = pd.DataFrame({"name": entries[role], "value": values})
+def one_for_each(entries: Entries, role: str, judged: Collection[str], what: str) -> dict[str, str]:
+    """Each case's text in a column, which may be given on any or all of its rows."""
+    entries, values = named_as(entries, "case", judged), entries[role]
+    frame = pd.DataFrame({"name": entries["case"], "value": values})
     frame = frame[~among(values, find_missing(distinct(values), ()))].drop_duplicates()
     keys = frame.assign(value=respell(values, grade_key)[frame.index]).drop_duplicates()
     if len(second := keys.index[keys["name"].duplicated()]):
-        fault = f"{role} '{{}}' already has another {what}"
-        bad = np.isin(np.arange(len(entries)), second)
-        entries.refuse(bad, lambda e: fault.format(entries[role][e]), f"Give each {role} one.")
+        bad, fault = np.isin(np.arange(len(entries)), second), f"already has another {what}"
+        entries.refuse(bad, lambda e: f"case '{entries['case'][e]}' {fault}", "Give each case one.")
     return dict(zip(frame["name"].tolist(), frame["value"].tolist(), strict=True))
 
 
@@ -119,20 +112,16 @@ def _check_names(entries: Entries, role: str, judged: set[str]) -> list[str]:
 
 
 def _consensus(cells: Entries, scale: Scale, missing: Sequence[str]) -> pd.Categorical:
-    values = cells["value"]
-    absent = among(values, find_missing(distinct(values), missing, scale.labels))
-    places = each(values, scale.find, np.float64)
-    if (bad := np.isnan(places) & ~absent).any():
-        remedy = "Mend it, or give the question's whole scale."
-        cells.refuse(bad, lambda e: f"'{values[e]}' is not a grade of the scale {scale}", remedy)
-    codes = np.where(absent, -1, places).astype(np.int64)
-    return pd.Categorical.from_codes(codes, scale.labels, ordered=scale.ordered)
+    absent = find_missing(distinct(cells["value"]), missing, scale.labels)
+    fault = f"is not a grade of the scale {scale}"
+    places = cells.numbers("value", lambda text: -1 if text in absent else scale.find(text), fault)
+    return pd.Categorical.from_codes(places.astype(int), scale.labels, ordered=scale.ordered)
 
 
 def _measure(cells: Entries, missing: Sequence[str]) -> Any:
     """Numbers, yes/no or text. A code such as 99 may be an age here, so only words are missing."""
     values = cells["value"]
-    absent = find_missing(distinct(values), [m for m in missing if parse_number(m) is None])
+    absent = find_missing(distinct(values), [m for m in missing if parse_measure(m) is None])
     filled = [text for text in distinct(values) if text not in absent]
     if are_yes_no(filled):
         answers = {text: grade_key(text) in ("yes", "1") for text in filled}
@@ -145,10 +134,7 @@ def _measure(cells: Entries, missing: Sequence[str]) -> Any:
     if all(map(_THOUSANDS.fullmatch, marked)) and len(marked) < len(filled):
         worded |= among(values, marked)  # 1,234 beside 987: a thousand, or one and a bit?
     if worded.any():
-        rivals = [
-            offer("it stands for no value", worded.sum(), missing=sorted(set(values[worded]))[:3]),
-            offer("the column is not needed", column=f"ignore={cells['heading'][0]}"),
-        ]
-        fault = "'{}' is not a plain number, as the rest of the column is"
-        cells.refuse(worded, lambda entry: fault.format(values[entry]), "Mend it.", rivals)
+        unneeded = offer("the column is not needed", column=f"ignore={cells['heading'][0]}")
+        fault = "is not a plain number, as the rest of the column is"
+        cells.refuse_texts("value", worded, fault, "Mend it.", unneeded)
     return each(values, numbers.get, np.float64)

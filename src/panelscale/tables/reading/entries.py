@@ -7,12 +7,13 @@ from typing import NoReturn, Self
 import numpy as np
 
 from panelscale.data import Flags, Floats, Indices
+from panelscale.data.names import natural_key
 from panelscale.data.spelling import parse_number
 from panelscale.errors import InputError
 from panelscale.tables import limits
 from panelscale.tables.cells.sheet import Levels
 from panelscale.tables.cells.texts import Texts, among, constant, distinct, each, stack, take
-from panelscale.tables.doubts import Doubt, Rival
+from panelscale.tables.doubts import Doubt, Rival, offer
 from panelscale.tables.reading.identifiers import merge_spellings
 
 _MOST_FAULTS_NAMED = 8
@@ -86,6 +87,21 @@ class Entries:
         if len(entries) > len(lines):
             lines.append(f"There are {len(entries) - len(lines):,} more like these.")
         raise Doubt("\n".join([*lines, remedy]), *rivals)
+
+    def refuse_texts(
+        self, role: str, bad: Flags, fault: str, remedy: str = "Mend it.", *rivals: Rival
+    ) -> NoReturn:
+        """Stop at texts that mean nothing in their column. A few may stand for no answer."""
+        odd = sorted(distinct(take(self[role], bad)), key=natural_key)
+        if len(odd) < 4 and 2 * bad.sum() <= len(bad):
+            rivals = offer("it stands for no answer", bad.sum(), missing=odd), *rivals
+        self.refuse(bad, lambda entry: f"'{self[role][entry]}' {fault}", remedy, rivals)
+
+    def numbers(self, role: str, number: Callable[[str], float | None], fault: str) -> Floats:
+        """The number that each text stands for. A text that has none has the `fault`."""
+        if (bad := np.isnan(numbers := each(self[role], number, np.float64))).any():
+            self.refuse_texts(role, bad, fault)
+        return numbers
 
     def require(self, *roles: str) -> None:
         for role in roles:

@@ -11,7 +11,7 @@ import pandas as pd
 from panelscale.data import Grades, Indices, Measurements, Scale
 from panelscale.data.names import natural_key
 from panelscale.data.spelling import find_missing, fold, parse_measure, parse_number
-from panelscale.data.wording import count_of
+from panelscale.data.wording import count_of, name_some
 from panelscale.errors import InputError, list_some
 from panelscale.tables import limits
 from panelscale.tables.cells.texts import Texts, among, distinct, each, groups, respell
@@ -32,15 +32,20 @@ def build_grades(name: str, entries: Entries, question: Question) -> Grades | Me
         return None
     listed, entries = entries, entries.select(~empty)
     entries.require("case", "rater")
-    answers = _answers(entries, question)
+    scale = Scale(question.scale, question.answers == "grades")
+    if measured := question.answers == "measurements":
+        answers = entries.numbers("grade", parse_measure, "is not a number")
+    else:
+        fault, spelled = f"is not a grade of the scale {scale}", question.spellings
+        answers = entries.numbers("grade", lambda text: scale.find(spelled.get(text, text)), fault)
     entries, reading, notes = _identify(entries)
     case, rater = entries["case"], entries["rater"]
     ungraded = _unanswered(listed["case"], case) if empty.any() else []
     record: Grades | Measurements
-    if question.answers == "measurements":
+    if measured:
         record = Measurements.build(name, case, rater, answers, reading)
     else:
-        scale, seconds = Scale(question.scale, question.answers == "grades"), entries.seconds()
+        seconds = entries.seconds()
         record = Grades.build(name, scale, case, rater, answers, reading, seconds, ungraded)
         record = replace(record, anonymous="anonymous" in entries)
     if not (np.diff(record.case) | np.diff(record.rater) | np.diff(record.reading)).all():
@@ -53,25 +58,10 @@ def build_grades(name: str, entries: Entries, question: Question) -> Grades | Me
     gaps = f", {count_of(empty.sum(), 'cell')} empty" if empty.any() else ""
     notes = [f"{record.describe()}{gaps}.", *notes, *filter(None, [question.why])]
     if ungraded:
-        notes.append(f"nobody graded case{'s' * (len(ungraded) > 1)} {list_some(ungraded)}.")
+        notes.append(f"nobody graded {name_some('case', ungraded)}.")
     if empty.any() and (idle := _unanswered(listed["rater"], rater)):
         notes.append(f"left out {list_some(idle)}, who gave no grade.")
     return replace(record, notes=tuple(notes))
-
-
-def _answers(entries: Entries, question: Question) -> np.ndarray:
-    """Each entry's value, or its place on the scale."""
-    texts, scale = entries["grade"], Scale(question.scale, question.answers == "grades")
-    if question.answers == "measurements":
-        answers, fault = each(texts, parse_measure, np.float64), "is not a number"
-    else:
-        answers = each(texts, lambda t: scale.find(question.spellings.get(t, t)), np.float64)
-        fault = f"is not a grade of the scale {scale}"
-    if (bad := np.isnan(answers)).any():
-        odd = sorted(set(texts[bad]))
-        rivals = [offer("it stands for no answer", bad.sum(), missing=odd)] if len(odd) < 4 else []
-        entries.refuse(bad, lambda e: f"'{texts[e]}' {fault}", "Mend it, or the scale.", rivals)
-    return answers
 
 
 def _identify(entries: Entries) -> tuple[Entries, Indices | int, list[str]]:
@@ -116,8 +106,8 @@ def _number_readings(entries: Entries) -> Indices:
     if unknown := [text for text, time in times.items() if time is None]:
         if not all(map(_DATE_OR_LETTER.fullmatch, times)):
             remedy = "Number the readings 1, 2, 3, or give dates as 2024-03-31."
-            fault = "'{}' does not say which reading this is"
-            entries.refuse(among(column, unknown), lambda e: fault.format(column[e]), remedy)
+            fault = "does not say which reading this is"
+            entries.refuse_texts("reading", among(column, unknown), fault, remedy)
         times = {text: fold(text) for text in times}
     rank = {time: place for place, time in enumerate(sorted(set(times.values())), 1)}
     order = each(column, lambda text: rank[times[text]], np.int64)

@@ -27,12 +27,13 @@ from panelscale.tables.cells.texts import (
     take,
     tally,
 )
-from panelscale.tables.layout.record import BY_ROW, LABELS, Column, Table
+from panelscale.tables.layout.record import BY_ROW, LABELS, SIDES, Column, Table
 from panelscale.tables.reading.entries import Entries
 
 COUNTED = {"counted", "included"}
 STATUSES = {*COUNTED, "warm_up", "undone", "cannot_assess", "excluded"}
 _MELTED_APART = {"nothing", "grade", "count", "about case", "about rater", "status", "simulated"}
+_TIED = {"": 0, "0": 0, "no": 0, "1": 1, "yes": 1, "tie": 1}
 _THOUSANDS = re.compile(r"[0-9]{1,3}[.,][0-9]{3}")
 
 
@@ -87,9 +88,8 @@ class Body:
         said = self[self.table.holding("status")[0]]
         status = respell(said, status_of)
         if (unknown := ~among(status, STATUSES)).any():
-            known = list_some(sorted(STATUSES))
-            fault = "the status '{}' is none of " + known
-            self.entries().refuse(unknown, lambda row: fault.format(said[row]), "Mend it.")
+            fault = f"is no status: those are {list_some(sorted(STATUSES))}"
+            self.entries().with_columns(status=said).refuse_texts("status", unknown, fault)
         counted = among(status, COUNTED)
         others = [f"{n:,} {s}" for s, n in sorted(tally(status).items()) if s not in COUNTED]
         note = f"used the {count_of(counted.sum(), 'row')} with status counted"
@@ -134,11 +134,13 @@ def melt_comparisons(body: Body) -> Entries:
         raise InputError(f"{body.sheet.name}: counts go with one column of choices, not several.")
     columns = dict(entries.columns)
     if "winner" in columns and "loser" in columns:
-        outcomes = {"": "left", "0": "left", "no": "left", "1": "tie", "yes": "tie", "tie": "tie"}
-        outcome = respell(entries["tie"], lambda text: outcomes.get(grade_key(text), ""))
-        if (bad := among(outcome, [""])).any():
-            entries.refuse(bad, lambda e: f"'{entries['tie'][e]}' is not yes or no", "Mend it.")
+        tied = entries.numbers("tie", lambda text: _TIED.get(grade_key(text)), "is not yes or no")
+        outcome = coded(tied, ["left", "tie"])
         columns.update(left=columns.pop("winner"), right=columns.pop("loser"), outcome=outcome)
+    elif "left_score" in columns and "right_score" in columns:
+        left, right = (each(columns[f"{side}_score"], parse_number, float) for side in SIDES)
+        higher = np.select([left > right, left < right, left == right], [1, 2, 3])
+        columns["choice"] = coded(higher, ["", *SIDES, "tie"])
     elif "loser" in columns:
         columns |= {"choice": columns.pop("loser"), "against": constant("yes", len(entries))}
     elif "choice" in columns and not body.table.holding("choice"):
@@ -150,7 +152,7 @@ def melt_comparisons(body: Body) -> Entries:
 
 def melt_grades(body: Body) -> Entries:
     """An entry for each cell of grades. Counts become that many cases, or that many raters."""
-    table, entries, parts = body.table, body.entries(), []
+    table, entries = body.table, body.entries()
     answers, counted = table.holding("grade"), bool(table.holding("count"))
     lacking = {"case", "rater"}.difference(entries.columns, *(c.labels for c in answers))
     if counted and "rater" in lacking and "case" in lacking:
@@ -167,10 +169,8 @@ def melt_grades(body: Body) -> Entries:
         entries = entries.with_columns(rater=_numbered(within), anonymous=entries["anonymous"])
     for role in lacking.difference(entries.columns):
         entries = entries.with_columns(**{role: _numbered(np.zeros(len(entries)))})
-    if "grade" in entries:  # the headings of the counts are grades
-        parts.append(entries)
-    if answers:
-        parts.append(_melt(body, entries, "grade")[0])
+    parts = [entries] * ("grade" in entries)  # where the headings of the counts are grades
+    parts += [_melt(body, entries, "grade")[0]] if answers else []
     if not parts:
         raise InputError(f"{body.sheet.name} holds no grades.")
     entries = Entries.stack(parts)
@@ -214,11 +214,9 @@ def _melt(body: Body, entries: Entries, role: str) -> tuple[Entries, Indices]:
 
 def read_counts(entries: Entries, step: float) -> Floats:
     def count(text: str) -> float | None:
-        void = is_blank(text) or fold(text) == "x"
-        return 0 if void else None if _THOUSANDS.fullmatch(text) else parse_number(text)
+        number = 0 if is_blank(text) or fold(text) == "x" else parse_number(text)
+        fits = number is not None and 0 <= number <= limits.COUNT and not number % step
+        return number if fits and not _THOUSANDS.fullmatch(text) else None
 
-    counts = each(entries["count"], count, np.float64)
-    if (bad := ~((counts >= 0) & (counts <= limits.COUNT) & (counts % step == 0))).any():
-        remedy = f"Give whole numbers from 0 to {limits.COUNT:,}, with no mark between thousands."
-        entries.refuse(bad, lambda entry: f"'{entries['count'][entry]}' is not a count", remedy)
-    return counts
+    fault = f"is not a count from 0 to {limits.COUNT:,}, whole and with no mark between thousands"
+    return entries.numbers("count", count, fault)

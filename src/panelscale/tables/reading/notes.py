@@ -1,8 +1,6 @@
 """A layout in sentences."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from panelscale.data.spelling import fold
 from panelscale.data.wording import count_of, name_rows
@@ -11,13 +9,14 @@ from panelscale.tables.cells.texts import distinct, join
 from panelscale.tables.layout.record import Column
 from panelscale.tables.reading.melting import Body
 
-_ABOUT_A_QUESTION = re.compile(r"(.+?), question ('.*?'): (.+)")
 _ALWAYS_NAMED = {
     "condition": "the condition, so that each condition is a question of its own",
     "patient": "the patient",
     "visit": "the visit",
     "truth": "the reference standard",
     "total": "the number of answers in all",
+    "left_score": "the left case's score",
+    "right_score": "the right case's score, so that the case with the higher score is chosen",
 }
 _NAMED = ("case", "rater", "question", "reading", "left", "right", "choice", "winner", "loser")
 _MOST_RATERS_NAMED = 40
@@ -78,17 +77,10 @@ def _quote(columns: list[Column], between: str = "") -> str:
     return between.join(names) if between else list_some(names, 20)
 
 
-def merge_alike(notes: Iterable[str]) -> list[str]:
+def tell_of(source: str, questions: list[str], note: str) -> str:
     """One sentence for all the questions of a file that were read in the same way."""
-    questions: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for note in notes:
-        parts = _ABOUT_A_QUESTION.fullmatch(note)
-        source, question, said = parts.groups() if parts else (note, "", "")
-        questions[source, said].append(question)
-    return [
-        f"{source}, question{'s' * (len(names) > 1)} {list_some(names, len(names))}: "
-        f"{'each has ' * (len(names) > 1 and said[0].isdigit())}{said}"
-        if said
-        else source
-        for (source, said), names in questions.items()
-    ]
+    if questions in ([source.rpartition(".")[0]], ["grades"], ["comparisons"]):
+        return f"{source}: {note}"
+    names, several = list_some((f"'{q}'" for q in questions), len(questions)), len(questions) > 1
+    each = "each has " * (several and note[0].isdigit())
+    return f"{source}, question{'s' * several} {names}: {each}{note}"
