@@ -17,6 +17,7 @@ from panelscale.data.readings import repeat_pairs
 from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # A kappa under _MOSTLY is put down to prevalence when exact agreement and one grade's share both
@@ -122,8 +123,8 @@ class Agreement:
             "confusion": confusion.reset_index(),
         }
 
-    def plot_pairs(self) -> "Figure":
-        return draw("agreement.plot_pairs", self)
+    def plot_pairs(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("agreement.plot_pairs", self, ax)
 
     def __repr__(self) -> str:
         return self.coefficients.drop(columns="note").round(3).to_string()

@@ -29,6 +29,7 @@ from panelscale.fits.verdict import Verdict
 from panelscale.numerics.threads import one_thread
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from xarray import DataTree
 
@@ -246,23 +247,27 @@ class ComparisonFit:
         return network_around(self.graph, severity, (a, b))
 
     def plot_network(
-        self, first: str | None = None, second: str | None = None, pictures: Pictures = None
+        self,
+        first: str | None = None,
+        second: str | None = None,
+        pictures: Pictures = None,
+        ax: "Axes | None" = None,
     ) -> "Figure":
         network, cases = self.network(first, second), self.comparisons.cases
-        return draw("comparison_network.plot_network", network, cases, pictures or {})
+        return draw("comparison_network.plot_network", network, cases, pictures or {}, ax)
 
-    def plot_histogram(self, pictures: Pictures = None) -> "Figure":
+    def plot_histogram(self, pictures: Pictures = None, ax: "Axes | None" = None) -> "Figure":
         """`pictures` gives the paths of cases' pictures, to show beneath the examples."""
-        return draw("comparisons.plot_histogram", self, pictures or {})
+        return draw("comparisons.plot_histogram", self, pictures or {}, ax)
 
-    def plot_ranking(self) -> "Figure":
-        return draw("comparisons.plot_ranking", self)
+    def plot_ranking(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("comparisons.plot_ranking", self, ax)
 
-    def plot_calibration(self) -> "Figure":
-        return draw("comparisons.plot_calibration", self)
+    def plot_calibration(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("comparisons.plot_calibration", self, ax)
 
-    def plot_raters(self) -> "Figure":
-        return draw("comparisons.plot_raters", self)
+    def plot_raters(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("comparisons.plot_raters", self, ax)
 
     def to_arviz(self, draws: int = 1000, seed: int = 0) -> "DataTree":
         """One chain of draws from the posterior's normal approximation. Needs the `arviz` extra."""

@@ -22,6 +22,7 @@ from panelscale.explain.within import describe_grades, discern_within
 from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -155,30 +156,30 @@ class Explanation:
             "notes": list(self.notes),
         }
 
-    def plot_coefficients(self) -> "Figure":
-        return draw("explanation.draw_coefficients", self._require_model().standardised)
+    def plot_coefficients(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("explanation.draw_coefficients", self._require_model().standardised, ax)
 
-    def plot_correlations(self) -> "Figure":
-        return draw("explanation.draw_correlations", self.correlations)
+    def plot_correlations(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("explanation.draw_correlations", self.correlations, ax)
 
-    def plot_selection(self) -> "Figure":
-        return draw("explanation.draw_selection", self._require_model().path)
+    def plot_selection(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("explanation.draw_selection", self._require_model().path, ax)
 
-    def plot_features(self) -> "Figure":
-        return draw("explanation_panels.draw_features", self)
+    def plot_features(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("explanation_panels.draw_features", self, ax)
 
-    def plot_predictions(self) -> "Figure":
-        return draw("explanation_panels.draw_predictions", self)
+    def plot_predictions(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("explanation_panels.draw_predictions", self, ax)
 
-    def plot_within_grades(self) -> "Figure":
-        return draw("explanation_panels.draw_within_grades", self)
+    def plot_within_grades(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("explanation_panels.draw_within_grades", self, ax)
 
-    def plot_roc(self) -> "Figure":
+    def plot_roc(self, ax: "Axes | None" = None) -> "Figure":
         if self.roc is None:
             raise InputError(
                 "ROC curves need a model, and enough random comparisons that it predicts."
             )
-        return draw("explanation.draw_roc", self.roc)
+        return draw("explanation.draw_roc", self.roc, ax)
 
     def __repr__(self) -> str:
         table = self._shown.to_string(float_format="{:.3f}".format)

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from panelscale.figures.style import COLUMN, INK, label, new_figure, styled
+from panelscale.figures.axes import one_panel
+from panelscale.figures.style import COLUMN, INK, label, styled
 
 if TYPE_CHECKING:
     from panelscale.agreement import Agreement
@@ -15,7 +17,7 @@ _MOST_SHOWN, _MOST_NUMBERED = 30, 12
 
 
 @styled
-def plot_pairs(results: "Agreement") -> Figure:
+def plot_pairs(results: "Agreement", ax: Axes | None = None) -> Figure:
     """Kappa for each pair of raters; of a crowd, only the busiest."""
     pairs, name = results.ranked_pairs, results.pair_kappa
     workload = pd.Series(np.bincount(results.grades.rater)).loc[lambda n: n > 0]
@@ -24,8 +26,7 @@ def plot_pairs(results: "Agreement") -> Figure:
     table = table.reindex(index=raters[1:], columns=raters[:-1]).to_numpy(float)
 
     side = np.clip(1.2 + 0.28 * len(raters), COLUMN - 0.7, 4.8)
-    figure = new_figure(side + 0.7, side)
-    axes = figure.subplots()
+    figure, axes = one_panel(ax, side + 0.7, side)
     cells = axes.pcolormesh(
         np.ma.masked_invalid(table),
         cmap="viridis_r",
@@ -58,6 +59,6 @@ def plot_pairs(results: "Agreement") -> Figure:
                 in_layout=False,
             )
     title = "Cohen's kappa" if name == "cohen_kappa" else "Weighted kappa (quadratic)"
-    bar = figure.colorbar(cells, label=title, shrink=0.6, extend="min")
+    bar = axes.figure.colorbar(cells, ax=axes, label=title, shrink=0.6, extend="min")
     bar.outline.set_visible(False)
     return figure

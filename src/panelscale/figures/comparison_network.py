@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from panelscale.comparisons.network import Network
 from panelscale.data import Floats
+from panelscale.figures.axes import one_panel
 from panelscale.figures.comparisons import show_picture
-from panelscale.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PAGE, label, new_figure, styled
+from panelscale.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PAGE, label, styled
 
 # Lengths are in inches, and the axes count in inches too.
 _PAIR_X, _COLUMN_X, _PAIR_RADIUS, _RADIUS, _HEAD = 2.85, 1.2, 0.13, 0.05, 0.07
@@ -19,13 +20,14 @@ _PALE_BLUE, _PALE_GREEN = "#B3D9F0", "#B3E5D6"
 
 
 @styled
-def plot_network(network: Network, names: Sequence[str], pictures: Mapping[str, Path]) -> Figure:
+def plot_network(
+    network: Network, names: Sequence[str], pictures: Mapping[str, Path], ax: Axes | None = None
+) -> Figure:
     """Arrows point at the loser. A dark dot beat the case of the pair that it is joined to."""
     rows = max(len(network.of_first), len(network.shared) + 1, len(network.of_second))
     half_height = float(np.clip(0.16 * rows, 0.9, 1.9))
     paths = [pictures.get(names[case]) for case in network.pair]
-    figure = new_figure(PAGE, 2 * half_height + 0.6)
-    axes = figure.add_subplot(aspect="equal", xlim=(-3.45, 3.45))
+    figure, axes = one_panel(ax, PAGE, 2 * half_height + 0.6, aspect="equal", xlim=(-3.45, 3.45))
     axes.set_ylim(-half_height - 0.2, half_height + 0.2)
     axes.set_axis_off()
 

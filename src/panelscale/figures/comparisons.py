@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
 
 from panelscale.errors import InputError
+from panelscale.figures.axes import one_panel, several_panels
 from panelscale.figures.style import (
     BLUE,
     COLUMN,
@@ -24,7 +25,6 @@ from panelscale.figures.style import (
     SKY,
     VERMILION,
     label,
-    new_figure,
     styled,
 )
 
@@ -42,14 +42,16 @@ def _scale_label(fit: "ComparisonFit") -> str:
 
 @styled
 def plot_histogram(
-    fit: "ComparisonFit", pictures: Mapping[str, Path], width: float = PAGE
+    fit: "ComparisonFit", pictures: Mapping[str, Path], ax: Axes | None = None, width: float = PAGE
 ) -> Figure:
     """The largest group's severities, with example cases marked and their pictures beneath."""
     examples = fit.example_cases(pictures)
     pictured = any(case in pictures for case in examples.index)
-    figure = new_figure(width, 1.1 + width / 4.5 + pictured * (0.25 + width / 5))
-    grid = figure.add_gridspec(1 + pictured, len(examples), height_ratios=[1.3, 1][: 1 + pictured])
-    axes = figure.add_subplot(grid[0, :])
+    height, across = 1.1 + width / 4.5 + pictured * (0.25 + width / 5), len(examples)
+    cells = [slice(across), *range(across, 2 * across)]
+    figure, (axes, *frames) = several_panels(
+        ax, width, height, (2, across) if pictured else (1, 1), cells, height_ratios=[1.3, 1]
+    )
 
     severity = fit.estimate[fit.groups == 1]
     counts, edges = np.histogram(severity, int(np.clip(1.2 * len(severity) ** 0.5, 5, 40)))
@@ -64,9 +66,8 @@ def plot_histogram(
         letter = ascii_uppercase[column]
         axes.text(value, top, letter, ha="center", va="bottom", weight="bold")
         if pictured:
-            frame = figure.add_subplot(grid[1, column])
-            show_picture(frame, pictures[case])
-            frame.set_title(f"{letter}: {label(case, 16)}", size=8)
+            show_picture(frames[column], pictures[case])
+            frames[column].set_title(f"{letter}: {label(case, 16)}", size=8)
     return figure
 
 
@@ -85,12 +86,13 @@ def show_picture(axes: Axes, path: Path) -> None:
 
 
 @styled
-def plot_ranking(fit: "ComparisonFit") -> Figure:
+def plot_ranking(fit: "ComparisonFit", ax: Axes | None = None) -> Figure:
     """Cases from most to least severe, with 95% intervals; one group after another."""
     table = fit.ranking.dropna(subset="severity")
     named = len(table) <= MOST_NAMED
-    figure = new_figure(PAGE, 0.8 + 0.14 * max(len(table), 5) if named else 3.6)
-    axes = figure.add_subplot(xlabel=_scale_label(fit))
+    figure, axes = one_panel(
+        ax, PAGE, 0.8 + 0.14 * max(len(table), 5) if named else 3.6, xlabel=_scale_label(fit)
+    )
     rows = np.unique(np.linspace(0, len(table) - 1, MOST_DRAWN).round().astype(int))
     shown = table.iloc[rows]
     colours = np.where(shown["group"] % 2, BLUE, GREEN).tolist()
@@ -136,12 +138,15 @@ def _part_groups(axes: Axes, group: pd.Series) -> None:
 
 
 @styled
-def plot_calibration(fit: "ComparisonFit") -> Figure:
+def plot_calibration(fit: "ComparisonFit", ax: Axes | None = None) -> Figure:
     """How often the favourite won, against its chance with that judgement held out."""
     table = fit.calibration
-    figure = new_figure(COLUMN, 3.2)
-    axes = figure.add_subplot(
-        xlabel="Predicted chance of the favourite", ylabel="The favourite was chosen"
+    figure, axes = one_panel(
+        ax,
+        COLUMN,
+        3.2,
+        xlabel="Predicted chance of the favourite",
+        ylabel="The favourite was chosen",
     )
     axes.plot([0.5, 1], [0.5, 1], color=GREY, linewidth=0.8, linestyle="--")
     axes.vlines(table["predicted"], table["low"], table["high"], color=BLUE)
@@ -153,7 +158,7 @@ def plot_calibration(fit: "ComparisonFit") -> Figure:
 
 
 @styled
-def plot_raters(fit: "ComparisonFit") -> Figure:
+def plot_raters(fit: "ComparisonFit", ax: Axes | None = None) -> Figure:
     """Each rater's agreement with the other judgements, and share of choices on the left."""
     table = fit.raters.dropna(subset="agreement").sort_values("agreement")
     if table.empty:
@@ -161,11 +166,11 @@ def plot_raters(fit: "ComparisonFit") -> Figure:
             "The comparisons do not say who made them, so there are no raters to show."
         )
     named = len(table) <= MOST_NAMED
-    figure = new_figure(PAGE, 0.9 + 0.14 * max(len(table), 4) if named else 3.6)
+    height = 0.9 + 0.14 * max(len(table), 4) if named else 3.6
     titles = {"agreement": "Chose the favourite of the other judgements"}
     if fit.comparisons.sided:
         titles["left_share"] = "Chose the left case"
-    panels = figure.subplots(1, len(titles), squeeze=False)[0]
+    figure, panels = several_panels(ax, PAGE, height, (1, len(titles)))
     rows = np.arange(len(table))
     flagged = fit.rater_flags.any(axis=1)[table.index].to_numpy()
     size = (5 + 35 * table["n"] / table["n"].max()).to_numpy() + 12 * flagged

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from panelscale.figures.style import BLUE, COLOURS, GREY, INK, PAGE, label, new_figure, styled
+from panelscale.figures.axes import one_panel, several_panels
+from panelscale.figures.style import BLUE, COLOURS, GREY, INK, PAGE, label, styled
 
 if TYPE_CHECKING:
     from panelscale.explain.choices import Roc
@@ -17,11 +19,10 @@ _DASHES = ("-", "--", ":", "-.", (0, (6, 1.5)), (0, (3, 1, 1, 1, 1, 1)))
 
 
 @styled
-def draw_coefficients(standardised: pd.DataFrame) -> Figure:
+def draw_coefficients(standardised: pd.DataFrame, ax: Axes | None = None) -> Figure:
     """Each coefficient with its interval, the largest on top; filled if it was selected."""
     table = standardised.sort_values("estimate", key=np.abs)
-    figure = new_figure(5.0, 0.8 + 0.17 * len(table))
-    axes = figure.subplots()
+    figure, axes = one_panel(ax, 5.0, 0.8 + 0.17 * len(table))
     rows = np.arange(len(table))
     colours = np.where(table["selected"], BLUE, GREY).tolist()
     axes.axvline(0, color=INK, linewidth=0.6)
@@ -34,14 +35,13 @@ def draw_coefficients(standardised: pd.DataFrame) -> Figure:
 
 
 @styled
-def draw_correlations(correlations: pd.DataFrame) -> Figure:
+def draw_correlations(correlations: pd.DataFrame, ax: Axes | None = None) -> Figure:
     """The lower triangle, with its numbers where they fit."""
     values = correlations.to_numpy()[1:, :-1]
     size = len(values)
     hidden = np.triu(np.ones_like(values, bool), 1) | np.isnan(values)
     side = min(PAGE, 3.0 + 0.23 * size)
-    figure = new_figure(side, side * 0.88)
-    axes = figure.subplots()
+    figure, axes = one_panel(ax, side, side * 0.88)
     cells = axes.pcolormesh(np.ma.array(values, mask=hidden), cmap="RdBu_r", vmin=-1, vmax=1)
     if size <= _MOST_NUMBERED:
         for row, column in np.argwhere(~hidden):
@@ -56,15 +56,16 @@ def draw_correlations(correlations: pd.DataFrame) -> Figure:
     axes.tick_params(length=0, labelsize=min(8, 330 / size))
     axes.spines[:].set_visible(False)
     axes.invert_yaxis()
-    figure.colorbar(cells, label="Correlation", ticks=[-1, 0, 1], shrink=0.5, aspect=14)
+    axes.figure.colorbar(
+        cells, ax=axes, label="Correlation", ticks=[-1, 0, 1], shrink=0.5, aspect=14
+    )
     return figure
 
 
 @styled
-def draw_selection(path: pd.DataFrame) -> Figure:
+def draw_selection(path: pd.DataFrame, ax: Axes | None = None) -> Figure:
     """Adjusted r² as features are added; open marks lie past the point where selection stops."""
-    figure = new_figure(min(PAGE, 2.5 + 0.25 * len(path)), 2.8)
-    axes = figure.subplots()
+    figure, axes = one_panel(ax, min(PAGE, 2.5 + 0.25 * len(path)), 2.8)
     steps = np.arange(len(path))
     axes.plot(steps, path["adjusted_r2"], color=BLUE)
     faces = np.where(path["forward"], BLUE, "white")
@@ -77,12 +78,12 @@ def draw_selection(path: pd.DataFrame) -> Figure:
 
 
 @styled
-def draw_roc(roc: "Roc") -> Figure:
+def draw_roc(roc: "Roc", ax: Axes | None = None) -> Figure:
     """Held-out curves beside the in-sample ones, for the models with the largest areas."""
-    figure = new_figure(PAGE, 3.6)
+    figure, sides = several_panels(ax, PAGE, 3.6, (1, 2))
     best = roc.areas["auc_in_sample"].nlargest(_MOST_CURVES).index
     panels = [("Held out", roc.held_out, "auc"), ("In sample", roc.in_sample, "auc_in_sample")]
-    for axes, (title, curves, area) in zip(figure.subplots(1, 2), panels, strict=True):
+    for axes, (title, curves, area) in zip(sides, panels, strict=True):
         axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
         for name, colour, dashes in zip(best, COLOURS, _DASHES, strict=False):
             if name in curves:

@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from panelscale.errors import InputError
-from panelscale.figures.style import BLUE, GREY, PAGE, VERMILION, label, new_figure, styled
+from panelscale.figures.axes import several_panels
+from panelscale.figures.style import BLUE, GREY, PAGE, VERMILION, label, styled
 
 if TYPE_CHECKING:
     from panelscale.explain.result import Explanation
@@ -20,12 +21,12 @@ _MOST_TICKS = 12
 
 
 @styled
-def draw_features(explanation: "Explanation") -> Figure:
+def draw_features(explanation: "Explanation", ax: Axes | None = None) -> Figure:
     """The variables that go most closely with severity first, each with its spline."""
     closeness = explanation.variables["spearman"].abs().dropna()
     names = closeness.nlargest(MOST_FEATURES).index
     variables = {variable.name: variable for variable in explanation.described}
-    figure, panels = _panels(len(names), 5, explanation.outcome.name)
+    figure, panels = _panels(ax, len(names), 5, explanation.outcome.name)
     for axes, name in zip(panels, names, strict=True):
         x, y, trend = explanation.trends[name]
         if variables[name].kind == "continuous":
@@ -40,12 +41,12 @@ def draw_features(explanation: "Explanation") -> Figure:
 
 
 @styled
-def draw_predictions(explanation: "Explanation") -> Figure:
+def draw_predictions(explanation: "Explanation", ax: Axes | None = None) -> Figure:
     """Observed against fitted severity, for the best models."""
     ranked = sorted(explanation.predictions.items(), key=lambda item: -item[1].adjusted_r2)
     best = ranked[:MOST_MODELS]
     name = label(explanation.outcome.name)
-    figure, panels = _panels(len(best), 4 if len(best) == 4 else 3, f"Observed {name}")
+    figure, panels = _panels(ax, len(best), 4 if len(best) == 4 else 3, f"Observed {name}")
     for axes, (model, prediction) in zip(panels, best, strict=True):
         _scatter(axes, prediction.fitted, prediction.observed)
         ends = [prediction.observed.min(), prediction.observed.max()]
@@ -57,10 +58,10 @@ def draw_predictions(explanation: "Explanation") -> Figure:
 
 
 @styled
-def draw_within_grades(explanation: "Explanation") -> Figure:
+def draw_within_grades(explanation: "Explanation", ax: Axes | None = None) -> Figure:
     """Every case above its grade, with a bar at the grade's mean."""
     grades = explanation.grades[:MOST_MODELS]
-    figure, panels = _panels(len(grades), 3, explanation.outcome.name)
+    figure, panels = _panels(ax, len(grades), 3, explanation.outcome.name)
     for axes, grade in zip(panels, grades, strict=True):
         _scatter(axes, _jitter(grade.values.to_numpy()), explanation.outcome.values)
         places = np.arange(len(grade.levels))
@@ -71,21 +72,22 @@ def draw_within_grades(explanation: "Explanation") -> Figure:
     return figure
 
 
-def _panels(count: int, most_across: int, vertical: str) -> tuple[Figure, list[Axes]]:
+def _panels(
+    ax: Axes | None, count: int, most_across: int, vertical: str
+) -> tuple[Figure, list[Axes]]:
     if count == 0:
         raise InputError("This explanation has nothing for that figure to show.")
     across = min(count, most_across)
     down = -(-count // across)
     width = min(3.5, PAGE / across)
-    figure = new_figure(width * across, 0.5 + min(2.4, width) * down)
-    grid = figure.subplots(down, across, squeeze=False, sharey=True)
-    grid[0, 0].yaxis.set_major_locator(MaxNLocator(4))
-    for axes in grid[:, 1:].flat:
-        axes.yaxis.set_visible(False)
-    for axes in grid.flat[count:]:
-        axes.remove()
-    figure.supylabel(label(vertical, 40), size=8)
-    return figure, list(grid.flat[:count])
+    height = 0.5 + min(2.4, width) * down
+    figure, panels = several_panels(ax, width * across, height, (down, across), range(count))
+    for place, axes in enumerate(panels[1:], 1):
+        axes.sharey(panels[0])
+        axes.yaxis.set_visible(place % across == 0)
+    panels[0].yaxis.set_major_locator(MaxNLocator(4))
+    panels[(down - 1) // 2 * across].set_ylabel(label(vertical, 40))
+    return figure, panels
 
 
 def _scatter(axes: Axes, x: ArrayLike, y: ArrayLike) -> None:

@@ -3,9 +3,11 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter1d
 
+from panelscale.figures.axes import one_panel
 from panelscale.figures.style import (
     BLUE,
     COLUMN,
@@ -14,7 +16,6 @@ from panelscale.figures.style import (
     PAGE,
     grade_colours,
     label,
-    new_figure,
     styled,
 )
 
@@ -23,11 +24,10 @@ if TYPE_CHECKING:
 
 
 @styled
-def plot_grades(fit: "JointFit") -> Figure:
+def plot_grades(fit: "JointFit", ax: Axes | None = None) -> Figure:
     grades, severity = fit.grades, fit.some("severity")
     levels = len(grades.scale)
-    figure = new_figure(PAGE, min(1.0 + 0.5 * levels, 7.0))
-    axes = figure.subplots()
+    figure, axes = one_panel(ax, PAGE, min(1.0 + 0.5 * levels, 7.0))
     low, high = np.quantile(severity[:, np.unique(grades.case)], [0.001, 0.999])
     edges = np.linspace(low - 0.3, high + 0.3, 161)
     for grade, colour in enumerate(grade_colours(levels)):
@@ -45,9 +45,8 @@ def plot_grades(fit: "JointFit") -> Figure:
 
 
 @styled
-def plot_sources(fit: "JointFit") -> Figure:
-    figure = new_figure(COLUMN, COLUMN)
-    axes = figure.subplots()
+def plot_sources(fit: "JointFit", ax: Axes | None = None) -> Figure:
+    figure, axes = one_panel(ax, COLUMN, COLUMN)
     many = len(fit.graded.mean) > 300
     axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8, zorder=0)
     axes.scatter(

@@ -2,18 +2,20 @@
 
 from typing import TYPE_CHECKING
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from panelscale.figures.style import BLUE, GREY, PAGE, VERMILION, new_figure, styled
+from panelscale.figures.axes import several_panels
+from panelscale.figures.style import BLUE, GREY, PAGE, VERMILION, styled
 
 if TYPE_CHECKING:
     from panelscale.design.plan.result import Plan
 
 
 @styled
-def plot_designs(plan: "Plan") -> Figure:
-    figure, designs = new_figure(PAGE, 2.9), plan.designs
-    left, right = figure.subplots(1, 2)
+def plot_designs(plan: "Plan", ax: Axes | None = None) -> Figure:
+    figure, (left, right) = several_panels(ax, PAGE, 2.9, (1, 2))
+    designs = plan.designs
     band = designs["reliability_low"], designs["reliability_high"]
     left.fill_between(designs.index, *band, color=BLUE, alpha=0.15, lw=0, label="8 of 10 studies")
     rate = plan.forecast["hours"] / plan.per_case

@@ -8,7 +8,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from panelscale.figures.style import BLUE, GREY, INK, PAGE, VERMILION, label, new_figure, styled
+from panelscale.figures.axes import legend_beside, several_panels
+from panelscale.figures.style import BLUE, GREY, INK, PAGE, VERMILION, label, styled
 from panelscale.reference.result import ANOTHER_OPINION
 
 if TYPE_CHECKING:
@@ -18,17 +19,14 @@ _MOST_NAMED = 30
 
 
 @styled
-def plot_placements(placements: "Placements") -> Figure:
+def plot_placements(placements: "Placements", ax: Axes | None = None) -> Figure:
     table = placements.severity.sort_values("severity")
     named = len(table) <= _MOST_NAMED
     height = 0.4 + 0.17 * min(len(table), _MOST_NAMED)
     graded = named and placements.scale is not None
-    figure = new_figure(PAGE, 1.8 + height)
-    layout: Any = [["known", "."], ["new", "grades"]] if graded else [["known"], ["new"]]
-    panels = figure.subplot_mosaic(
-        layout, height_ratios=[1.1, height], width_ratios=[2, 1][: 1 + graded]
-    )
-    above, below = panels["known"], panels["new"]
+    shape, cells = ((2, 2), [0, 2, 3]) if graded else ((2, 1), [0, 1])
+    ratios = {"height_ratios": [1.1, height], "width_ratios": [2, 1][: shape[1]]}
+    figure, (above, below, *beside) = several_panels(ax, PAGE, 1.8 + height, shape, cells, **ratios)
     above.sharex(below)
     above.tick_params(labelbottom=False)
     known = placements.population.severity
@@ -53,8 +51,8 @@ def plot_placements(placements: "Placements") -> Figure:
     unit = "logits" if placements.kind == "comparisons" else "standard deviations"
     below.set_xlabel(f"Severity ({unit}), with 95% interval")
     if graded:
-        _draw_chances(panels["grades"], placements.chances.loc[table.index], placements.decision_at)
-    figure.legend(loc="outside lower center", ncols=2)
+        _draw_chances(beside[0], placements.chances.loc[table.index], placements.decision_at)
+    legend_beside(below, "above", ncols=2)
     return figure
 
 

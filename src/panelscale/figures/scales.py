@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from panelscale.figures.axes import legend_beside, several_panels
 from panelscale.figures.style import (
     BLUE,
     GREEN,
@@ -13,7 +14,6 @@ from panelscale.figures.style import (
     PAGE,
     VERMILION,
     grade_colours,
-    new_figure,
     styled,
 )
 
@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 
 
 @styled
-def plot_grades(design: "ScaleDesign") -> Figure:
-    figure = new_figure(PAGE, 2.8)
-    left, right = figure.subplots(1, 2, width_ratios=[1.25, 1])
+def plot_grades(design: "ScaleDesign", ax: Axes | None = None) -> Figure:
+    figure, (left, right) = several_panels(ax, PAGE, 2.8, (1, 2), width_ratios=[1.25, 1])
     _draw_cuts(left, design)
     for column, colour, marker, name in (
         ("information", BLUE, "o", "Variance kept"),
@@ -36,7 +35,7 @@ def plot_grades(design: "ScaleDesign") -> Figure:
     right.axvline(len(design.grades), color=GREY, lw=0.8, zorder=0)
     right.set(xlabel="Number of bands", ylabel="Per cent", ylim=(0, 102))
     right.set_xticks(design.choices.index[::2])
-    figure.legend(loc="outside lower right", ncols=3)
+    legend_beside(right, "above", ncols=2, columnspacing=1)
     return figure
 
 

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
@@ -49,11 +50,12 @@ STYLE: dict[Any, Any] = {
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
-    """Draw in our style, and leave the user's own matplotlib settings as they were."""
+    """Draw in our style, unless in the user's own Axes. Their settings stay as they were."""
 
     @wraps(draw)
     def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
-        with mpl.rc_context(STYLE):
+        theirs = any(isinstance(given, Axes) for given in (*args, *kwargs.values()))
+        with mpl.rc_context({} if theirs else STYLE):
             return draw(*args, **kwargs)
 
     return draw_in_style

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 def draw(figure: str, *arguments: object) -> "Figure":
     """Call a function of `panelscale.figures`, named as "grades.plot_table".
 
+    Its last argument is `ax`: the caller's Axes, or None for a new figure.
     matplotlib takes long to load, so it waits until a figure is asked for.
     """
     module, _, function = figure.rpartition(".")

@@ -33,6 +33,7 @@ from panelscale.grades.reordered import ReorderedTable
 from panelscale.grades.replicates import compare_counts, replicate
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -191,56 +192,60 @@ class GradesFit(GradedDraws):
         given = first_readings(self.grades.select(own)).to_frame().set_index("rater")["grade"]
         return rescoring.LeftOut(refit.panel, given.to_dict())
 
-    def plot_counts(self) -> "Figure":
+    def plot_counts(self, ax: "Axes | None" = None) -> "Figure":
         """A histogram of the grades given."""
-        return draw("grades.plot_counts", self.grade_counts)
+        return draw("grades.plot_counts", self.grade_counts, ax)
 
-    def plot_table(self) -> "Figure":
+    def plot_table(self, ax: "Axes | None" = None) -> "Figure":
         """The reordered table, with unusual grades marked."""
-        return draw("grades.plot_table", self.table)
+        return draw("grades.plot_table", self.table, ax)
 
-    def plot_predictive_check(self) -> "Figure":
-        return draw("grades.plot_predictive_check", self.predictive_check)
+    def plot_predictive_check(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("grades.plot_predictive_check", self.predictive_check, ax)
 
-    def plot_severity(self) -> "Figure":
+    def plot_severity(self, ax: "Axes | None" = None) -> "Figure":
         """Each case's severity and interval, among the cut-points."""
-        return draw("grades.plot_severity", self.severity, self.cutpoints, self.grades.scale.labels)
+        return draw(
+            "grades.plot_severity", self.severity, self.cutpoints, self.grades.scale.labels, ax
+        )
 
-    def plot_chances(self) -> "Figure":
+    def plot_chances(self, ax: "Axes | None" = None) -> "Figure":
         """Each case's chance of each grade."""
-        return draw("grades.plot_chances", self.severity, self.chances)
+        return draw("grades.plot_chances", self.severity, self.chances, ax)
 
-    def plot_decision(self, at: object) -> "Figure":
+    def plot_decision(self, at: object, ax: "Axes | None" = None) -> "Figure":
         """Each case's chance of being at the grade `at` or above."""
-        return draw("grades.plot_decision", self.severity, self.decide(at))
+        return draw("grades.plot_decision", self.severity, self.decide(at), ax)
 
-    def plot_latent_response(self, rater: object, severity: float = 0.0) -> "Figure":
+    def plot_latent_response(
+        self, rater: object, severity: float = 0.0, ax: "Axes | None" = None
+    ) -> "Figure":
         """How one rater's thresholds turn a case of this severity into a grade."""
-        return draw("grades.plot_latent_response", self.profiles, rater, severity)
+        return draw("grades.plot_latent_response", self.profiles, rater, severity, ax)
 
-    def plot_tracelines(self, rater: object = None) -> "Figure":
+    def plot_tracelines(self, rater: object = None, ax: "Axes | None" = None) -> "Figure":
         """The tracelines of one rater, or of the panel, with the cases on them."""
-        return draw("grades.plot_tracelines", self.profiles, rater, self.severity)
+        return draw("grades.plot_tracelines", self.profiles, rater, self.severity, ax)
 
-    def plot_all_tracelines(self) -> "Figure":
+    def plot_all_tracelines(self, ax: "Axes | None" = None) -> "Figure":
         """Each rater's tracelines side by side; in a large panel, those of the busiest."""
-        return draw("grades.plot_all_tracelines", self.profiles, self.raters)
+        return draw("grades.plot_all_tracelines", self.profiles, self.raters, ax)
 
-    def plot_consistency(self, rater: object = None) -> "Figure":
+    def plot_consistency(self, rater: object = None, ax: "Axes | None" = None) -> "Figure":
         """Every rater's self-consistency; or one rater's, along the severity scale."""
         if rater is None:
-            return draw("grades.plot_consistency", self.raters)
-        return draw("grades.plot_consistency_curve", self.profiles, rater)
+            return draw("grades.plot_consistency", self.raters, ax)
+        return draw("grades.plot_consistency_curve", self.profiles, rater, ax)
 
-    def plot_expected_scores(self) -> "Figure":
-        return draw("grades.plot_expected_scores", self.profiles, self.raters, self.cutpoints)
+    def plot_expected_scores(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("grades.plot_expected_scores", self.profiles, self.raters, self.cutpoints, ax)
 
-    def plot_difference(self, first: object, second: object) -> "Figure":
+    def plot_difference(self, first: object, second: object, ax: "Axes | None" = None) -> "Figure":
         """Bands for the difference between two raters' expected grades."""
-        return draw("grades.plot_difference", self.profiles, first, second)
+        return draw("grades.plot_difference", self.profiles, first, second, ax)
 
-    def plot_harshness(self) -> "Figure":
-        return draw("grades.plot_harshness", self.raters)
+    def plot_harshness(self, ax: "Axes | None" = None) -> "Figure":
+        return draw("grades.plot_harshness", self.raters, ax)
 
     @property
     def _headline(self) -> str:

@@ -18,6 +18,7 @@ from panelscale.grades.merging import cost_of_merging
 from panelscale.grades.smaller_panels import SmallerPanels, try_smaller_panels
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -153,8 +154,8 @@ class GradeResults:
             "warnings": list(self.warnings),
         }
 
-    def plot_decision(self) -> "Figure":
+    def plot_decision(self, ax: "Axes | None" = None) -> "Figure":
         """Each case's chance of being over the decision line."""
         if self.decision is None:
             raise InputError("There is no decision line. Give one as decision_at.")
-        return draw("grades.plot_decision", self.severity, self.decision)
+        return draw("grades.plot_decision", self.severity, self.decision, ax)

@@ -29,6 +29,7 @@ from panelscale.joint.overlap import overlap_table
 from panelscale.joint.sameness import Sameness
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MISMATCH = "grades and comparisons differ"
@@ -192,13 +193,13 @@ class JointFit(GradedDraws):
         """A few hundred draws of one quantity, which match those of the others."""
         return thin(self.pooled(name), min(DRAWS, affordable(len(self.grades))))
 
-    def plot_grades(self) -> "Figure":
+    def plot_grades(self, ax: "Axes | None" = None) -> "Figure":
         """The severities for which each grade is given, and where each grade begins."""
-        return draw("joint.plot_grades", self)
+        return draw("joint.plot_grades", self, ax)
 
-    def plot_sources(self) -> "Figure":
+    def plot_sources(self, ax: "Axes | None" = None) -> "Figure":
         """Each case's severity from its grades alone, against that from its comparisons."""
-        return draw("joint.plot_sources", self)
+        return draw("joint.plot_sources", self, ax)
 
     @property
     def _headline(self) -> str:

@@ -13,6 +13,7 @@ from panelscale.reference.population import Population
 from panelscale.reference.record import Reference
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 ANOTHER_OPINION = "another opinion needed"
@@ -51,9 +52,9 @@ class Placements:
     def flagged(self, flag: str) -> list[str]:
         return self.flags.index[self.flags[flag]].tolist()
 
-    def plot_placements(self) -> "Figure":
+    def plot_placements(self, ax: "Axes | None" = None) -> "Figure":
         """The new cases' intervals, under a histogram of the reference's cases."""
-        return draw("reference.plot_placements", self)
+        return draw("reference.plot_placements", self, ax)
 
     def __repr__(self) -> str:
         table = self._brief().to_string(max_rows=40)

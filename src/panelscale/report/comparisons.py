@@ -39,7 +39,9 @@ def chapter(
 def _histogram(fit: ComparisonFit, pictures: Mapping[str, Path], brief: bool) -> Plot:
     # Pictures are slow to decode and to save, so a brief chapter does without.
     draw = (
-        partial(plot_histogram, fit, {}, COLUMN) if brief else partial(fit.plot_histogram, pictures)
+        partial(plot_histogram, fit, {}, width=COLUMN)
+        if brief
+        else partial(fit.plot_histogram, pictures)
     )
     examples = fit.example_cases({} if brief else pictures)
     marked = "; ".join(

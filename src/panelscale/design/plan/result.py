@@ -13,6 +13,7 @@ from panelscale.design.plan.trials import PairStudy, Study
 from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -75,9 +76,9 @@ class Plan:
             "simulations": self.simulations,
         }
 
-    def plot_designs(self) -> "Figure":
+    def plot_designs(self, ax: "Axes | None" = None) -> "Figure":
         """Reliability and interval width against effort and hours."""
-        return draw("plan.plot_designs", self)
+        return draw("plan.plot_designs", self, ax)
 
     def __repr__(self) -> str:
         lines = [f"{question} {answer}" for question, answer in self.answers.items()]

@@ -11,6 +11,7 @@ from panelscale.design.scales.cuts import Continuum
 from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 QUESTION = "Into how many bands could one rater sort the cases with hardly an error?"
@@ -62,9 +63,9 @@ class ScaleDesign:
         chosen = self.cases["example"] & (self.cases["grade"] == grade)
         return self.cases[chosen].sort_values("severity")
 
-    def plot_grades(self) -> "Figure":
+    def plot_grades(self, ax: "Axes | None" = None) -> "Figure":
         """The cuts on the fine scale, and what is gained and lost with more grades."""
-        return draw("scales.plot_grades", self)
+        return draw("scales.plot_grades", self, ax)
 
     def __repr__(self) -> str:
         table = self.grades.round(2).to_string(na_rep="")

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from panelscale.figures.axes import legend_beside
 from panelscale.figures.grades.parts import (
     MOST_NAMES,
     axes_for,
@@ -26,10 +27,10 @@ if TYPE_CHECKING:
 
 @styled
 def plot_severity(
-    severity: pd.DataFrame, cutpoints: pd.DataFrame, labels: tuple[str, ...]
+    severity: pd.DataFrame, cutpoints: pd.DataFrame, labels: tuple[str, ...], ax: Axes | None = None
 ) -> Figure:
     cases = in_order(severity, "severity")
-    figure, axes = _by_case(cases, "Severity")
+    figure, axes = _by_case(ax, cases, "Severity")
     dots_with_intervals(axes, cases["severity"], cases["low"], cases["high"])
     low, high = axes.get_ylim()
     edges = np.clip([low, *cutpoints["cutpoint"], high], low, high)
@@ -45,10 +46,10 @@ def plot_severity(
 
 
 @styled
-def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
+def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame, ax: Axes | None = None) -> Figure:
     cases = in_order(severity, "severity")
     ordered = chances.loc[cases.index]
-    figure, axes = _by_case(cases, "Chance of each grade")
+    figure, axes = _by_case(ax, cases, "Chance of each grade")
     edges = np.arange(len(ordered) + 1) - 0.5
     axes.stackplot(
         edges,
@@ -62,15 +63,15 @@ def plot_chances(severity: pd.DataFrame, chances: pd.DataFrame) -> Figure:
         axes.vlines(edges, 0, 1, "white", linewidth=1.5)
     axes.set(xlim=edges[[0, -1]], ylim=(0, 1))
     name_places(axes.xaxis, ordered.index)
-    grade_legend(figure, chances.columns)
+    grade_legend(axes, chances.columns)
     return figure
 
 
 @styled
-def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
+def plot_decision(severity: pd.DataFrame, decision: "Decision", ax: Axes | None = None) -> Figure:
     ordered = in_order(severity, "severity")
     cases = decision.cases.loc[ordered.index]
-    figure, axes = _by_case(ordered, f"Chance of grade {label(decision.at, 12)} or above")
+    figure, axes = _by_case(ax, ordered, f"Chance of grade {label(decision.at, 12)} or above")
     axes.axhspan(1 - SURE, SURE, color=GREY, alpha=0.15, linewidth=0)
     places, over = np.arange(len(cases)), cases["p_over_line"].to_numpy()
     doubtful = cases["another_opinion"].to_numpy()
@@ -91,11 +92,11 @@ def plot_decision(severity: pd.DataFrame, decision: "Decision") -> Figure:
     )
     axes.set_ylim(-0.04, 1.04)
     name_places(axes.xaxis, cases.index)
-    figure.legend(loc="outside upper left", ncols=2)
+    legend_beside(axes, "above", ncols=2)
     return figure
 
 
-def _by_case(cases: pd.DataFrame, ylabel: str) -> tuple[Figure, Axes]:
-    figure, axes = axes_for(cases, "Cases, from mildest to most severe")
+def _by_case(ax: Axes | None, cases: pd.DataFrame, ylabel: str) -> tuple[Figure, Axes]:
+    figure, axes = axes_for(ax, cases, "Cases, from mildest to most severe")
     axes.set_ylabel(ylabel)
     return figure, axes

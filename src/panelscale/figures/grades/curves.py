@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from panelscale.figures.axes import legend_beside
 from panelscale.figures.grades.parts import (
     bands_to_name,
     grade_legend,
@@ -31,11 +32,13 @@ _MOST_NAMED_CASES = 30
 
 
 @styled
-def plot_latent_response(profiles: Profiles, rater: object, severity: float) -> Figure:
+def plot_latent_response(
+    profiles: Profiles, rater: object, severity: float, ax: Axes | None = None
+) -> Figure:
     noise, thresholds, chances = profiles.latent_response(rater, severity)
     labels = profiles.panel.scale.labels
     figure, axes = new_axes(
-        COLUMN, 2.2, xlabel=f"Severity as seen by rater {label(str(rater), 16)}"
+        ax, COLUMN, 2.2, xlabel=f"Severity as seen by rater {label(str(rater), 16)}"
     )
     low, high = severity - 3.5 * noise, severity + 3.5 * noise
     edges = np.clip([low, *thresholds, high], low, high)
@@ -54,11 +57,13 @@ def plot_latent_response(profiles: Profiles, rater: object, severity: float) -> 
 
 
 @styled
-def plot_tracelines(profiles: Profiles, rater: object, severity: pd.DataFrame) -> Figure:
+def plot_tracelines(
+    profiles: Profiles, rater: object, severity: pd.DataFrame, ax: Axes | None = None
+) -> Figure:
     lines = profiles.tracelines(rater)
     whose = "the panel" if rater is None else f"rater {label(str(rater), 16)}"
     figure, axes = new_axes(
-        PAGE, 3.0, xlabel="Severity", ylabel=f"Chance of each grade from {whose}"
+        ax, PAGE, 3.0, xlabel="Severity", ylabel=f"Chance of each grade from {whose}"
     )
     axes.set_prop_cycle(color=grade_colours(lines.shape[1]))
     axes.plot(lines.index, lines.to_numpy(), linewidth=1.8)
@@ -66,19 +71,19 @@ def plot_tracelines(profiles: Profiles, rater: object, severity: pd.DataFrame) -
     _put_cases_below(axes, severity["severity"].dropna().sort_values(), np.ptp(profiles.grid))
     axes.set(xlim=profiles.grid[[0, -1]], yticks=[0, 0.5, 1])
     axes.set_ylim(top=1.03)
-    grade_legend(figure, lines.columns)
+    grade_legend(axes, lines.columns)
     return figure
 
 
 @styled
-def plot_all_tracelines(profiles: Profiles, raters: pd.DataFrame) -> Figure:
+def plot_all_tracelines(profiles: Profiles, raters: pd.DataFrame, ax: Axes | None = None) -> Figure:
     """Small panels drawn in one Axes, which costs a fraction of an Axes for each."""
     busiest = raters.dropna(subset="harshness").nlargest(MOST_PANELS, "n")
     shown = in_order(busiest, "harshness").index
     columns = min(len(shown), 4)
     rows = -(-len(shown) // columns)
     figure, axes = new_axes(
-        PAGE, 0.8 + 0.9 * max(rows, 1.5), xlabel="Severity", ylabel="Chance of grade"
+        ax, PAGE, 0.8 + 0.9 * max(rows, 1.5), xlabel="Severity", ylabel="Chance of grade"
     )
     reach = profiles.grid[-1]
     across, down = 2.3 * reach, -1.4
@@ -98,14 +103,14 @@ def plot_all_tracelines(profiles: Profiles, raters: pd.DataFrame) -> Figure:
     axes.set_xlim(-reach - 0.02, (columns - 1) * across + reach)
     axes.set_ylim((rows - 1) * down - 0.01, 1.3)
     axes.spines[:].set_visible(False)
-    grade_legend(figure, profiles.panel.scale.labels)
+    grade_legend(axes, profiles.panel.scale.labels)
     return figure
 
 
 @styled
-def plot_consistency_curve(profiles: Profiles, rater: object) -> Figure:
+def plot_consistency_curve(profiles: Profiles, rater: object, ax: Axes | None = None) -> Figure:
     curve = profiles.consistency(rater)
-    figure, axes = new_axes(COLUMN, xlabel="Severity", ylabel="Chance of the same grade twice")
+    figure, axes = new_axes(ax, COLUMN, xlabel="Severity", ylabel="Chance of the same grade twice")
     axes.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.2, linewidth=0)
     axes.plot(curve["consistency"], color=BLUE)
     axes.text(0.03, 0.04, f"Rater {label(str(rater))}", transform=axes.transAxes)
@@ -115,12 +120,12 @@ def plot_consistency_curve(profiles: Profiles, rater: object) -> Figure:
 
 @styled
 def plot_expected_scores(
-    profiles: Profiles, raters: pd.DataFrame, cutpoints: pd.DataFrame
+    profiles: Profiles, raters: pd.DataFrame, cutpoints: pd.DataFrame, ax: Axes | None = None
 ) -> Figure:
     """Of the largest group in which raters can be compared."""
     raters = in_order(raters, "harshness").query("group == group.min()")
     expected, scale = profiles.expected_scores()[raters.index], profiles.panel.scale
-    figure, axes = new_axes(COLUMN, xlabel="Severity", ylabel="Expected grade")
+    figure, axes = new_axes(ax, COLUMN, xlabel="Severity", ylabel="Expected grade")
     curves = [np.column_stack([profiles.grid, line]) for line in expected.to_numpy().T]
     faint = 0.9 if len(curves) <= 30 else 0.3
     axes.add_collection(LineCollection(curves, colors=GREY, linewidths=0.6, alpha=faint))
@@ -130,7 +135,7 @@ def plot_expected_scores(
         *axes.plot(expected[mildest], color=BLUE, linestyle="--"),
     ]
     names = [f"Harshest: {label(harshest, 10)}", f"Most lenient: {label(mildest, 10)}"]
-    figure.legend(lines, names, loc="outside upper center", ncols=2, fontsize=7, columnspacing=1)
+    legend_beside(axes, "above", lines, names, ncols=2, fontsize=7, columnspacing=1)
     reference_lines(axes, x=cutpoints["cutpoint"])
     step = -(-len(scale) // 11)
     axes.set_yticks(scores(scale)[::step], [label(name, 12) for name in scale.labels[::step]])
@@ -139,17 +144,19 @@ def plot_expected_scores(
 
 
 @styled
-def plot_difference(profiles: Profiles, first: object, second: object) -> Figure:
+def plot_difference(
+    profiles: Profiles, first: object, second: object, ax: Axes | None = None
+) -> Figure:
     bands = profiles.difference(first, second)
     names = f"{label(str(first), 14)} minus {label(str(second), 14)}"
-    figure, axes = new_axes(COLUMN, xlabel="Severity", ylabel=f"Expected grade:\n{names}")
+    figure, axes = new_axes(ax, COLUMN, xlabel="Severity", ylabel=f"Expected grade:\n{names}")
     for band, colour in zip(BANDS[::-1], ("#D3E6F1", "#9CC8E1", "#5CA5CE"), strict=True):
         low, high = bands[f"low_{band}"], bands[f"high_{band}"]
         axes.fill_between(bands.index, low, high, color=colour, linewidth=0, label=f"{band}%")
     axes.plot(bands["difference"], color=INK, linewidth=1)
     reference_lines(axes, y=[0])
     axes.set_xlim(*profiles.grid[[0, -1]])
-    figure.legend(loc="outside upper center", ncols=3, reverse=True, fontsize=7)
+    legend_beside(axes, "above", ncols=3, reverse=True, fontsize=7)
     return figure
 
 

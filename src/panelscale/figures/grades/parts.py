@@ -11,17 +11,19 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from panelscale.data import Floats
-from panelscale.figures.style import BLUE, GREY, INK, PAGE, grade_colours, label, new_figure
+from panelscale.figures.axes import legend_beside, one_panel
+from panelscale.figures.style import BLUE, GREY, INK, PAGE, grade_colours, label
 
 # More names than this along an axis cannot be read.
 MOST_NAMES = 50
 _LETTER_INCHES = 0.075
 
 
-def new_axes(width: float = PAGE, height: float = 2.6, **labels: str) -> tuple[Figure, Axes]:
+def new_axes(
+    ax: Axes | None, width: float = PAGE, height: float = 2.6, **labels: str
+) -> tuple[Figure, Axes]:
     """A figure of one Axes, with few ticks: they are most of the cost of drawing."""
-    figure = new_figure(width, height)
-    axes = figure.add_subplot(**labels)
+    figure, axes = one_panel(ax, width, height, **labels)
     axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
     return figure, axes
 
@@ -32,10 +34,12 @@ def in_order(table: pd.DataFrame, column: str) -> pd.DataFrame:
     return rows.sort_values(["group", column], kind="stable")
 
 
-def axes_for(rows: pd.DataFrame, order: str, width: float = PAGE) -> tuple[Figure, Axes]:
+def axes_for(
+    ax: Axes | None, rows: pd.DataFrame, order: str, width: float = PAGE
+) -> tuple[Figure, Axes]:
     """For rows `in_order`, with a line between groups."""
     borders = np.flatnonzero(np.diff(rows["group"])) + 0.5
-    figure, axes = new_axes(width, xlabel=order + "\nwithin each unlinked group" * any(borders))
+    figure, axes = new_axes(ax, width, xlabel=order + "\nwithin each unlinked group" * any(borders))
     for border in borders[:MOST_NAMES]:
         axes.axvline(border, color=INK, linewidth=0.8, zorder=3)
     return figure, axes
@@ -47,7 +51,7 @@ def name_places(axis: Axis, names: Sequence[str]) -> None:
         axis.set_ticks([])
         return
     shown = [label(name, 16) for name in names]
-    room = (axis.figure.bbox.width / axis.figure.dpi - 1) / len(shown)
+    room = axis.axes.bbox.width / axis.figure.dpi / len(shown)
     crowded = isinstance(axis, XAxis) and max(map(len, shown)) * _LETTER_INCHES > room
     axis.set_tick_params(length=0, rotation=90 * crowded, labelsize=7 if len(shown) > 25 else 8)
     axis.set_ticks(range(len(shown)), shown)
@@ -64,15 +68,17 @@ def dots_with_intervals(axes: Axes, value: pd.Series, low: pd.Series, high: pd.S
     name_places(axes.xaxis, value.index)
 
 
-def grade_legend(figure: Figure, labels: Sequence[str]) -> None:
+def grade_legend(axes: Axes, labels: Sequence[str]) -> None:
     """The colour of each grade, beside the axes, with the highest on top."""
     patches = [Patch(color=colour) for colour in grade_colours(len(labels))]
-    figure.legend(
+    rows = max(int(6 * axes.bbox.height / axes.figure.dpi) - 1, 4)
+    legend_beside(
+        axes,
+        "right",
         patches[::-1],
         [label(name, 16) for name in labels[::-1]],
         title="Grade",
-        loc="outside right center",
-        ncols=-(-len(labels) // 11),
+        ncols=-(-len(labels) // rows),
         handlelength=1,
         columnspacing=1,
     )

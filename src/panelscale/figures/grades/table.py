@@ -29,8 +29,8 @@ _CELL = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
 @styled
-def plot_counts(counts: pd.Series) -> Figure:
-    figure, axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Times given")
+def plot_counts(counts: pd.Series, ax: Axes | None = None) -> Figure:
+    figure, axes = new_axes(ax, COLUMN, 2.2, xlabel="Grade", ylabel="Times given")
     axes.bar(range(len(counts)), counts, color=grade_colours(len(counts)))
     name_places(axes.xaxis, counts.index)
     axes.locator_params(axis="y", integer=True)
@@ -38,8 +38,8 @@ def plot_counts(counts: pd.Series) -> Figure:
 
 
 @styled
-def plot_predictive_check(check: pd.DataFrame) -> Figure:
-    figure, axes = new_axes(COLUMN, 2.2, xlabel="Grade", ylabel="Simulated − observed")
+def plot_predictive_check(check: pd.DataFrame, ax: Axes | None = None) -> Figure:
+    figure, axes = new_axes(ax, COLUMN, 2.2, xlabel="Grade", ylabel="Simulated − observed")
     excess = check.sub(check["observed"], axis=0)
     axes.vlines(range(len(check)), excess["low_50"], excess["high_50"], BLUE, lw=6, alpha=0.45)
     dots_with_intervals(axes, excess["predicted"], excess["low"], excess["high"])
@@ -48,7 +48,7 @@ def plot_predictive_check(check: pd.DataFrame) -> Figure:
 
 
 @styled
-def plot_table(table: "ReorderedTable") -> Figure:
+def plot_table(table: "ReorderedTable", ax: Axes | None = None) -> Figure:
     step, rows = -(-len(table.cases) // _MOST_COLUMNS), _raters_shown(table)
     cases, raters = table.cases[::step], [table.raters[row] for row in rows]
     shown = (table.case % step == 0) & np.isin(table.rater, rows)
@@ -56,6 +56,7 @@ def plot_table(table: "ReorderedTable") -> Figure:
     whom = "Raters" if len(raters) == len(table.raters) else f"The {len(raters)} busiest raters"
     grade, unusual = table.grade[shown], table.unusual[shown]
     figure, axes = new_axes(
+        ax,
         PAGE,
         np.clip(1.0 + 0.17 * len(raters), 1.8, 7.0 if len(raters) <= MOST_NAMES else 5),
         xlabel="Cases, from mildest to most severe"
@@ -84,7 +85,7 @@ def plot_table(table: "ReorderedTable") -> Figure:
     if written:
         _write_grades(axes, centres, grade, table.scale.labels, unusual)
     else:
-        grade_legend(figure, table.scale.labels)
+        grade_legend(axes, table.scale.labels)
     return figure
 
 
