@@ -109,11 +109,10 @@ def time_other_shapes(folder: Path) -> None:
 
 def time_figures() -> None:
     from panelscale import analyze
-    from panelscale.analysis.reporting import write_chapters
     from panelscale.figures.files import render_figure
 
     for example in ("hip", "knee"):
-        for chapter in write_chapters(analyze(example=example).parts):
+        for chapter in analyze(example=example)._chapters:
             for plot in chapter.plots:
                 work = partial(lambda draw: render_figure(draw()), plot.draw)
                 state(f"{example}, {plot.name} (CPU s)", best_time(work, 2, time.process_time))

@@ -70,6 +70,19 @@ def test_the_files_have_the_columns_that_scripts_rely_on(mixed_folder):
     assert {name[:-4] + ".svg" for name in names} | {name[:-4] + ".png" for name in names} == names
 
 
+def test_figure_files_bear_the_numbers_of_the_report(mixed_folder):
+    page = (mixed_folder / "report.html").read_text(encoding="utf-8")
+    shown = [(int(n), name) for n, name in re.findall(r'alt="Figure (\d+): ([^"]*)', page)]
+    assert [number for number, _ in shown] == list(range(1, len(shown) + 1))
+    saved = sorted(path.stem for path in mixed_folder.glob("figures/*.png"))
+    assert saved == [f"figure-{number:02}-{name.replace(' ', '-')}" for number, name in shown]
+
+
+def test_the_findings_name_what_needs_attention_in_the_appendix(mixed):
+    answer = " ".join(repr(mixed).split("need attention?")[1].split())
+    assert re.search("Some cases are in doubt: K/L", answer)
+
+
 def test_the_summary_is_strict_json_with_every_question(mixed_folder):
     summary = json.loads((mixed_folder / "summary.json").read_bytes(), parse_constant=pytest.fail)
     counts = {
@@ -116,7 +129,8 @@ def test_a_fit_that_did_not_converge_says_so_everywhere(tmp_path, monkeypatch, c
     assert "did not converge" in report_text(out).split("Contents")[0]
     for name in ("severity", "raters", "cutpoints"):
         assert pd.read_csv(out / f"{name}.csv")["flags"].str.startswith("not converged").all()
-    assert all("Not converged" in p.read_text("utf-8") for p in out.glob("figures/grades-*.svg"))
+    stamped = ["Not converged" in p.read_text("utf-8") for p in out.glob("figures/*-grades-*.svg")]
+    assert set(stamped) == {True}
     assert (
         "did not converge"
         in pd.read_excel(out / "results.xlsx", "notes", engine="openpyxl").note[0]

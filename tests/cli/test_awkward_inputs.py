@@ -97,7 +97,7 @@ def test_one_dominant_grade(run):
     result = run("grades_one_dominant.csv")
     values = result.agreement.value[["percent", "cohen_kappa", "gwet_ac1"]]
     assert values.round(3).tolist() == [0.9, -0.053, 0.890]
-    assert re.search("One grade dominates.*−0.053.*0.890", result.report)
+    assert re.search("One grade dominates.*0.89 .*−0.053", result.report, re.DOTALL)
 
 
 def test_words_of_unknown_order(run):

@@ -140,6 +140,6 @@ def test_a_plan_from_a_pilot_leaves_other_results_alone(capsys):
     run("plan knees --cases 500 --per-case 12 --simulations 2")
     assert "3,000 comparisons" in capsys.readouterr().out
     assert list(pd.read_csv("plan-results/designs.csv")["per_case"]) == [6, 12, 18]
-    assert Path("plan-results/figures/plan.png").exists()
+    assert Path("plan-results/figures/figure-01-plan.png").exists()
     assert "another folder" in refused("scale knees --out plan-results", capsys)
     assert "No design reaches" in refused("plan --reliability 1.2", capsys)

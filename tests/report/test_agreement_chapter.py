@@ -12,16 +12,26 @@ from panelscale.simulation import simulate_grades
 def test_the_hip_chapter_names_what_to_quote_and_fills_in_the_checklist():
     agreement = assess_agreement(load_example("hip").grades["hip"], decision_at="3")
     written = chapter(agreement)
-    between, within = (finding.answer for finding in written.findings)
+    between, within, quote = (finding.answer for finding in written.findings)
     assert "kappa is 0.35 (95% interval 0.23 to 0.47), conventionally called “fair”" in between
     assert "(ordinal), which gives credit for a near miss, is 0.67" in between
     assert "substantial" not in between
+    assert "only an unweighted kappa" in quote
     assert "In 60 pairs of readings of the same case, raters kept the grade in 35 (58%)" in within
     assert "Kappa within raters is 0." in within
     assert agreement.within["cohen_kappa"].isna().all()
-    page = render_page("hip", [written, checklist([agreement], ["Raters were blinded."])])
-    for text in ("Across the treatment line", "12 raters, 15 cases", "Raters were blinded."):
+    page = render_page("hip", [written, checklist(load_example("hip"))])
+    for text in ("Across the treatment line", "240 grades of 15 cases by 12 raters"):
         assert text in page
+
+
+def test_a_brief_chapter_has_the_table_that_it_refers_to():
+    grades = simulate_grades(300, 2, 2, thresholds=[[1.8]] * 2, slope=1.5)[0]
+    written = chapter(assess_agreement(grades), brief=True)
+    assert "see the agreement for each grade" in written.findings[1].answer
+    assert any(table.caption.startswith("Agreement on each grade") for table in written.blocks)
+    assert "Gwet's AC1" in written.blocks[0].frame["Measure"].tolist()
+    assert sum("quote" in f"{f.question} {f.answer}".lower() for f in written.findings) == 1
 
 
 @pytest.mark.parametrize(("cases", "judged"), [(5, False), (200, True)])

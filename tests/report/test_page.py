@@ -10,6 +10,7 @@ from panelscale.figures.files import render_figure
 from panelscale.figures.style import label, new_figure, styled
 from panelscale.report.blocks import Chapter, Finding, Plot, Section, Table
 from panelscale.report.cells import split_table
+from panelscale.report.outline import arrange
 from panelscale.report.page import render_page
 
 
@@ -47,18 +48,23 @@ def test_a_wide_table_continues_underneath_with_its_first_column():
 
 
 def test_the_page_is_self_contained_and_its_contents_lead_somewhere():
-    blocks = [Plot("p", draw, "A figure."), Table(pd.DataFrame({"n": range(2665)}), "Long.")]
+    blocks = [
+        Plot("p", draw, "A figure.", main=True),
+        Table(pd.DataFrame({"n": range(2665)}), "Long."),
+    ]
     chapter = Chapter(
         "One", [Finding("Asked?", "Answered.")], [Section("Part", blocks)], "Same.", ["Cited."]
     )
     minor = Chapter(
         "Two", [Finding("Minor?", "Quite.")], methods="Same.", citations=["Cited."], minor=True
     )
-    page = render_page("Title", [chapter, minor], ["Read well."])
+    page = render_page("Title", arrange([chapter, minor]), ["Read well."])
     assert all(source.startswith("data:") for source in re.findall('src="([^"]*)', page))
-    assert set(re.findall('href="#?([^"]*)', page)) == set(re.findall(' id="([^"]*)', page))
+    assert set(re.findall('href="#?([^"]*)', page)) <= set(re.findall(' id="([^"]*)', page))
     assert "The first 40 of 2,665 rows" in page
-    assert page.index("Answered.") < page.index("Read well.") < page.index("Quite.")
+    in_order = ["Answered.", "A figure.", "Read well.", "<details>", "Long.", "Quite.", "Same."]
+    assert sorted(in_order, key=page.index) == in_order
+    assert "<details open" not in page
     assert (page.count("Same."), page.count("Cited.")) == (1, 1)
 
 

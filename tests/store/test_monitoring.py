@@ -5,7 +5,7 @@ import pytest
 from panelscale import fit_comparisons, measure_agreement
 from panelscale.analysis.live.monitoring import monitor
 from panelscale.design.conduct import find_sameness
-from panelscale.report.agreement import TITLES
+from panelscale.report.agreement_words import TITLES
 from panelscale.store.rating.status import read_status
 from panelscale.store.results.dataset import read_study
 from panelscale.store.results.progress import Figures, describe_duration, follow_raters

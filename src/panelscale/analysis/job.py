@@ -38,9 +38,7 @@ class Job:
         self.lines, self.rules = options.decision_lines(dataset), options.rules(dataset)
         options.check_outside(dataset)
         self.outcome = choose_outcome(dataset, options.outcome)
-        self.questions = [
-            *dict.fromkeys([*dataset.comparisons, *dataset.grades, *dataset.measurements])
-        ]
+        self.questions = dataset.questions
         # Yes/no features that only serve to explain the outcome need no model of their own.
         self.predictors = answered_by_rule(dataset, self.outcome) - self.lines.keys()
         self._due = {(s.analysis, name): s for s in steps for name in s.questions(self)}
@@ -76,4 +74,4 @@ class Job:
             summary = {f"no_{step.analysis}": str(error)}
             part = Part(step.analysis, question, chapter, summary=summary, failure=str(error))
         brief = not step.leads and bool(question) and self.is_brief(question)
-        return part and replace(part, brief=part.brief or brief)
+        return part and replace(part, brief=part.brief or brief, leads=step.leads)

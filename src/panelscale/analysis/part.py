@@ -25,6 +25,7 @@ class Part:
     summary: Mapping[str, Any] = field(default_factory=dict)
     converged: bool = True
     brief: bool = False
+    leads: bool = False
     # Sentences that the terminal should show.
     warnings: Sequence[str] = ()
     # Why there are no results, if there are none.

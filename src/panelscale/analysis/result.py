@@ -16,18 +16,18 @@ from panelscale.analysis.reporting import write_chapters
 from panelscale.analysis.workbook import format_workbook
 from panelscale.data import Dataset
 from panelscale.errors import list_some
-from panelscale.figures.files import FigureFiles
 from panelscale.report.blocks import Chapter, Text
-from panelscale.report.checklist import checklist
-from panelscale.report.overview import describe_size, overview
-from panelscale.report.page import render_figures, render_page
+from panelscale.report.manuscript import write_manuscript
+from panelscale.report.outline import figure_files
+from panelscale.report.overview import describe_size
+from panelscale.report.page import render_page
 from panelscale.report.terminal import format_findings
 from panelscale.tables import format_csv
 
 COMMAND, REPORT, WORKBOOK = "analyze", "report.html", "results.xlsx"
-LAYOUT = "layout.toml"
+LAYOUT, MANUSCRIPT = "layout.toml", "manuscript.docx"
 # Checked before the work starts. The other names are known only after it.
-MAIN_FILES = (REPORT, WORKBOOK, "severity.csv", "raters.csv", LAYOUT)
+MAIN_FILES = (REPORT, WORKBOOK, "severity.csv", "raters.csv", LAYOUT, MANUSCRIPT)
 
 _SIMULATED = "These data are simulated. No result here describes real cases or real raters."
 
@@ -82,7 +82,7 @@ class Analysis:
         ] + ([] if self.converged else [self.convergence_warning])
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the report, tables and figures into `folder`, and return the report's path."""
+        """Write the report, manuscript, tables and figures there, and return the report's path."""
         folder = Path(folder)
         check_destination(folder, COMMAND, MAIN_FILES)
         private = bool(self.dataset.pictures or self.dataset.protocol)
@@ -99,45 +99,25 @@ class Analysis:
         files[WORKBOOK] = format_workbook({**self.tables, "notes": pd.DataFrame({"note": about})})
         if self.dataset.layout:
             files[LAYOUT] = self.dataset.layout.encode()
+        files |= figure_files(self._chapters)
         files[REPORT] = self._page().encode()
-        for name, figure in self._figures.items():
-            files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}
+        files[MANUSCRIPT] = write_manuscript(self.dataset, self._chapters, self.notices)
         return files
 
     def __repr__(self) -> str:
-        return format_findings(self._contents, self.notices)
+        return format_findings(self._chapters, self.notices)
 
     @cached_property
     def _chapters(self) -> list[Chapter]:
-        return write_chapters(self.parts)
-
-    @property
-    def _contents(self) -> list[Chapter]:
-        """The parts' chapters, with an overview before those that are brief, and the checklist."""
-        chapters, questions = [*self._chapters], self.summary["questions"]
-        if len(questions) > 1:
-            brief = [place for place, part in enumerate(self.parts) if part.brief]
-            chapters.insert(
-                min(brief, default=0), overview(questions, [chapters[p] for p in brief])
-            )
-        agreements = [p.results for p in self.parts if p.analysis == "agreement" and not p.failure]
-        return chapters + ([checklist(agreements, self.dataset.protocol)] if agreements else [])
-
-    @cached_property
-    def _figures(self) -> dict[str, FigureFiles]:
-        return render_figures(self._chapters, map(self._stamp, self.parts))
-
-    def _stamp(self, part: Part) -> str:
-        marks = {"Simulated data": self.dataset.simulated, "Not converged": not part.converged}
-        return ". ".join(mark for mark, applies in marks.items() if applies)
+        questions, agreement = self.summary["questions"], self.tables.get("agreement")
+        return write_chapters(self.parts, self.dataset, questions, agreement, self.options.full)
 
     def _page(self) -> str:
         return render_page(
             self.dataset.name,
-            self._contents,
+            self._chapters,
             self.dataset.notes,
             subtitle=describe_size(self.dataset),
             notices=self.notices,
             protocol=self.dataset.protocol,
-            figures=self._figures,
         )

@@ -32,5 +32,6 @@ def run(dataset: Dataset, options: Options) -> Analysis:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         parts = Job(dataset, options, STEPS).parts()
     if all(part.failure for part in parts):
-        raise InputError(parts[0].failure if parts else _NOTHING)
+        reasons = [part.failure for part in parts if part.question == parts[0].question]
+        raise InputError(" ".join(dict.fromkeys(reasons)) or _NOTHING)
     return Analysis(dataset, options, tuple(parts))

@@ -101,6 +101,7 @@ def _combine(first: Dataset, second: Dataset) -> Dataset:
         truth={**first.truth, **second.truth},
         raters=_join(first.raters, second.raters),
         layout=second.layout or first.layout,
+        wording={**first.wording, **second.wording},
     )
 
 

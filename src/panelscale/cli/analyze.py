@@ -46,7 +46,7 @@ def analyze(
     seed
         The same input and seed give the same output.
     full
-        Give every question a full chapter, however many there are.
+        Give every question a full chapter, however many there are, with every figure.
     decision_at
         [QUESTION=]GRADE: the lowest grade that changes the treatment.
     model

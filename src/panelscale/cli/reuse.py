@@ -78,15 +78,15 @@ def save_chapter(
     pages: Mapping[str, str] | None = None,
 ) -> None:
     """Write a report of one chapter, with its figures, its tables and any further pages."""
-    from panelscale.report.page import render_figures, render_page
+    from panelscale.report.outline import arrange, figure_files
+    from panelscale.report.page import render_page
 
-    figures = render_figures([chapter], ["Simulated data" if simulated else ""])
+    chapters = arrange([replace(chapter, stamp="Simulated data" * simulated)])
+    figures = figure_files(chapters)
     notices = [Text("These data are simulated.", "caution")] if simulated else []
-    report = render_page(title, [chapter], notes, notices=notices, figures=figures)
+    report = render_page(title, chapters, notes, notices=notices)
     files = {name: page.encode() for name, page in {REPORT: report, **(pages or {})}.items()}
     files |= {name: format_csv(table.reset_index()) for name, table in tables.items()}
-    for name, figure in figures.items():
-        files |= {f"figures/{name}.svg": figure.svg, f"figures/{name}.png": figure.png}
     # The further pages are those with pictures.
-    save_results(folder, command, files, summary, private=bool(pages))
+    save_results(folder, command, files | figures, summary, private=bool(pages))
     print(f"\nThe report is {folder / REPORT}")

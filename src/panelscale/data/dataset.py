@@ -44,6 +44,8 @@ class Dataset:
     raters: pd.DataFrame | None = None
     # The text of layout.toml, which says how the tables were read.
     layout: str = ""
+    # By the name of a question or of a column of cases: what it means, or the words asked.
+    wording: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # A record that is taken out of the dataset must still know whose its cases are.
@@ -80,6 +82,18 @@ class Dataset:
     @property
     def records(self) -> list[Grades | Comparisons | Measurements]:
         return [*self.grades.values(), *self.comparisons.values(), *self.measurements.values()]
+
+    @property
+    def questions(self) -> list[str]:
+        return [*dict.fromkeys([*self.comparisons, *self.grades, *self.measurements])]
+
+    def spell_out(self, question: str) -> str:
+        """As in "medial osteophytes (OPM)", or just one of them if that says it all."""
+        name, condition = self.conditions.get(question, (question, ""))
+        words = self.wording.get(name, name)
+        if words != name and not (len(name) > 3 and name.casefold() in words.casefold().split()):
+            words = f"“{words}” ({name})" if words.endswith("?") else f"{words} ({name})"
+        return f"{words} ({condition})" if condition else words
 
     def __repr__(self) -> str:
         lines = self.notes or [f"{record.question}: {record.describe()}" for record in self.records]

@@ -18,28 +18,50 @@ CREDIT = (
 SEED = 2021
 CASES, SURGEONS, PAIRS = 1087, 13, 17_207
 
+WORDING = {
+    "severity": "overall severity",
+    "JSW": "narrowing of the medial joint space",
+    "LJS": "narrowing of the lateral joint space",
+    "MLS": "mediolateral subluxation",
+    "PAC": "periarticular calcification",
+    "OPM": "medial osteophytes",
+    "PTS": "pointing of the tibial spines",
+    "OPL": "lateral osteophytes",
+    "ALG": "deviation from normal alignment",
+    "FFL": "flattening of the femur",
+    "TFL": "flattening of the tibia",
+    "CYS": "cysts",
+    "SST": "subchondral sclerosis of the tibia",
+    "CCN": "chondrocalcinosis",
+    "WGR": "wear grooves",
+    "AVN": "avascular necrosis",
+    "MET": "metal implant",
+    "POP": "signs of a previous operation",
+    "KL": "Kellgren–Lawrence grade",
+    "Ahlback": "Ahlbäck grade",
+}
 # Judged in pairs. SD in logits, correlation with the underlying wear, coefficient for severity.
 FEATURES = {
-    "JSW": (2.6, 0.90, 0.50),  # narrowing of the medial joint space
-    "LJS": (1.9, -0.25, -0.10),  # narrowing of the lateral joint space
-    "MLS": (0.9, 0.40, 0.20),  # mediolateral subluxation
-    "PAC": (0.9, 0.20, 0.15),  # periarticular calcification
-    "OPM": (2.2, 0.72, 0.25),  # medial osteophytes
-    "PTS": (2.0, 0.35, 0.0),  # pointing of the tibial spines
-    "OPL": (2.1, 0.45, 0.10),  # lateral osteophytes
-    "ALG": (2.0, 0.70, 0.20),  # deviation from normal alignment
-    "FFL": (2.4, 0.82, 0.30),  # flattening of the femur
-    "TFL": (2.4, 0.80, 0.30),  # flattening of the tibia
-    "CYS": (0.9, 0.30, 0.15),  # cysts
-    "SST": (1.4, 0.45, 0.12),  # subchondral sclerosis of the tibia
+    "JSW": (2.6, 0.90, 0.50),
+    "LJS": (1.9, -0.25, -0.10),
+    "MLS": (0.9, 0.40, 0.20),
+    "PAC": (0.9, 0.20, 0.15),
+    "OPM": (2.2, 0.72, 0.25),
+    "PTS": (2.0, 0.35, 0.0),
+    "OPL": (2.1, 0.45, 0.10),
+    "ALG": (2.0, 0.70, 0.20),
+    "FFL": (2.4, 0.82, 0.30),
+    "TFL": (2.4, 0.80, 0.30),
+    "CYS": (0.9, 0.30, 0.15),
+    "SST": (1.4, 0.45, 0.12),
 }
 # Present or absent. Share of cases, correlation with the underlying wear, coefficient.
 SIGNS = {
-    "CCN": (0.10, 0.0, 0.0),  # chondrocalcinosis
-    "WGR": (0.25, 0.65, 0.6),  # wear grooves
-    "AVN": (0.04, 0.15, 0.9),  # avascular necrosis
-    "MET": (0.03, 0.0, 0.7),  # metal implant
-    "POP": (0.05, 0.0, 0.0),  # signs of a previous operation
+    "CCN": (0.10, 0.0, 0.0),
+    "WGR": (0.25, 0.65, 0.6),
+    "AVN": (0.04, 0.15, 0.9),
+    "MET": (0.03, 0.0, 0.7),
+    "POP": (0.05, 0.0, 0.0),
 }
 UNEXPLAINED_SD = 0.9
 # Cases in each consensus grade, as in the paper's table 2; then the SD, in logits, of what the
@@ -89,6 +111,9 @@ def knee_files(times: int = 1) -> dict[str, bytes]:
         "knee/radiographs.csv": format_simulated(consensus.reset_index()),
         "knee/signs.csv": format_judgements(*signs),
         "knee/systems.csv": format_judgements(*(grades for grades, _ in graded.values())),
+        "knee/wording.csv": format_simulated(
+            pd.DataFrame(WORDING.items(), columns=["question", "wording"])
+        ),
     }
 
 

@@ -22,14 +22,16 @@ _DASHES = ("-", "--", ":", "-.", (0, (6, 1.5)), (0, (3, 1, 1, 1, 1, 1)))
 def draw_coefficients(standardised: pd.DataFrame, ax: Axes | None = None) -> Figure:
     """Each coefficient with its interval, the largest on top; filled if it was selected."""
     table = standardised.sort_values("estimate", key=np.abs)
-    figure, axes = one_panel(ax, 5.0, 0.8 + 0.17 * len(table))
+    names = [label(name, 66) for name in table.index]
+    width = 5.0 if max(map(len, names)) <= 28 else PAGE
+    figure, axes = one_panel(ax, width, 0.8 + 0.17 * len(table))
     rows = np.arange(len(table))
     colours = np.where(table["selected"], BLUE, GREY).tolist()
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.hlines(rows, table["low"], table["high"], colours)
     faces = np.where(table["selected"], BLUE, "white")
     axes.scatter(table["estimate"], rows, 18, faces, edgecolors=colours, zorder=3)
-    axes.set_yticks(rows, [label(name) for name in table.index])
+    axes.set_yticks(rows, names)
     axes.set(xlabel="SDs of severity per SD of the feature", ylim=(-0.7, len(table) - 0.3))
     return figure
 

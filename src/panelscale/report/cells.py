@@ -1,6 +1,7 @@
 """A table's values as the text that the page shows."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,13 @@ def show_number(value: float, digits: int = 2) -> str:
 
 def show_interval(low: float, high: float, digits: int = 2) -> str:
     return "–" if pd.isna(low) else f"{show_number(low, digits)} to {show_number(high, digits)}"
+
+
+def show_estimate(estimate: Iterable[float], kind: str = "", digits: int = 2) -> str:
+    """As in "0.35 (0.23 to 0.47)", or with the `kind` CI, "0.35 (95% CI 0.23 to 0.47)"."""
+    value, low, high = estimate
+    limits = f" ({kind and f'95% {kind} '}{show_interval(low, high, digits)})"
+    return show_number(value, digits) + ("" if pd.isna(low) else limits)
 
 
 def percent(share: float) -> str:

@@ -1,66 +1,52 @@
 """What the GRRAS guidelines ask a paper to report, and how much of it the data can supply."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
-from panelscale.agreement import Agreement
-from panelscale.data.wording import count_of
+from panelscale.data import Dataset
 from panelscale.errors import list_some
-from panelscale.report.blocks import Chapter, Section, Table, Text
+from panelscale.report.blocks import Chapter, Section, Table
+from panelscale.report.overview import describe_data
 
-_YOURS = "For you to write."
-_GRRAS = (
+TITLE = "Reporting checklist"
+GRRAS = (
     "Kottner J, Audigé L, Brorson S, et al. Guidelines for Reporting Reliability and Agreement "
     "Studies (GRRAS) were proposed. Journal of Clinical Epidemiology 2011;64:96–106."
 )
 
 
-def checklist(agreements: Sequence[Agreement], protocol: Sequence[str]) -> Chapter:
-    repeated = any(not agreement.within.empty for agreement in agreements)
-    scales = [f"{a.grades.question} ({a.grades.scale})" for a in agreements]
-    kinds = "between raters and within raters" if repeated else "between raters"
-    items = [
-        ("Title and abstract name the kind of study", f"Agreement and reliability {kinds}."),
-        ("The instrument", f"{list_some(scales, 4)}. Add each grade's definition."),
-        ("The population of cases", _YOURS),
-        ("The population of raters", _YOURS),
-        ("What is already known, and why this study", _YOURS),
-        (
-            "How the numbers of cases, raters and readings were chosen",
-            f"{_YOURS} The command panelscale plan can help.",
-        ),
-        ("How cases and raters were sampled", _YOURS),
-        (
-            "How the rating was done",
-            " ".join(protocol) or f"{_YOURS} Cover blinding and the time between readings.",
-        ),
-        ("Whether raters worked independently", f"{_YOURS} The analysis assumes that they did."),
-        ("The statistical analysis", "See Methods."),
-        ("The numbers actually included", " ".join(map(_numbers, agreements))),
-        ("The raters' and the cases' characteristics", f"{_YOURS} Cover training and experience."),
-        ("Estimates with their uncertainty", "See the tables of agreement, with 95% intervals."),
-        ("What the results mean in practice", _YOURS),
-        ("Detailed results", "The workbook results.xlsx can serve as a supplement."),
+def items(dataset: Dataset) -> list[tuple[str, str, str, str]]:
+    """For each item: its section of a paper, what it asks, what is known, what is left to do."""
+    scales = [f"{name} ({grades.scale})" for name, grades in dataset.grades.items()]
+    scales += [f"{name} (measured)" for name in dataset.measurements]
+    scales += [f"{name} (compared in pairs)" for name in dataset.comparisons]
+    collected = "See the Methods." if dataset.protocol else ""
+    return [
+        ("Title, abstract", "The kind of study is named", "", "Say agreement or reliability."),
+        ("Introduction", "The instrument", f"{list_some(scales, 4)}.", "Add its definition."),
+        ("Introduction", "The population of cases", "", "Say to whom the results should apply."),
+        ("Introduction", "The population of raters", "", "Say who would rate in practice."),
+        ("Introduction", "What is known, and why this study", "", "Cite earlier studies."),
+        ("Methods", "How the size of the study was chosen", "", "Give the reasoning."),
+        ("Methods", "How cases and raters were sampled", "", "Say how each were chosen."),
+        ("Methods", "How the rating was done", collected, "Cover blinding and intervals."),
+        ("Methods", "Whether raters worked independently", "", "Confirm that they did."),
+        ("Methods", "The statistical analysis", "See the Methods.", ""),
+        ("Results", "The numbers actually included", describe_data(dataset), ""),
+        ("Results", "The raters' and cases' characteristics", "", "Cover raters' experience."),
+        ("Results", "Estimates with their uncertainty", "See the results and tables.", ""),
+        ("Discussion", "What the results mean in practice", "", "Give your view."),
+        ("Supplement", "Detailed results", "The workbook results.xlsx has them.", ""),
     ]
-    frame = pd.DataFrame(items, columns=["Item", "In this study"])
-    frame.insert(0, "No.", range(1, len(items) + 1))
-    blocks: list[Text | Table] = [
-        Text(
-            "Many journals ask that a study of agreement follow the Guidelines for Reporting "
-            "Reliability and Agreement Studies (GRRAS)."
-        ),
-        Table(frame, "The fifteen GRRAS items, filled in as far as the data allow."),
-    ]
-    return Chapter("Reporting checklist", sections=[Section("", blocks)], citations=[_GRRAS])
 
 
-def _numbers(agreement: Agreement) -> str:
-    counts = [
-        count_of(agreement.raters, "rater"),
-        count_of(agreement.cases, "case"),
-        f"{count_of(len(agreement.grades), 'grade')} compared between raters",
+def checklist(dataset: Dataset) -> Chapter:
+    rows = [
+        (number, item, " ".join(filter(None, [known, yours and f"For you to write: {yours}"])))
+        for number, (_, item, known, yours) in enumerate(items(dataset), 1)
     ]
-    if not agreement.within.empty:
-        counts.append(f"{count_of(agreement.repeat_pairs, 'pair')} of repeated readings")
-    return f"{agreement.grades.question}: {', '.join(counts)}."
+    caption = (
+        "The fifteen items of the Guidelines for Reporting Reliability and Agreement Studies "
+        "(GRRAS; Kottner et al. 2011), filled in as far as the data allow."
+    )
+    table = Table(pd.DataFrame(rows, columns=["No.", "Item", "In this study"]), caption)
+    return Chapter(TITLE, sections=[Section("", [table])], citations=[GRRAS])

@@ -2,20 +2,45 @@
 
 import pandas as pd
 
-from panelscale.report.agreement import TITLES
+from panelscale.report import agreement_words as words
 from panelscale.report.blocks import Chapter, Finding, Section, Table
+
+_SOURCES = {
+    "alpha_ordinal": "Krippendorff 2011",
+    "fleiss_kappa": "Fleiss 1971",
+}
 
 
 def chapter(coefficients: pd.DataFrame, lead: str, undone: str) -> Chapter:
-    value, low, high, note = coefficients.loc[lead, ["value", "low", "high", "note"]]
-    interval = f" (95% interval {low:.2f} to {high:.2f})" if pd.notna(low) else ""
-    answer = (
-        f"{TITLES[lead].partition(':')[0]} is {value:.2f}{interval}." if pd.notna(value) else note
+    title, defined = words.TITLES[lead], coefficients.dropna(subset="value")
+    answer = results = coefficients.at[lead, "note"]
+    if lead in defined.index:
+        answer = f"{title} is {words.with_interval(defined, lead)}."
+        results = f"{title} was {words.with_interval(defined, lead, 'CI')}."
+    rows = [
+        (words.TITLES[name], words.show(name, value), words.show_limits(name, low, high))
+        for name, value, low, high in defined[["value", "low", "high"]].itertuples()
+    ]
+    table = Table(
+        pd.DataFrame(rows, columns=["Measure", "Value", "95% CI"]),
+        "Agreement between raters, with 95% confidence intervals (CI).",
+        notes=list(filter(None, defined["note"].unique())),
+        main=True,
     )
-    shown = coefficients.dropna(subset="value").drop(columns="se").rename(index=TITLES)
-    table = Table(shown.reset_index().rename(columns=str.capitalize), "With 95% intervals.")
     findings = [
         Finding("How well do the raters agree?", answer),
-        Finding("What was not analysed?", undone, "caution"),
+        Finding("What was not analysed?", undone, "caution", "Only coefficients are given"),
     ]
-    return Chapter("Agreement", findings, [Section("Coefficients", [table])])
+    methods = (
+        f"Agreement between raters was measured by {title} ({_SOURCES[lead]}). "
+        "Its 95% confidence interval (CI) treats the cases as a sample (Gwet 2014)."
+    )
+    return Chapter(
+        "Agreement",
+        findings,
+        [Section("", [table])],
+        methods,
+        words.citations(methods),
+        results=results,
+        primary=f"{title} for agreement between raters",
+    )

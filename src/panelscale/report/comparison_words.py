@@ -8,7 +8,7 @@ from panelscale.comparisons.scores import FEWEST_SCORED
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.report.blocks import Finding, Tone
-from panelscale.report.cells import show_interval, show_number
+from panelscale.report.cells import show_estimate, show_interval, show_number
 from panelscale.report.verdict import verdict_finding
 
 # A smaller side habit, in logits, is not worth a sentence.
@@ -32,7 +32,7 @@ _RAO_KUPPER = (
 _FITTED = {
     "bayes": "Severities had a skew normal prior whose spread and slant were learned from the "
     "data. The posterior was approximated by expectation propagation, and is reported as means "
-    "with 95% credible intervals.",
+    "with 95% credible intervals (CrI).",
     "map": "Severities are posterior modes under a Gamma prior of shape 1.1 on their exponentials, "
     "with 95% intervals from the curvature at the mode.",
     "mle": "Severities are maximum likelihood estimates, with 95% Wald intervals.",
@@ -51,17 +51,44 @@ def methods(fit: ComparisonFit) -> str:
         "A tie counted as half a win for each case.": summary["ties"] and not bayes,
         "A tie was modelled as a perceived difference below a threshold (Rao and Kupper "
         "1967).": summary["tie_threshold"],
-        f"The prior had {summary['clusters']} such clusters.": summary["clusters"] > 1,
+        "The prior was a mixture of several such distributions.": summary["clusters"] > 1,
         "Directions that the design measured weakly, found from the comparison graph, had a normal "
         "prior of their own.": summary["weak_directions"],
         "Each pair had a normal random effect, shared by its raters.": summary["quirk_sd"],
-        "Fit was measured by the AUC and log loss of approximate leave-one-out "
-        "predictions.": summary["scored"],
+        "Reliability is the share of the variance of the severities that is not error.": True,
+        "Fit was measured by the area under the ROC curve (AUC) and log loss of approximate "
+        "leave-one-out predictions.": summary["scored"],
         "Adaptively chosen pairs were fitted but not scored.": summary["adaptive"],
         "Each rater's held-out log loss was tested against that of a rater with 0.6 of the panel's "
         "discrimination and 3% lapses, with Bonferroni's correction.": summary["raters"],
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def results_text(fit: ComparisonFit) -> str:
+    summary, ranked = fit.summary, fit.ranking.dropna(subset="severity")
+    raters = f" by {count_of(summary['raters'], 'rater')}" * bool(summary["raters"])
+    kind = "CrI" if fit.method == "bayes" else "CI"
+    top, bottom = (
+        show_estimate((case.severity, case.low, case.high), kind, 1)
+        for case in ranked.iloc[[0, -1]].itertuples()
+    )
+    said = [
+        f"From {count_of(summary['judgements'], 'comparison')} of {count_of(len(ranked), 'case')}"
+        f"{raters}, the severities had a reliability of {summary['reliability']:.2f}."
+    ]
+    if summary["adaptive"] and fit.method != "bayes":
+        said.append("This method overstates reliability on adaptively chosen pairs.")
+    if summary["groups"] == 1:
+        said.append(f"They ranged from {bottom} to {top} logits.")
+    if summary["auc"] is not None and summary["scored"] >= FEWEST_SCORED:
+        said.append(f"The scale predicted held-out choices with an AUC of {summary['auc']:.2f}.")
+    if flagged := fit.rater_flags.any(axis=1).sum():
+        said.append(
+            f"The choices of {count_of(flagged, 'rater')} were flagged as careless, reversed or "
+            "favouring a side, and were kept in the fit."
+        )
+    return " ".join(said)
 
 
 def citations(fit: ComparisonFit) -> tuple[str, ...]:
@@ -108,6 +135,7 @@ def findings(fit: ComparisonFit, brief: bool) -> Iterator[Finding]:
             f"No. They form {summary['groups']:,} groups that were never compared with each other. "
             "A severity or a rank means something only within its group.",
             "bad",
+            "The cases are not all on one scale",
         )
     yield _reliability(fit, brief)
     if not brief or fit.verdict.failed:
@@ -141,6 +169,9 @@ def _reliability(fit: ComparisonFit, brief: bool) -> Finding:
         f"none, from {count_of(summary['judgements'], 'judgement')} of "
         f"{count_of(summary['cases'] - summary['uncompared'], 'case')}.",
         tone,
+        "Single cases cannot be ranked"
+        if tone == "bad"
+        else "Single cases are ranked only roughly",
     )
 
 
@@ -148,13 +179,19 @@ def _prediction(fit: ComparisonFit) -> Finding:
     summary, question = fit.summary, "Does the scale predict a choice that it has not seen?"
     if summary["scored"] < FEWEST_SCORED:
         few = count_of(summary["scored"], "judgement")
-        return Finding(question, f"With {few} to score, it is too early to tell.", "caution")
+        return Finding(
+            question,
+            f"With {few} to score, it is too early to tell.",
+            "caution",
+            "There are few choices",
+        )
     return Finding(
         question,
         f"The held-out AUC is {summary['auc']:.2f}, where a coin has 0.5 and a perfect prediction "
         f"1. On the choices that it was fitted to it is {summary['auc_in_sample']:.2f}, a figure "
         "that flatters any scale.",
         "plain" if summary["auc"] >= 0.6 else "caution",
+        "The scale predicts choices poorly",
     )
 
 
@@ -182,7 +219,7 @@ def _raters(fit: ComparisonFit) -> Finding:
             advice = "Ask whether a reversed rater read the question the other way round."
         elif fit.method == "bayes":
             advice = "The fit allows for each rater's habits, so their judgements can stay in."
-        return Finding(question, f"Yes: {named}. {advice}", "caution")
+        return Finding(question, f"Yes: {named}. {advice}", "caution", "A rater is flagged")
     if (raters["n"] < FEWEST_JUDGEMENTS).all():
         return Finding(question, f"It cannot be said: none made {FEWEST_JUDGEMENTS} judgements.")
     if len(raters) == 1 or fit.summary["reliability"] < 0.5:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
 from panelscale.data.wording import count_of
-from panelscale.figures.comparisons import plot_histogram
+from panelscale.figures.comparisons import MOST_NAMED, plot_histogram
 from panelscale.figures.style import COLUMN
 from panelscale.report import comparison_words as words
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Table, Text
@@ -33,6 +33,8 @@ def chapter(
         sections,
         words.methods(fit),
         words.citations(fit),
+        results=words.results_text(fit),
+        primary="the reliability of the severities from paired comparisons",
     )
 
 
@@ -54,19 +56,24 @@ def _histogram(fit: ComparisonFit, pictures: Mapping[str, Path], brief: bool) ->
         if brief
         else " One logit apart, an attentive rater picks the higher case 73% of the time."
     )
-    return Plot("histogram", draw, f"Where {whose} lie on the scale.{meaning} Examples: {marked}.")
+    caption = f"Where {whose} lie on the scale.{meaning} Examples: {marked}."
+    return Plot(
+        "histogram", draw, caption, main=fit.summary["cases"] > MOST_NAMED or bool(pictures)
+    )
 
 
 def _ranking(fit: ComparisonFit) -> Iterator[Block]:
-    caption = "Severities with 95% intervals, most severe first."
+    caption = "Severity of each case, with its 95% interval, the most severe first."
     if fit.method != "bayes":
         caption += (
             " These intervals are a normal approximation, which is too narrow in sparse data."
         )
-    yield Plot("ranking", fit.plot_ranking, caption)
+    yield Plot("ranking", fit.plot_ranking, caption, main=fit.summary["cases"] <= MOST_NAMED)
     ranked = fit.ranking.dropna(subset="severity")
     yield Table(
-        _cases(ranked.head(20), fit), "The most severe cases." if len(ranked) > 20 else "The cases."
+        _cases(ranked.head(20), fit),
+        f"The {'most severe ' * (len(ranked) > 20)}cases, with their severities in logits.",
+        main=len(ranked) <= 20,
     )
     extreme = ranked[(ranked["wins"] == 0) | (ranked["wins"] == ranked["n"])]
     if len(extreme):
@@ -105,8 +112,9 @@ def _checks(fit: ComparisonFit, pictures: Mapping[str, Path]) -> Iterator[Block]
         yield Plot(
             "calibration",
             fit.plot_calibration,
-            "Calibration, with 95% intervals. Each judgement is predicted from all the others. "
-            "On the dashed line, a case given an 80% chance is chosen 80% of the time.",
+            "Calibration of the scale, with 95% intervals. Each judgement is predicted from all "
+            "the others. On the dashed line, a case given an 80% chance is chosen 80% of the time.",
+            main=fit.summary["cases"] > 20,
         )
     network, names = fit.network(), fit.comparisons.cases
     first, second = (names[case] for case in network.pair)

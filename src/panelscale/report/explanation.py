@@ -1,11 +1,14 @@
 """The chapter on what drives a judgement."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from panelscale.explain.within import ALL_GRADES
+from panelscale.figures.explanation import draw_coefficients
 from panelscale.report import explanation_words as words
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Table, Text
 
@@ -13,27 +16,29 @@ if TYPE_CHECKING:
     from panelscale.explain.result import Explanation
 
 
-def chapter(results: "Explanation") -> Chapter:
+def chapter(results: "Explanation", spell: words.Spell = str) -> Chapter:
+    """`spell` gives the wording of a feature's name."""
     parts = {
         "The features and grades": _variables,
         "Which features matter": _features,
         "How well each model predicts": _models,
         "Severity within each grade": _within_grades,
     }
-    sections = [Section(title, list(part(results))) for title, part in parts.items()]
+    sections = [Section(title, list(part(results, spell))) for title, part in parts.items()]
     return Chapter(
         "What drives the judgement",
-        words.findings(results),
+        words.findings(results, spell),
         [section for section in sections if section.blocks],
         *words.methods(results),
+        results=words.results_text(results, spell),
     )
 
 
-def _variables(results: "Explanation") -> Iterator[Block]:
+def _variables(results: "Explanation", spell: words.Spell) -> Iterator[Block]:
     yield from map(Text, results.notes)
     table = results.variables.reset_index()
     shown = {
-        "Variable": table["feature"],
+        "Variable": table["feature"].map(spell),
         "Kind": table["kind"],
         "Least": table["least"],
         "Most": table["most"],
@@ -54,14 +59,14 @@ def _variables(results: "Explanation") -> Iterator[Block]:
         yield Plot("features", results.plot_features, caption)
 
 
-def _features(results: "Explanation") -> Iterator[Block]:
+def _features(results: "Explanation", spell: words.Spell) -> Iterator[Block]:
     if results.model is None:
         return
     yield Text(words.METHOD_IN_SHORT[results.method])
     table = results.coefficients.reset_index()
     table = table.sort_values("standardised", key=abs, ascending=False)
     shown = {
-        "Feature": table["feature"],
+        "Feature": table["feature"].map(spell),
         "Standardised effect": _with_interval(
             table, "standardised", "standardised_low", "standardised_high"
         ),
@@ -75,19 +80,23 @@ def _features(results: "Explanation") -> Iterator[Block]:
         "comparisons hardly fix a feature's own unit, so that interval can be much the wider. "
         "A grade or category is set against the first of its kind."
     )
-    yield _table(shown, caption, rows=120)
+    yield replace(_table(shown, caption, rows=120), main=len(table) == 1)
     if len(table) > 1:
-        caption = "Standardised coefficients with 95% intervals. Selected features are filled."
-        yield Plot("coefficients", results.plot_coefficients, caption)
+        caption = (
+            "The effect of each feature on severity with the others held fixed, with its 95% "
+            "confidence interval. Selected features are filled. SD, standard deviation."
+        )
+        named = results.model.standardised.rename(index=spell)
+        yield Plot("coefficients", partial(draw_coefficients, named), caption, main=True)
     if len(results.model.names) > 1:
         caption = "Adjusted r² as features are added. Forward selection stops at the open marks."
         yield Plot("selection", results.plot_selection, caption)
-        yield _selection(results.selection.reset_index())
+        yield _selection(results.selection.rename(index=spell).reset_index())
     if len(results.curves):
-        yield Text(words.describe_curves(results.curves))
+        yield Text(words.describe_curves(results.curves.rename(index=spell)))
         curves = results.curves.reset_index()
         shown = {
-            "Feature": curves["feature"],
+            "Feature": curves["feature"].map(spell),
             "Gain in adjusted r²": curves["r2_gain"].map("{:z.3f}".format),
             "Adjusted p": curves["p_adjusted"].map(words.format_p),
         }
@@ -111,17 +120,17 @@ def _selection(table: pd.DataFrame) -> Table:
     return _table(shown, caption)
 
 
-def _models(results: "Explanation") -> Iterator[Block]:
+def _models(results: "Explanation", spell: words.Spell) -> Iterator[Block]:
     if not results.predictions:
         return
     table = results.models.reset_index()
     shown = {
-        "Model": table["model"],
+        "Model": table["model"].map(spell),
         "Cases": table["cases"],
         "Adjusted r²": table["adjusted_r2"],
         "Held-out r²": table["held_out_r2"],
     }
-    caption = "Held-out figures come from cases that the model had not seen."
+    caption = "How well each model predicts. Held-out figures are for cases that it had not seen."
     if results.roc:
         shown["Held-out AUC"] = _with_interval(table, "auc", "low", "high", 3)
         shown["In-sample AUC"] = (
@@ -132,7 +141,7 @@ def _models(results: "Explanation") -> Iterator[Block]:
         caption += f" Every AUC is for the same {results.roc.choices:,} choices (95% interval)."
         if results.method == "paper":
             caption += " DeLong's in-sample intervals are too narrow, as pairs share cases."
-    yield _table(shown, caption)
+    yield replace(_table(shown, caption), main=True)
     caption = "Observed severity against that predicted by each model."
     yield Plot("predicted", results.plot_predictions, caption)
     if results.roc:
@@ -140,15 +149,15 @@ def _models(results: "Explanation") -> Iterator[Block]:
         yield Plot("roc", results.plot_roc, caption)
         table = results.roc.differences
         shown = {
-            "Model": table["model"],
-            "Against": table["against"],
+            "Model": table["model"].map(spell),
+            "Against": table["against"].map(spell),
             "Difference": _with_interval(table, "difference", "low", "high", 3),
         }
         if len(table):
             yield _table(shown, "Differences in held-out AUC (95% interval).")
 
 
-def _within_grades(results: "Explanation") -> Iterator[Block]:
+def _within_grades(results: "Explanation", spell: words.Spell) -> Iterator[Block]:
     if results.grades:
         caption = "Every case's severity by grade. Bars mark the means."
         yield Plot("within-grades", results.plot_within_grades, caption)
@@ -161,7 +170,7 @@ def _within_grades(results: "Explanation") -> Iterator[Block]:
             "Mean severity": table["mean"],
             "SD": table["sd"],
         }
-        caption = f"The cases in each grade of {name}."
+        caption = f"The cases in each grade of {spell(name)}."
         if "p" in table:
             shown["Choices within"] = table["choices"]
             shown["Held-out AUC"] = table["auc"]

@@ -1,20 +1,27 @@
 """The findings and the methods of the chapter on what drives a judgement."""
 
+from collections.abc import Callable, Iterator
 from math import floor, isnan, log10
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from panelscale.comparisons.scores import FEWEST_SCORED
+from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.explain.choices import SCALE
 from panelscale.explain.least_squares import LEVEL
 from panelscale.explain.predictions import CURVED, FEATURES, FOLDS
 from panelscale.report.blocks import Finding
+from panelscale.report.cells import show_estimate
 from panelscale.report.comparison_words import PEDERSEN
 
 if TYPE_CHECKING:
+    from panelscale.explain.choices import Roc
+    from panelscale.explain.features import FeatureModel
     from panelscale.explain.result import Explanation
+
+Spell = Callable[[str], str]
 
 METHOD_IN_SHORT = {
     "corrected": (
@@ -28,6 +35,7 @@ METHOD_IN_SHORT = {
         "useless feature in when it goes with a useful one. The default method corrects both."
     ),
 }
+_STANDARDISED = ["standardised", "standardised_low", "standardised_high"]
 _REGRESSION = {
     "corrected": (
         "Severity was regressed on the features with a method-of-moments correction for the "
@@ -42,8 +50,8 @@ _REGRESSION = {
 }
 
 
-def findings(results: "Explanation") -> list[Finding]:
-    found = [part(results) for part in (_drivers, _best_predictor, _discernment, _outside)]
+def findings(results: "Explanation", spell: Spell) -> list[Finding]:
+    found = [part(results, spell) for part in (_drivers, _best_predictor, _discernment, _outside)]
     return [finding for finding in found if finding]
 
 
@@ -60,6 +68,7 @@ def methods(results: "Explanation") -> tuple[str, list[str]]:
         "Choices between cases of one grade were tested against coin flips by a sign-flip test of "
         "the cases' net wins.": results.grades and results.comparisons_fit,
         "Outside measures were related to severity by rank correlation.": results.outside,
+        "These estimates have 95% confidence intervals (CI).": True,
     }
     paragraph = " ".join(sentence for sentence, applies in sentences.items() if applies)
     return paragraph, [PEDERSEN]
@@ -87,17 +96,102 @@ def format_interval(value: float, low: float, high: float, decimals: int | None 
     return middle if isnan(low) else f"{middle} ({lower} to {upper})"
 
 
-def _drivers(results: "Explanation") -> Finding | None:
+def results_text(results: "Explanation", spell: Spell) -> str:
+    return " ".join([*_regression_results(results, spell), *_prediction_results(results, spell)])
+
+
+def _regression_results(results: "Explanation", spell: Spell) -> Iterator[str]:
+    if results.model is not None:
+        strongest, offered = (
+            _strongest(results.model),
+            count_of(len(results.model.names), "feature"),
+        )
+        effects = [
+            f"{show_estimate(row[_STANDARDISED], 'CI')} for {spell(name)}"
+            for name, row in strongest.head(3).iterrows()
+        ]
+        if effects:
+            which = "The standardised effect was"
+            if len(effects) > 1:
+                which = f"The {'largest ' * (len(strongest) > 3)}standardised effects were"
+            yield (
+                f"Severity was associated with {len(strongest)} of {offered}. {which} "
+                f"{list_some(effects)}."
+            )
+        else:
+            yield f"Severity was not clearly associated with any of {offered}."
+    for variable in results.outside:
+        if variable.name in results.variables.dropna(subset="spearman").index:
+            rho = results.variables.loc[
+                variable.name, ["spearman", "spearman_low", "spearman_high"]
+            ]
+            yield (
+                f"The rank correlation of severity with {spell(variable.name)} was "
+                f"{show_estimate(rho, 'CI')}."
+            )
+
+
+def _prediction_results(results: "Explanation", spell: Spell) -> Iterator[str]:
+    shares = [
+        f"{max(prediction.held_out_r2, 0):.0%} by {'the ' * (name == FEATURES)}{spell(name)}"
+        for name, prediction in results.predictions.items()
+        if name != CURVED and not isnan(prediction.held_out_r2)
+    ]
+    if shares:
+        yield f"In held-out cases, the share of its variance predicted was {list_some(shares)}."
+    if results.roc and not results.roc.differences.empty:
+        _, rival, difference = _against_rival(results.roc)
+        own, other = (
+            show_estimate(results.roc.areas.loc[name, ["auc", "low", "high"]], "CI", 3)
+            for name in (SCALE, rival)
+        )
+        yield (
+            f"For the raters' choices, the held-out AUC was {own} for the {SCALE} and {other} for "
+            f"the best other model, that of {'the ' * (rival == FEATURES)}{spell(rival)}, a "
+            f"difference of {show_estimate(difference, 'CI', 3)}."
+        )
+    for name, row in _within_grades(results).items():
+        p = "<0.001" if row["p"] < 0.001 else f"={row['p']:.3f}"
+        yield (
+            f"In {row['choices']:,.0f} choices between cases with the same {spell(name)}, the "
+            f"scale's held-out AUC was {row['auc']:.2f} (p{p} against guessing)."
+        )
+
+
+def _strongest(model: "FeatureModel") -> pd.DataFrame:
+    """A row for each selected feature."""
+    chosen = model.coefficients[model.coefficients["selected"]]
+    return chosen.sort_values("standardised", key=abs, ascending=False).drop_duplicates("variable")
+
+
+def _against_rival(roc: "Roc") -> tuple[str, str, pd.Series]:
+    """How the scale stands to the best other model, its name, and the difference in AUC."""
+    rival = roc.areas["auc"].drop([CURVED, SCALE], errors="ignore").idxmax()
+    gap = roc.differences.set_index(["model", "against"]).loc[SCALE, rival]
+    _, low, high = gap
+    verdict = "better than" if low > 0 else "worse than" if high < 0 else "not clearly apart from"
+    return verdict, rival, gap
+
+
+def _within_grades(results: "Explanation") -> dict[str, pd.Series]:
+    """By grading system, the choices between cases of one grade, if there are enough."""
+    pooled = {name: table.iloc[-1] for name, table in results.within_grades.items()}
+    return {
+        name: row
+        for name, row in pooled.items()
+        if pd.notna(row.get("p")) and row["choices"] >= FEWEST_SCORED
+    }
+
+
+def _drivers(results: "Explanation", spell: Spell) -> Finding | None:
     if results.model is None:
         return None
-    question, table = "Which features go with the judgement?", results.model.coefficients
-    chosen = table[table["selected"]].sort_values("standardised", key=abs, ascending=False)
-    strongest, offered = chosen.drop_duplicates("variable"), results.model.names
-    names = strongest["variable"].tolist()
+    question, strongest = "Which features go with the judgement?", _strongest(results.model)
+    names, offered = strongest["variable"].map(spell).tolist(), results.model.names
     if len(offered) == 1:
         row = results.variables.loc[offered[0]]
         verdict = "goes with it" if len(names) else "shows no clear link with it"
-        return Finding(question, f"'{offered[0]}' {verdict}{_rank_correlation(row)}.")
+        return Finding(question, f"'{spell(offered[0])}' {verdict}{_rank_correlation(row)}.")
     if not len(names):
         return Finding(question, f"None of the {len(offered)} shows a clear link of its own.")
     order = ", the strongest first" if len(names) > 1 else ""
@@ -111,15 +205,12 @@ def _drivers(results: "Explanation") -> Finding | None:
     return Finding(question, answer)
 
 
-def _best_predictor(results: "Explanation") -> Finding | None:
+def _best_predictor(results: "Explanation", spell: Spell) -> Finding | None:
     if results.roc is None or results.roc.differences.empty:
         return None
     areas = results.roc.areas["auc"].drop(CURVED, errors="ignore").dropna()
-    listed = list_some((f"{name} {area:.2f}" for name, area in areas.nlargest(5).items()), 5)
-    rival = areas.drop(SCALE).idxmax()
-    gaps = results.roc.differences.set_index(["model", "against"])
-    difference, low, high = gaps.loc[SCALE, rival]
-    verdict = "better than" if low > 0 else "worse than" if high < 0 else "not clearly apart from"
+    listed = list_some((f"{spell(name)} {area:.2f}" for name, area in areas.nlargest(5).items()), 5)
+    verdict, rival, (difference, low, high) = _against_rival(results.roc)
     answer = (
         f"Held-out AUC, where 0.5 is guessing and 1 is perfect: {listed}. The {SCALE} is "
         f"{verdict} {rival}: the difference is {format_interval(difference, low, high, 3)}."
@@ -133,23 +224,23 @@ def _best_predictor(results: "Explanation") -> Finding | None:
     return Finding("What predicts the raters' choices best?", answer)
 
 
-def _discernment(results: "Explanation") -> Finding | None:
-    pooled = {name: table.iloc[-1] for name, table in results.within_grades.items()}
+def _discernment(results: "Explanation", spell: Spell) -> Finding | None:
     answers = [
-        f"{name}: {'yes' if row['p'] < LEVEL else 'not clearly'} (held-out AUC {row['auc']:.2f} in "
-        f"{row['choices']:,.0f} choices within a grade; p {format_p(row['p'])})."
-        for name, row in pooled.items()
-        if pd.notna(row.get("p")) and row["choices"] >= FEWEST_SCORED
+        f"{spell(name)}: {'yes' if row['p'] < LEVEL else 'not clearly'} (held-out AUC "
+        f"{row['auc']:.2f} in {row['choices']:,.0f} choices within a grade; "
+        f"p {format_p(row['p'])})."
+        for name, row in _within_grades(results).items()
     ]
     question = "Do raters tell cases of one grade apart?"
     return Finding(question, " ".join(answers[:3])) if answers else None
 
 
-def _outside(results: "Explanation") -> Finding | None:
+def _outside(results: "Explanation", spell: Spell) -> Finding | None:
     table = results.variables
     rows = table[table.index.isin([v.name for v in results.outside]) & table["spearman"].notna()]
     answers = [
-        f"{name}: {'not clearly' if row['spearman_low'] <= 0 <= row['spearman_high'] else 'yes'}"
+        f"{spell(name)}: "
+        f"{'not clearly' if row['spearman_low'] <= 0 <= row['spearman_high'] else 'yes'}"
         f"{_rank_correlation(row)}."
         for name, row in rows.iterrows()
     ]

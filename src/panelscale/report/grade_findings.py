@@ -16,6 +16,7 @@ from panelscale.report.verdict import verdict_finding
 
 # Merging costs something if it makes the error of a severity this many times larger.
 _COSTLY = 1.1
+_OPPOSED = "Raters use the scale in opposite ways"
 
 
 def findings(results: GradeResults, settled: Settled | None = None) -> list[Finding]:
@@ -29,7 +30,7 @@ def _consistency(results: GradeResults) -> Finding:
     question, flags = "How consistent is each rater?", results.fit.rater_flags
     if flags[REVERSED].mean() >= 0.5:
         answer = f"That cannot be inferred while the grades of {opposed(results.fit)}."
-        return Finding(question, answer, "caution")
+        return Finding(question, answer, "caution", _OPPOSED)
     raters, odd = results.raters, flags[[REVERSED, RANDOM, ONE_GRADE]].any(axis=1)
     raters = raters if odd.all() else raters[~odd]
     bounded = raters["consistency_is_lower_bound"]
@@ -71,7 +72,7 @@ def _range(raters: pd.DataFrame) -> str:
 def _likeness(results: GradeResults) -> Finding:
     question, raters = "Do the raters use the scale alike?", results.raters
     if results.fit.rater_flags[REVERSED].any():
-        return Finding(question, f"No: the grades of {opposed(results.fit)}.", "bad")
+        return Finding(question, f"No: the grades of {opposed(results.fit)}.", "bad", _OPPOSED)
     habits = {"harshness": ("Harsher than average", "More lenient")}
     if len(results.fit.grades.scale) > 2:
         habits["spread"] = "Wider use of the scale", "Narrower use of the scale"
@@ -93,7 +94,12 @@ def _likeness(results: GradeResults) -> Finding:
     verdict = "No." if gap >= (len(results.fit.grades.scale) - 1) / 3 else "Not quite."
     widest = f"On average rater {harshest} puts a case {gap:.2f} grades higher than rater {mildest}"
     widest += ", the widest gap." if len(raters) > 2 else "."
-    return Finding(question, " ".join([verdict, widest, *said, *apart]), "caution")
+    return Finding(
+        question,
+        " ".join([verdict, widest, *said, *apart]),
+        "caution",
+        "Raters use the scale differently",
+    )
 
 
 def _name_few(raters: pd.Index) -> str:
@@ -122,7 +128,7 @@ def _doubt(settled: Settled, results: GradeResults) -> Finding:
     if len(ungraded := cases[results.severity["n"] == 0]):
         said.append(f"Nobody graded {name_some('case', ungraded)}.")
     tone: Tone = "caution" if len(doubtful) or len(anomalous) else "good"
-    return Finding("Which cases are in doubt?", " ".join(said), tone)
+    return Finding("Which cases are in doubt?", " ".join(said), tone, "Some cases are in doubt")
 
 
 def _treatment(results: GradeResults) -> Finding | None:

@@ -7,7 +7,7 @@ from panelscale.grades.flags import ANOMALOUS, IN_DOUBT
 from panelscale.grades.reordered import ReorderedTable
 from panelscale.grades.result import GradeResults
 from panelscale.report.blocks import Table
-from panelscale.report.cells import percent, show_number
+from panelscale.report.cells import percent, show_estimate, show_number
 
 
 def cases_table(results: GradeResults, rows: int) -> Table:
@@ -50,27 +50,30 @@ def raters_table(results: GradeResults, rows: int) -> Table:
     from_an_end = np.where(raters["flags"] == "", np.minimum(places, places[::-1]), -1)
     raters = raters.iloc[np.sort(np.argsort(from_an_end, kind="stable")[:rows])]
     bounded = raters["consistency_is_lower_bound"]
+    low, high = raters["consistency_low"], raters["consistency_high"]
     shown = {
         "Rater": raters.index,
         "Grades given": raters["n"],
-        "Same grade twice": np.where(bounded, "≥ ", "") + raters["consistency"].map(percent),
-        "Its 95% interval": _interval(raters["consistency_low"], raters["consistency_high"], ".0%"),
+        "Same grade twice": np.where(bounded, "≥ ", "")
+        + raters["consistency"].map(percent)
+        + [f" ({limits})" for limits in _interval(low, high, ".0%")],
     }
     if raters["repeats"].any():
         counts = zip(raters["repeats_unchanged"], raters["repeats"], strict=True)
         shown["Repeats unchanged"] = [f"{same} of {of}" if of else "–" for same, of in counts]
-    shown["Harshness"] = raters["harshness"]
-    shown["95% interval"] = _interval(raters["harshness_low"], raters["harshness_high"])
+    harshness = raters[["harshness", "harshness_low", "harshness_high"]].to_numpy()
+    shown["Harshness"] = [show_estimate(row) for row in harshness]
     if results.decision:
-        shown["Other side of the line"] = (raters["overtreats"] + raters["undertreats"]).map(
-            percent
-        )
+        shown["Other side"] = (raters["overtreats"] + raters["undertreats"]).map(percent)
     if raters["flags"].any():
         shown["Flags"] = raters["flags"]
     caption = (
-        "Raters from harshest to most lenient. Harshness is how many grades above the average "
-        "rater they put a case."
+        "The raters, from harshest to most lenient, with 95% credible intervals. “Same grade "
+        "twice” is the model's chance that a rater repeats a grade, and harshness is how many "
+        "grades above the average rater they put a case."
     )
+    if results.decision:
+        caption += " “Other side” is the share of grades across the line from the panel's view."
     if bounded.any():
         caption += " For a rater without repeats, the chance of the same grade is a lower bound."
     if len(raters) < len(results.raters):
@@ -78,7 +81,7 @@ def raters_table(results: GradeResults, rows: int) -> Table:
             f" Of {len(results.raters):,} raters, those flagged or at either end are shown; "
             "raters.csv has them all."
         )
-    return Table(pd.DataFrame(shown), caption)
+    return Table(pd.DataFrame(shown), caption, main=len(raters) == len(results.raters))
 
 
 def reordered_table(table: ReorderedTable) -> Table:

@@ -11,34 +11,10 @@ from panelscale.grades.result import GradeResults
 from panelscale.report import grade_tables as tables
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Text
 from panelscale.report.grade_findings import findings
+from panelscale.report.grade_prose import CITATIONS, PRIMARY, methods, results_text
 from panelscale.report.settled import WHICH_IS_WHICH, Settled, asking_no_more, with_settled
 from panelscale.report.verdict import QUESTION, checks_table
 
-CITATIONS = (
-    "Baldwin P, Bernstein J, Wainer H. Hip psychometrics. Statistics in Medicine "
-    "2009;28:2277–2292.",
-    "Samejima F. Estimation of latent ability using a response pattern of graded scores. "
-    "Psychometrika Monograph Supplement 17, 1969.",
-    "Vehtari A, Gelman A, Simpson D, Carpenter B, Bürkner P-C. Rank-normalization, folding, and "
-    "localization: an improved R-hat for assessing convergence of MCMC. Bayesian Analysis "
-    "2021;16:667–718.",
-)
-_ROBUST = (
-    "Each case also had its own ambiguity, a log-normal factor on the raters' errors, and a small "
-    "share of grades could be slips, given at random. "
-)
-_PRIORS = {
-    "pooled": "Raters' slopes and thresholds were partly pooled by a hierarchical prior, and "
-    "cut-points were the medians of their thresholds, weighted by cases times squared slope.",
-    "paper": "The prior was that of Baldwin et al., with cutoffs bounded at 10 to make the "
-    "posterior proper. Cut-points were the crossings of the mean tracelines, or the weighted "
-    "median thresholds where those did not cross in order.",
-}
-_REPEATS = {
-    "shared": " Repeated showings of a case shared one severity, with correlated errors within a "
-    "rater.",
-    "separate": " Each showing of a repeated case was treated as a case of its own.",
-}
 # The largest table of grades that fits on a page, as cases by raters.
 _MOST_ROWS, _MOST_COLUMNS = 45, 15
 
@@ -64,16 +40,23 @@ def chapter(
         examples = partial(_examples, pictures or {}, settled)
         parts = cases, examples, decision, _merging, _consistency, _likeness, _as_given, _checks
         sections = [section for part in parts if (section := part(results))]
-    return Chapter("Grades", findings(results, settled), sections, _methods(results), CITATIONS)
+    return Chapter(
+        "Grades",
+        findings(results, settled),
+        sections,
+        methods(results),
+        CITATIONS,
+        results=results_text(results),
+        primary=PRIMARY,
+    )
 
 
 def _cases(settled: Settled, results: GradeResults) -> Section:
     fit = results.fit
     blocks: list[Block] = [
         Text(
-            "Severity puts every case on one continuous scale, allowing for who graded it. The "
-            "average case is at 0, and about 19 in 20 lie between −2 and 2. Cut-points divide "
-            "the scale into the panel's grades."
+            "Severity puts every case on one continuous scale, allowing for who graded it. "
+            "Cut-points divide the scale into the panel's grades."
         ),
         _severity_plot(results),
         with_settled(tables.cases_table(results, 20), settled),
@@ -106,11 +89,12 @@ def _examples(
 
 def _severity_plot(results: GradeResults) -> Plot:
     caption = (
-        "Each case's severity, with its 95% interval. Dashed lines are the cut-points. Intervals "
-        "include doubt about where the whole scale lies, which moves the cut-points too, so a "
-        "case's grade can be surer than its bar suggests."
+        "Severity of each case, with its 95% credible interval. The average case is at 0, the unit "
+        "is the cases' standard deviation, and dashed lines divide the scale into the panel's "
+        "grades. Intervals include doubt about where the whole scale lies, which moves those lines "
+        "too, so a case's grade can be surer than its bar suggests."
     )
-    return Plot("grade-severity", results.fit.plot_severity, caption)
+    return Plot("grade-severity", results.fit.plot_severity, caption, main=True)
 
 
 def _decision(settled: Settled, results: GradeResults) -> Section | None:
@@ -152,6 +136,7 @@ def _consistency(results: GradeResults) -> Section:
                 "grade-consistency-curve",
                 partial(fit.plot_consistency, rater),
                 f"The same for a typical rater, {rater}, at each severity, with its 95% band.",
+                extra=True,
             ),
             Plot(
                 "grade-latent-response",
@@ -159,6 +144,7 @@ def _consistency(results: GradeResults) -> Section:
                 f"Why grades vary. Rater {rater} sees a case as severe as case {case} (triangle) "
                 "with some error, and the rater's thresholds (dashed) turn what is seen into a "
                 "grade.",
+                extra=True,
             ),
         ],
     )
@@ -188,6 +174,7 @@ def _likeness(results: GradeResults) -> Section:
                 partial(fit.plot_difference, harshest, mildest),
                 f"The difference between the harshest rater, {harshest}, and the most lenient, "
                 f"{mildest}. They clearly differ where the 95% band leaves out zero.",
+                extra=True,
             ),
             Plot(
                 "grade-tracelines",
@@ -200,6 +187,7 @@ def _likeness(results: GradeResults) -> Section:
                 fit.plot_all_tracelines,
                 "Tracelines rater by rater, from most lenient to harshest."
                 + f" The {MOST_PANELS} busiest raters are shown." * (len(harshness) > MOST_PANELS),
+                extra=True,
             ),
         ],
     )
@@ -209,7 +197,12 @@ def _as_given(results: GradeResults) -> Section:
     fit, table = results.fit, results.fit.table
     repeats = " A star marks a repeated showing." if results.raters["repeats"].any() else ""
     blocks: list[Block] = [
-        Plot("grade-counts", fit.plot_counts, "How often each grade was given at a first reading."),
+        Plot(
+            "grade-counts",
+            fit.plot_counts,
+            "How often each grade was given at a first reading.",
+            extra=True,
+        ),
         Plot(
             "grade-table",
             fit.plot_table,
@@ -245,22 +238,7 @@ def _checks(results: GradeResults) -> Section:
                 "Counts of each grade in tables simulated from the model, minus the real counts, "
                 "with 50% and 95% intervals. The model is fitted to these counts, so they are no "
                 "part of the verdict.",
+                extra=True,
             ),
         ],
-    )
-
-
-def _methods(results: GradeResults) -> str:
-    fit = results.fit
-    return (
-        "Grades were analysed with a Bayesian graded response model with a probit link (Samejima "
-        "1969; Baldwin et al. 2009), in which each case has a standard normal severity and each "
-        f"rater a slope and ordered thresholds. {_ROBUST * fit.form.robust}{_PRIORS[fit.prior]}"
-        f"{_REPEATS[fit.repeats] if results.raters['repeats'].any() else ''} The posterior was "
-        f"sampled by Hamiltonian Monte Carlo ({fit.diagnostics.chains} chains of "
-        f"{fit.diagnostics.draws:,} draws) and checked by rank-normalised R-hat and effective "
-        "sample sizes (Vehtari et al. 2021). Fit was checked by comparing agreement, unanimity, "
-        "near and far misses and the agreement of pairs of raters with posterior predictive "
-        "replicates. Intervals are central 95% credible intervals."
-        + "".join(f" {note}" for note in fit.notes)
     )

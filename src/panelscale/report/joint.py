@@ -1,14 +1,16 @@
 """The chapter on grades and comparisons fitted together."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
 
+from panelscale.data.wording import count_of
 from panelscale.joint.fit import JointFit
 from panelscale.report.blocks import Chapter, Finding, Plot, Section, Table, Text, Tone
-from panelscale.report.cells import show_interval, show_number
+from panelscale.report.cells import show_estimate, show_interval, show_number
 from panelscale.report.comparison_words import CITATIONS as COMPARISON_CITATIONS
-from panelscale.report.grades import CITATIONS as GRADE_CITATIONS
+from panelscale.report.grade_prose import CITATIONS as GRADE_CITATIONS
 from panelscale.report.verdict import verdict_finding
 
 _METHODS = (
@@ -26,7 +28,9 @@ _SOURCES = "Each case's severity from its grades alone and from its comparisons 
 
 
 def chapter(fit: JointFit, brief: bool = False) -> Chapter:
-    sections = [Section("Do the two agree?", [Plot("sources", fit.plot_sources, _SOURCES)])]
+    sections = [
+        Section("Do the two agree?", [Plot("sources", fit.plot_sources, _SOURCES, main=True)])
+    ]
     findings = [Finding("Do grades and pairs measure one thing?", *_sameness(fit))]
     findings += [Finding("Are all cases on one scale?", f"No. {note}", "bad") for note in fit.notes]
     # A mismatch has a finding of its own.
@@ -40,13 +44,39 @@ def chapter(fit: JointFit, brief: bool = False) -> Chapter:
             Finding("How much do neighbouring grades overlap?", _overlap(fit)),
             Finding("Which is the better use of a rater's time?", _use_of_time(fit)),
         ]
-        plot = Plot("grades", fit.plot_grades, _GRADES)
+        plot = Plot("grades", fit.plot_grades, _GRADES, main=True)
         sections += [
             Section("The grades on the fine scale", [plot, _grade_table(fit)]),
             Section("What each kind of judgement gives", [_time_table(fit), _timing(fit)]),
         ]
     citations = (*GRADE_CITATIONS, *COMPARISON_CITATIONS)
-    return Chapter("One scale", findings, [] if brief else sections, _METHODS, citations)
+    return Chapter(
+        "One scale",
+        findings,
+        [] if brief else sections,
+        _METHODS,
+        citations,
+        results=" ".join(_results(fit)),
+        primary="the correlation between severity from grades and from comparisons",
+    )
+
+
+def _results(fit: JointFit) -> Iterator[str]:
+    same, reliability = fit.sameness, fit.contributions["reliability"]
+    if pd.isna(same.correlation):
+        yield "Too few cases were both graded and compared to check that both measure one thing."
+    else:
+        yield (
+            "With their noise allowed for, severities from grades and from comparisons had a "
+            f"correlation of {show_estimate((same.correlation, same.low, same.high), 'CI')} in "
+            f"{count_of(same.cases, 'case')}."
+        )
+    if not same.different:
+        yield (
+            f"Reliability was {reliability['grades']:.2f} from the grades, "
+            f"{reliability['comparisons']:.2f} from the comparisons and {reliability['both']:.2f} "
+            "from both together."
+        )
 
 
 def _sameness(fit: JointFit) -> tuple[str, Tone]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from panelscale.data.wording import count_of
 from panelscale.measurements.fit import MeasurementsFit
-from panelscale.report.agreement import TITLES
+from panelscale.report.agreement_words import TITLES
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_interval, show_number
 

@@ -1,75 +1,136 @@
 """What a report says of the data as a whole."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from panelscale.data import Dataset
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
-from panelscale.report.agreement import TITLES
-from panelscale.report.blocks import Chapter, Finding, Section, Table, Text
-from panelscale.report.cells import show_number
+from panelscale.report.agreement_words import TITLES
+from panelscale.report.blocks import Block, Chapter, Finding, Section, Table, Text
+from panelscale.report.cells import show_estimate
+
+_ANSWERS = ("grade", "measurement", "comparison")
 
 
-def describe_size(dataset: Dataset) -> str:
-    """As in "12 raters · 15 cases · 240 grades"."""
+class _Estimate(NamedTuple):
+    value: float
+    low: float = float("nan")
+    high: float = float("nan")
+
+
+def sizes(dataset: Dataset) -> dict[str, int]:
+    """By noun, without those of which there are none."""
     records = dataset.records
-    questions = len({record.question for record in records})
+    questions = len({dataset.conditions.get(name, [name])[0] for name in dataset.questions})
     counts = {
         "question": questions if questions > 1 else 0,
+        "condition": len({condition for _, condition in dataset.conditions.values()}),
         "rater": len({rater for record in records for rater in record.raters}),
         "case": len({case for record in records for case in record.cases}),
         "grade": sum(map(len, dataset.grades.values())),
         "measurement": sum(map(len, dataset.measurements.values())),
         "comparison": round(sum(pairs.count.sum() for pairs in dataset.comparisons.values())),
     }
-    return " · ".join(count_of(count, noun) for noun, count in counts.items() if count)
+    if records and all(getattr(record, "anonymous", False) for record in records):
+        counts["rater"] = 0
+    return {noun: count for noun, count in counts.items() if count}
 
 
-def overview(questions: Mapping[str, Mapping[str, Any]], minor: Sequence[Chapter]) -> Chapter:
-    """`questions` is as in summary.json; `minor` are the chapters of those reported briefly."""
+def describe_size(dataset: Dataset) -> str:
+    """As in "12 raters · 15 cases · 240 grades"."""
+    return " · ".join(count_of(count, noun) for noun, count in sizes(dataset).items())
+
+
+def describe_data(dataset: Dataset) -> str:
+    """A sentence with the numbers of judgements, cases and raters."""
+    said = {noun: count_of(count, noun) for noun, count in sizes(dataset).items()}
+    if patients := len(set(dataset.patients.values())):
+        said["patient"] = count_of(patients, "patient")
+    answers = list_some(said[noun] for noun in _ANSWERS if noun in said)
+    joints = {"case": "of", "patient": "from", "rater": "by", "question": "for", "condition": "in"}
+    rest = [f"{joint} {said[noun]}" for noun, joint in joints.items() if noun in said]
+    return f"The data were {' '.join([answers, *rest])}."
+
+
+def overview(
+    dataset: Dataset,
+    questions: Mapping[str, Mapping[str, Any]],
+    agreement: pd.DataFrame | None,
+    behind: Sequence[Chapter],
+    brief: Collection[str],
+) -> Chapter:
+    """`behind` are the chapters that are only in the appendix, and `brief` names the questions
+    that have no other."""
+    estimates = {name: dict(_headline(name, e, agreement)) for name, e in questions.items()}
     rows = [
         {
-            "Question": name,
-            "Answered by": entry["kind"],
+            "Question": dataset.spell_out(name),
             "Cases": entry["cases"],
             "Raters": entry["raters"] or None,
-            "Judgements": entry["judgements"],
-            "Reliability or agreement": _headline(entry),
+            "Judgements": count_of(entry["judgements"], entry["kind"].removesuffix("s")),
+            "Reliability or agreement (95% CI)": "; ".join(
+                f"{title} {show_estimate(estimate)}" for title, estimate in estimates[name].items()
+            ),
         }
         for name, entry in questions.items()
+        if estimates[name] or name in dataset.questions
     ]
-    table = Table(pd.DataFrame(rows, dtype=object), "The questions in these data.", rows=len(rows))
-    if not minor:
-        return Chapter("All questions", sections=[Section("", [table])])
-    hint = Text("Some questions are reported briefly. Add --full to get every figure for each.")
-    return Chapter("All questions", [_attention(minor)], [Section("", [table, hint])])
-
-
-def _headline(entry: Mapping[str, Any]) -> str:
-    if entry.get("reliability") is not None:
-        return f"Reliability {show_number(entry['reliability'])}"
-    if agreement := entry.get("agreement"):
-        names, values = (
-            dict.fromkeys(agreement[key] for key in ("kappa", "recommended") if key in agreement),
-            agreement["coefficients"],
-        )
-        return "; ".join(f"{TITLES[name]} {show_number(values[name])}" for name in names)
-    return "–"
-
-
-def _attention(minor: Sequence[Chapter]) -> Finding:
-    asked = "Do the questions that are reported briefly need attention?"
-    serious, doubtful = (
-        [f"“{chapter.title}”" for chapter in minor if any(f.tone == tone for f in chapter.findings)]
-        for tone in ("bad", "caution")
+    caption = "The questions that were asked, and how reliably each was answered."
+    frame = pd.DataFrame(rows, dtype=object).replace("", None)
+    blocks: list[Block] = [Table(frame, caption, rows=len(rows), main=bool(brief))]
+    if brief:
+        blocks.append(Text("Some questions are reported briefly. --full gives each every figure."))
+    briefly = {dataset.spell_out(name): estimates[name] for name in estimates if name in brief}
+    return Chapter(
+        "All questions",
+        [_attention(behind)] if behind else [],
+        [Section("", blocks)],
+        results=" ".join(_ranges(briefly)),
+        primary=next((chapter.primary for chapter in behind if chapter.primary), ""),
     )
-    if serious:
-        answer = f"Yes. A serious problem is marked under {list_some(serious)}."
-        return Finding(asked, answer, "caution")
-    if doubtful:
-        points = f"Points to check are marked in {len(doubtful)} of their {len(minor)} chapters."
-        return Finding(asked, f"None has a serious problem. {points}")
-    return Finding(asked, "No. Their checks found nothing.", "good")
+
+
+def _headline(
+    question: str, entry: Mapping[str, Any], agreement: pd.DataFrame | None
+) -> Iterator[tuple[str, _Estimate]]:
+    if entry.get("reliability") is not None:
+        yield "Reliability", _Estimate(entry["reliability"])
+    elif agreement is not None and (quoted := entry.get("agreement")):
+        rows = agreement[agreement["question"] == question].set_index("coefficient")
+        for name in filter(None, [quoted.get("kappa"), quoted["recommended"]]):
+            if pd.notna(rows["value"].get(name)):
+                title = TITLES[name].partition(":")[0]
+                yield title, _Estimate(*rows.loc[name, ["value", "low", "high"]])
+
+
+def _ranges(estimates: Mapping[str, Mapping[str, _Estimate]]) -> Iterator[str]:
+    for title in dict.fromkeys(title for each in estimates.values() for title in each):
+        ranked = sorted((each[title], name) for name, each in estimates.items() if title in each)
+        least, most = (
+            f"{show_estimate(e, 'CI')} for {name}" for e, name in (ranked[0], ranked[-1])
+        )
+        if len(ranked) == 1:
+            yield f"{title} was {least}."
+        else:
+            yield f"{title} ranged over {len(ranked)} questions from {least} to {most}."
+
+
+def _attention(behind: Sequence[Chapter]) -> Finding:
+    asked = "Does anything in the appendix need attention?"
+    points: dict[tuple[bool, str], dict[str, None]] = {}
+    for chapter in behind:
+        for finding in chapter.doubts:
+            point = finding.point or f"See the answer to “{finding.question}”"
+            points.setdefault((finding.tone != "bad", point), {})[chapter.question] = None
+    if not points:
+        return Finding(asked, "No. The checks of the questions there found nothing.", "good")
+    said = [
+        f"{point}{'' if mild else ', which is serious'}: {list_some(points[mild, point], 4)}."
+        for mild, point in sorted(points, key=lambda key: key[0])
+    ]
+    serious = not all(mild for mild, _ in points)
+    opening = "Yes." if serious else "Nothing serious."
+    return Finding(asked, " ".join([opening, *said]), "caution" if serious else "plain")

@@ -26,8 +26,10 @@ def chapter(plan: Plan) -> Chapter:
     marked = pd.DataFrame(False, table.index, table.columns)
     marked.iloc[table.index.get_loc(plan.per_case), 0] = True
     blocks: list[Block] = [
-        Plot("plan", plan.plot_designs, "Precision against effort, in simulated studies."),
-        Table(table, "The designs that were simulated. This plan is marked.", marked),
+        Plot(
+            "plan", plan.plot_designs, "Precision against effort, in simulated studies.", main=True
+        ),
+        Table(table, "The designs that were simulated. This plan is marked.", marked, main=True),
     ]
     methods = (
         f"Each design was simulated {plan.simulations} times, on at most {MOST_SIMULATED} cases, "

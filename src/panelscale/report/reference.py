@@ -30,7 +30,7 @@ def chapter(placements: Placements) -> Chapter:
     if placements.decision_at is not None:
         caption += " Among a case's chances of each grade, a black mark is where treatment changes."
     blocks: list[Block] = [
-        Plot("placements", placements.plot_placements, caption),
+        Plot("placements", placements.plot_placements, caption, main=True),
         _table(placements),
     ]
     return Chapter(
@@ -114,4 +114,6 @@ def _table(placements: Placements) -> Table:
         shown["Grade (chance)"] = [_grade(row) for _, row in table.iterrows()]
     if placements.decision_at is not None:
         shown[f"Grade {placements.decision_at} or higher"] = table["p_over_line"].map(percent)
-    return Table(pd.DataFrame(shown | {"Flags": table["flags"]}), "Each new case on the scale.")
+    return Table(
+        pd.DataFrame(shown | {"Flags": table["flags"]}), "Each new case on the scale.", main=True
+    )

@@ -36,7 +36,10 @@ def chapter(design: ScaleDesign, minor: bool = False) -> Chapter:
         "Left: the best cuts of the severities. Right: more bands keep more of the variance, but "
         "are harder to tell apart. The dotted line is the accuracy asked for."
     )
-    blocks: list[Block] = [Plot("scale-design", design.plot_grades, caption), _table(design)]
+    blocks: list[Block] = [
+        Plot("scale-design", design.plot_grades, caption, main=True),
+        _table(design),
+    ]
     sections = [Section("The best cuts", blocks)]
     if minor:
         sections.append(Section("Using this scale again", [Text(_NEXT_STEPS)]))
@@ -89,4 +92,4 @@ def _table(design: ScaleDesign) -> Table:
         "Told from the next": grades["told_from_next"].map(percent, na_action="ignore"),
         "Examples": [", ".join(design.examples(grade).index) for grade in grades.index],
     }
-    return Table(pd.DataFrame(table), "The proposed bands, from mildest to most severe.")
+    return Table(pd.DataFrame(table), "The proposed bands, from mildest to most severe.", main=True)

@@ -12,7 +12,7 @@ def format_findings(chapters: Sequence[Chapter], notices: Sequence[Text] = ()) -
     paragraphs = [fill(notice.text, _WIDTH) for notice in notices]
     for chapter in chapters:
         if chapter.findings and not chapter.minor:
-            lines = [chapter.title, "-" * min(len(chapter.title), _WIDTH)]
+            lines = [chapter.heading, "-" * min(len(chapter.heading), _WIDTH)]
             for finding in chapter.findings:
                 answer = fill(finding.answer, _WIDTH, initial_indent="  ", subsequent_indent="  ")
                 lines += [finding.question, answer]

@@ -20,6 +20,7 @@ from panelscale.tables.options import EVERY_QUESTION, Options
 from panelscale.tables.reading.dataset import build_dataset, split_questions
 from panelscale.tables.reading.entries import Entries
 from panelscale.tables.reading.melting import Body
+from panelscale.tables.wording import holds_wording, read_wording
 
 _CELLS_TRIED, _MOST_TRIES = 20_000_000, 60
 
@@ -42,15 +43,19 @@ def read(sources: Sequence[Source], options: Options) -> tuple[Layout, Dataset]:
 
 
 def _read(files: Files, options: Options) -> tuple[Layout, Dataset]:
-    tables = options.saved.tables if options.saved else propose_tables(files.sheets, options)
-    pairs = list(_match(files.sheets, tables))
+    worded = [sheet for sheet in files.sheets if holds_wording(sheet)]
+    sheets = [sheet for sheet in files.sheets if sheet not in worded] or files.sheets
+    tables = options.saved.tables if options.saved else propose_tables(sheets, options)
+    pairs = list(_match(sheets, tables))
     bodies = [Body.of(sheet, table) for sheet, table in pairs if table.holds != "nothing"]
     questions = list(_settle_questions(bodies, options))
     scales = {name: scale for name, scale in options.scales.items() if scale.labels}
     dataset = build_dataset(files.name, bodies, questions, scales)
     layout = Layout(tuple(tables), tuple(question for question, _ in questions))
     unread = [f"{s.name}: {t.why or 'not read.'}" for s, t in pairs if t.holds == "nothing"]
-    notes = (*dataset.notes, *unread, *files.notes)
+    wording, unknown = read_wording(worded, dataset)
+    dataset = replace(dataset, wording=wording)
+    notes = (*dataset.notes, *unread, *unknown, *files.notes)
     return layout, replace(dataset, notes=notes, hashes=files.hashes, layout=format_layout(layout))
 
 

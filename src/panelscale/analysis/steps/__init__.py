@@ -14,8 +14,8 @@ from panelscale.analysis.steps import (
 STEPS = (
     joint.STEP,
     comparisons.STEP,
-    grades.STEP,
     agreement.STEP,
+    grades.STEP,
     coefficients.STEP,
     measurements.STEP,
     scale.STEP,

@@ -46,7 +46,7 @@ def _run(job: Job, outcome: str) -> Part | None:
     return Part(
         "explanation",
         outcome,
-        partial(chapter, results),
+        partial(chapter, results, dataset.spell_out),
         results,
         tables={"explanation": results.coefficients.reset_index(), **results.tables},
         summary={"explanation": results.summary},

@@ -27,7 +27,7 @@ def _report(study: Study) -> None:
 
 def _progress(study: Study) -> None:
     from panelscale.analysis.live.monitoring import monitor
-    from panelscale.report.agreement import TITLES
+    from panelscale.report.agreement_words import TITLES
 
     compute_result(
         study, PROGRESS, lambda: {FIGURES: monitor(study, TITLES).model_dump_json().encode()}

@@ -1,0 +1,216 @@
+"""The draft of a paper. It takes every sentence and number from the report's chapters."""
+
+from collections.abc import Iterator, Sequence
+
+from panelscale import __version__
+from panelscale.data import Dataset
+from panelscale.errors import list_some
+from panelscale.report import checklist
+from panelscale.report.blocks import Chapter, Exhibit, Plot, Text
+from panelscale.report.cells import Cell, Grid
+from panelscale.report.outline import methods, references
+from panelscale.report.overview import describe_data
+from panelscale.report.word import Blank, Bold, Document
+
+_ADVICE = Blank(
+    "Highlighted text in square brackets is for the authors to replace or delete. Tables and "
+    "figures show names as they are in the data: change any that identify a person."
+)
+_VERDICTS = {
+    "with care": "the results should be used with care",
+    "no": "the fit should not be trusted",
+}
+
+
+def write_manuscript(
+    dataset: Dataset, chapters: Sequence[Chapter], notices: Sequence[Text]
+) -> bytes:
+    """From chapters that have been arranged."""
+    main = [chapter for chapter in chapters if chapter.results and not chapter.minor]
+    behind = [chapter for chapter in chapters if chapter.results and chapter.minor]
+    # Where only an overview leads, the methods are those of the questions in it.
+    described = main if any(chapter.methods for chapter in main) else behind
+    doubted = [chapter for chapter in (*main, *behind) if chapter.trusted in _VERDICTS]
+    document = Document(dataset.name, _running_head(dataset, doubted))
+
+    document.paragraph(Blank(f"Title, naming {dataset.name} and the kind of study"), style="Title")
+    for warning in [*(notice.text for notice in notices), *_warnings(doubted)]:
+        document.paragraph(Bold(warning))
+    document.paragraph(_ADVICE)
+    document.heading("Introduction")
+    document.paragraph(
+        Blank(
+            "Say what is assessed, in which patients and by whom; what is already known of its "
+            "reliability; and why this study was needed. Write the abstract last."
+        )
+    )
+    _design(document, dataset)
+    _analysis(document, main, methods(described), bool(behind) and described is main)
+    _results(document, dataset, chapters)
+    document.heading("Discussion")
+    document.paragraph(Blank("Say what the results mean in practice, and what limits them."))
+
+    document.heading("References")
+    cited = " ".join(f"{chapter.methods} {chapter.results}" for chapter in (*main, *behind))
+    for citation in references(chapters):
+        if citation.split()[0] in cited or citation == checklist.GRRAS:
+            document.paragraph(citation, style="Bibliography")
+    if behind:
+        _supplement(document, behind, described)
+    _checklist(document, dataset)
+    return document.to_bytes()
+
+
+def _running_head(dataset: Dataset, doubted: Sequence[Chapter]) -> str:
+    verdicts = {chapter.trusted for chapter in doubted}
+    marks = {
+        "Simulated data.": dataset.simulated,
+        "A model failed its checks: see the Results.": "no" in verdicts,
+        "Some results need care: see the Results.": verdicts == {"with care"},
+    }
+    return " ".join(mark for mark, applies in marks.items() if applies)
+
+
+def _warnings(doubted: Sequence[Chapter]) -> Iterator[str]:
+    for verdict in ("no", "with care"):
+        if failed := [_model(chapter) for chapter in doubted if chapter.trusted == verdict]:
+            yield f"Can the fit be trusted? {verdict.capitalize()}, for {list_some(failed, 3)}."
+
+
+def _model(chapter: Chapter) -> str:
+    about = f" for {chapter.question}" if chapter.question else ""
+    return f"the model of {chapter.title.lower()}{about}"
+
+
+def _design(document: Document, dataset: Dataset) -> None:
+    document.heading("Methods")
+    document.heading("Cases and raters", 2)
+    document.paragraph(
+        "The data were simulated, and describe no real cases or raters." * dataset.simulated,
+        Blank(
+            "Say how the cases and the raters were chosen, and how their numbers were decided. "
+            "Give the setting, the dates and the ethical approval."
+        ),
+    )
+    document.heading("Rating", 2)
+    unknown = "Give the definitions and the training that the raters had."
+    if not dataset.protocol:
+        unknown += (
+            " Say whether they worked independently, to what they were blinded, in what order "
+            "they saw the cases, and how long passed between any repeated readings."
+        )
+    reference = Blank("Say how the reference standard was established, and by whom.")
+    document.paragraph(
+        *(dataset.protocol or _tasks(dataset)), Blank(unknown), reference if dataset.truth else ""
+    )
+
+
+def _tasks(dataset: Dataset) -> Iterator[str]:
+    tasks: dict[str, dict[str, None]] = {}
+
+    def add(question: str, task: str) -> None:
+        name = dataset.conditions.get(question, [question])[0]
+        tasks.setdefault(task, {})[dataset.spell_out(name)] = None
+
+    for question in dataset.comparisons:
+        add(question, "compared the cases in pairs")
+    for question, grades in dataset.grades.items():
+        labels = list_some(grades.scale.labels, 12)
+        task = "gave the cases one of the ordered grades" if grades.scale.ordered else ""
+        add(question, f"{task or 'put the cases in one of the categories'} {labels}")
+    for question in dataset.measurements:
+        add(question, "measured the cases")
+    several = len({name for names in tasks.values() for name in names}) > 1
+    for task, names in tasks.items():
+        yield f"For {list_some(names, 20)}, raters {task}." if several else f"Raters {task}."
+    if conditions := dict.fromkeys(condition for _, condition in dataset.conditions.values()):
+        yield f"The conditions were {list_some(conditions)}."
+
+
+def _analysis(
+    document: Document, main: Sequence[Chapter], paragraphs: Sequence[str], more: bool
+) -> None:
+    document.heading("Statistical analysis", 2)
+    if lead := next((chapter for chapter in main if chapter.primary), None):
+        alike = [chapter for chapter in main if chapter.title == lead.title]
+        measures = list_some(dict.fromkeys(chapter.primary for chapter in alike))
+        about = list_some(chapter.question for chapter in alike)
+        document.paragraph(
+            f"The primary measure was {measures}{about and f', for {about}'}.",
+            Blank("Say whether it was chosen before the data were seen, or name your own."),
+        )
+    for paragraph in paragraphs:
+        document.paragraph(paragraph)
+    document.paragraph(
+        "The supplement has the methods and results for each question by itself." * more,
+        f"The analysis used panelscale {__version__}. Reporting follows the Guidelines for "
+        "Reporting Reliability and Agreement Studies (GRRAS; Kottner et al. 2011).",
+    )
+
+
+def _results(document: Document, dataset: Dataset, chapters: Sequence[Chapter]) -> None:
+    document.heading("Results")
+    document.paragraph(
+        describe_data(dataset),
+        Blank("Describe the cases and the raters, and any that were left out."),
+    )
+    shown: list[Exhibit] = []
+    for chapter in chapters:
+        if chapter.minor or not (chapter.results or chapter.exhibits):
+            continue
+        document.heading(chapter.heading, 2)
+        labels = _labels(chapter.exhibits)
+        pointer = f"{labels} {'gives' if len(chapter.exhibits) == 1 else 'give'} the details."
+        document.paragraph(chapter.results, pointer if labels else "", _verdict(chapter))
+        for exhibit in chapter.exhibits:
+            if exhibit not in shown:
+                document.figure(exhibit) if isinstance(exhibit, Plot) else document.table(exhibit)
+                shown.append(exhibit)
+    if doubted := [c for c in chapters if c.minor and c.results and c.trusted in _VERDICTS]:
+        models = list_some(map(_model, doubted), 4)
+        document.paragraph(f"Not every check was passed by {models}; see the supplement.")
+
+
+def _labels(exhibits: Sequence[Exhibit]) -> str:
+    """As in "Tables 1 and 2 and Figure 1"."""
+    numbers: dict[str, list[int]] = {}
+    for exhibit in exhibits:
+        numbers.setdefault(exhibit.label.split()[0], []).append(exhibit.number)
+    return list_some(f"{kind}{'s' * (len(n) > 1)} {list_some(n)}" for kind, n in numbers.items())
+
+
+def _verdict(chapter: Chapter) -> str:
+    if chapter.trusted not in _VERDICTS:
+        return "The model passed every check of its fit." * bool(chapter.trusted)
+    faults = [
+        f"{fault} This casts doubt on {doubted}." if doubted else fault
+        for fault, doubted in chapter.faults
+    ]
+    return " ".join([f"The model failed a check, and {_VERDICTS[chapter.trusted]}.", *faults])
+
+
+def _supplement(document: Document, behind: Sequence[Chapter], said: Sequence[Chapter]) -> None:
+    document.heading("Supplement", new_page=True)
+    if paragraphs := methods(behind, said):
+        document.heading("Further methods", 2)
+        for paragraph in paragraphs:
+            document.paragraph(paragraph)
+    document.heading("Each question by itself", 2)
+    for chapter in behind:
+        document.paragraph(Bold(f"{chapter.heading}."), chapter.results, _verdict(chapter))
+
+
+def _checklist(document: Document, dataset: Dataset) -> None:
+    document.heading("GRRAS checklist", new_page=True)
+    headings = ["No.", "Section", "Item", "From the data", "Left to do"]
+    rows = [
+        [str(number), section, item, known, Blank(yours)]
+        for number, (section, item, known, yours) in enumerate(checklist.items(dataset), 1)
+    ]
+    header, *cells = ([Cell(text, False) for text in row] for row in [headings, *rows])
+    document.grid(Grid(header, cells))
+    if dataset.notes:
+        document.heading("How the data were read", 2)
+        document.paragraph(Blank("Check these notes, use what the paper needs, and delete them."))
+        for note in dataset.notes:
+            document.paragraph(note, style="Bibliography")
