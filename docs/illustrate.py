@@ -16,6 +16,7 @@ from panelscale.store.protocol.schema import start_study
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.browsers import OrganiserPage, RaterPage, launch_chromium
+from tests.home import HomePage, started
 from tests.studies import Server, free_port
 
 IMAGES = Path(__file__).parent / "images"
@@ -70,12 +71,22 @@ def photograph_study(browser, folder):
             save(name, organiser.page.screenshot())
 
 
+def photograph_home(browser, folder):
+    with started(folder) as (_, link):
+        home = HomePage(browser.new_page(viewport={"width": 1400, "height": 980}), link)
+        home.press("Try an example")
+        home.press("hip study")
+        home.choose("The treatment changes from", "3")
+        save("home", home.page.screenshot())
+
+
 def main():
     hip = ps.analyze(ps.load_example("hip"), decision_at=3)
     draw_figures(hip)
     with tempfile.TemporaryDirectory() as scratch, launch_chromium() as browser:
         photograph_report(browser, hip, Path(scratch) / "results")
         photograph_study(browser, Path(scratch) / "study")
+        photograph_home(browser, Path(scratch) / "home")
 
 
 if __name__ == "__main__":

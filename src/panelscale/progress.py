@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _one_bar = threading.Lock()
+# Each is told the description of a step, how much of it is done, and its total.
+watchers: list[Callable[[str, int, int], None]] = []
 
 
 def say(message: str) -> None:
@@ -16,7 +18,16 @@ def say(message: str) -> None:
 def track(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar. Only the outermost bar shows, on a terminal only."""
     if not (sys.stderr.isatty() and _one_bar.acquire(blocking=False)):
-        yield lambda steps: None
+        done = 0
+
+        def advance(steps: int) -> None:
+            nonlocal done
+            done += steps
+            for watcher in watchers:
+                watcher(description, done, total)
+
+        advance(0)
+        yield advance
         return
     from rich.console import Console
     from rich.markup import escape

@@ -82,3 +82,15 @@ def test_columns_that_are_named_like_conditions_are_not_taken_for_raters(conditi
     dataset = read_by("--layout file-per-rater", table)
     assert [condition for _, condition in dataset.conditions.values()] == conditions
     assert len(read_grades(table, layout="cases-in-rows").raters) == 2
+
+
+def test_an_option_can_name_any_column_question_and_grade():
+    grades = np.array(["<5, flat", ">=5"])[RNG.integers(0, 2, (2, 30))]
+    table = pd.DataFrame({"rater": "Ib", "Slope, left": grades[0], "Depth": grades[1]}, CASES)
+    columns, scale = (
+        ["grade=column C", "grade=Depth"],
+        ["Slope, left=>=5 < <5, flat", "Depth=nominal"],
+    )
+    read = read_tables(table, columns=columns, scale=scale).grades
+    assert read["Slope, left"].scale.labels == (">=5", "<5, flat")
+    assert not read["Depth"].scale.ordered

@@ -16,6 +16,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 # A command's module is imported only when it runs, so the summaries for --help are kept here.
 _COMMANDS = {
+    "start:start": "Open the home page in the browser, and do the rest by clicking.",
     "analyze:analyze": "Run every analysis that the data allow, and write a report.",
     "example:example": "List the examples, or write one here.",
     "simulate:simulate": "Write a simulated study whose truth is known.",

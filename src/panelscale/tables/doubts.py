@@ -31,7 +31,7 @@ class Rival:
     @property
     def option(self) -> str:
         """As it is typed on a command line."""
-        return " ".join(f"--{name} {_quote(value)}" for name, value in self.arguments)
+        return " ".join(f"--{name} {quote(value)}" for name, value in self.arguments)
 
     def __str__(self) -> str:
         lost = f"; leaves out {count_of(self.dropped, 'answer')}" if self.dropped else ""
@@ -85,7 +85,8 @@ def _describe(dataset: Dataset) -> str:
     return f"questions {questions}; the first has " * bool(others) + first.describe()
 
 
-def _quote(value: str) -> str:
+def quote(value: str) -> str:
+    """As one word of a command, in double quotes where they do, since Windows knows no others."""
     if re.fullmatch(r"[\w%+=:,./-]+", value):
         return value
     return shlex.quote(value) if re.search(r'["$`\\!]', value) else f'"{value}"'

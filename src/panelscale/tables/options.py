@@ -25,7 +25,7 @@ ColumnsOption = Mapping[str, Any] | Iterable[str] | str | None
 
 _PART = "(case|rater|question|reading|condition)"
 _COLUMNS = (*NAMES, "total", "about", "ignore")
-_FOR_QUESTION = re.compile(r"([^=,<>]+)=([^=]+)")
+_FOR_QUESTION = re.compile(r"([^=]*[^=,<>])=((?:[^=]|(?<=[<>])=)+)")  # a grade may be >=5
 _RANGE = re.compile(r"(-?[0-9]{1,9}) ?(?:\.\.|-|–|:) ?(-?[0-9]{1,9})")
 
 
@@ -142,7 +142,7 @@ def _parse_scales(scale: ScaleOption) -> dict[str, Scale]:
     texts = _texts(scale)
     # A list is the labels of one scale, unless each item is a whole scale, as on the command line.
     if len(texts) > 1 and not all(
-        re.search(r",|\.\.|=(nominal|measured)$|=\d+-\d+$", text) for text in texts
+        re.search(r",| < |\.\.|=(nominal|measured)$|=\d+-\d+$", text) for text in texts
     ):
         return {EVERY_QUESTION: _parse_scale(texts)}
     scales = {}
@@ -163,7 +163,8 @@ def _parse_scale(scale: object) -> Scale:
         ordered, scale = scale.ordered, scale.labels
     elif isinstance(scale, str):
         ends = _RANGE.fullmatch(scale.strip())
-        scale = _count(int(ends[1]), int(ends[2])) if ends else re.split(r",| < ", scale)
+        between = " < " if " < " in scale else ","  # so that a grade can hold a comma
+        scale = _count(int(ends[1]), int(ends[2])) if ends else scale.split(between)
     labels = _texts(scale)
     if len(labels) > limits.GRADES:
         raise InputError(f"--scale has more than the limit of {limits.GRADES} grades.")

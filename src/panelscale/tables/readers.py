@@ -89,6 +89,7 @@ class Proposal:
     notes: tuple[str, ...] = ()
     doubt: str = ""
     rivals: tuple[Rival, ...] = ()
+    dataset: Dataset | None = None
 
 
 def propose_layout(*sources: Source, **options: Any) -> Proposal:
@@ -97,7 +98,7 @@ def propose_layout(*sources: Source, **options: Any) -> Proposal:
         layout, dataset = read(sources, Options().plus(**options))
     except Doubt as doubt:
         return Proposal(None, doubt=doubt.reason, rivals=doubt.rivals)
-    return Proposal(layout, dataset.notes)
+    return Proposal(layout, dataset.notes, dataset=dataset)
 
 
 def read_cells(source: Source, *, sheet: str | None = None) -> pd.DataFrame:

@@ -3,20 +3,17 @@
 It is served to this computer only, for as long as the command runs, and stores nothing.
 """
 
-import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any
-from wsgiref.types import WSGIApplication
 
 import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import path
-from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST
 
 from panelscale.data import Comparisons
@@ -29,11 +26,9 @@ from panelscale.reference.placing import describe_answers
 from panelscale.reference.record import Reference
 from panelscale.reference.turns import Turn, Turns
 from panelscale.report.reference import describe_case
-from panelscale.web.access import no_entry
+from panelscale.web.local import Door, View, behind_door, join
 from panelscale.web.pictures import FORMS
-from panelscale.web.server import page_settings, start_django, start_waitress, with_static_files
 
-_DESK, _COOKIE = "panelscale.desk", "panelscale_placing"
 _MORE = 5
 
 
@@ -45,8 +40,6 @@ class Desk:
     turns: Turns
     picture: Encoded
     decision_at: str | None
-    secret: str = field(default_factory=secrets.token_urlsafe)
-    home: str = field(default_factory=lambda: f"/{secrets.token_hex(8)}/")
     lock: Any = field(default_factory=threading.Lock)
     finished: threading.Event = field(default_factory=threading.Event)
     asked_for_more: bool = False
@@ -122,11 +115,12 @@ def judge_picture(
     desk = Desk(reference, Turns(anchors, pictured, wanted), picture, decision_at)
     desk.advance()
 
-    server = start_waitress(_application(desk), "127.0.0.1", port)
+    door = Door("panelscale_placing", desk)
+    server = door.listen(__name__, port)
     threading.Thread(target=server.run, daemon=True).start()
     try:
         print(*reference.notes, "Open this link on this computer:", sep="\n")
-        print(f"{server.url}/join#{desk.secret}", flush=True)
+        print(f"{server.url}/join#{door.secret}", flush=True)
         while not desk.finished.wait(0.2):  # Windows cannot interrupt a wait that has no end
             pass
     except KeyboardInterrupt:
@@ -137,30 +131,10 @@ def judge_picture(
         return desk.turns.to_comparisons(reference.question, name)
 
 
-def _application(desk: Desk) -> WSGIApplication:
-    own = {"ROOT_URLCONF": __name__, "CSRF_COOKIE_NAME": f"{_COOKIE}_csrf"}
-    handler = start_django(page_settings(secrets.token_urlsafe(), "http://127.0.0.1") | own)
-    return with_static_files(lambda environ, respond: handler(environ | {_DESK: desk}, respond))
-
-
-def _join(request: HttpRequest) -> HttpResponse:
-    """As for a rater: the secret after the link's # is exchanged for a cookie."""
-    desk = request.META[_DESK]
-    if request.method != "POST":
-        return render(request, "join.html")
-    if not constant_time_compare(request.POST.get("secret", ""), desk.secret):
-        return no_entry(request, "unknown")
-    response = JsonResponse({"home": desk.home})
-    response.set_cookie(_COOKIE, desk.secret, path=desk.home, httponly=True, samesite="Lax")
-    return response
-
-
-def _at_desk(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def _at_desk(view: Callable[..., HttpResponse]) -> View:
+    @behind_door
     @wraps(view)
-    def guarded(request: HttpRequest, home: str, **parts: object) -> HttpResponse:
-        desk = request.META[_DESK]
-        if not constant_time_compare(request.COOKIES.get(_COOKIE, ""), desk.secret):
-            return HttpResponse("Open the link that the command printed.", "text/plain", 403)
+    def guarded(request: HttpRequest, desk: Desk, **parts: object) -> HttpResponse:
         with desk.lock:
             return view(request, desk, **parts)
 
@@ -188,7 +162,7 @@ def _picture(request: HttpRequest, desk: Desk, item: int, side: int, form: str) 
 
 
 urlpatterns = [
-    path("join", _join),
+    path("join", join),
     path("<slug:home>/", _page),
     path("<slug:home>/act", _act),
     path("<slug:home>/<int:item>/<int:side>/<slug:form>", _picture),

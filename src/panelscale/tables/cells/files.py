@@ -21,7 +21,7 @@ from panelscale.tables.cells.workbooks import open_workbook
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 _LABELLED = (".sav", ".zsav", ".dta")
-_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", *_LABELLED)
+SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", *_LABELLED)
 # What exports and simulations keep beside their tables of judgements.
 _NOT_INPUT = re.compile(r"(audit|truth|readme|key)([\W_].*)?", re.IGNORECASE)
 
@@ -82,7 +82,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def _list(folder: Path, files: Files) -> list[Path]:
-    tables = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in _SUFFIXES]
+    tables = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in SUFFIXES]
     tables = [path for path in tables if not path.name.startswith((".", "~$"))]
     others = [path for path in tables if _NOT_INPUT.fullmatch(path.stem) or path.is_dir()]
     if len(others) == len(tables):

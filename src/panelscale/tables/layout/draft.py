@@ -239,8 +239,8 @@ class Draft:
         def find(name: str) -> list[int]:
             own = {p: (self.titles[p], *self.headings[p].split(OVER)) for p in self.places}
             places = [place for place in own if fold(name) in map(fold, own[place])]
-            unnamed = (place for place in own if headings.is_unnamed(self.titles[place]))
-            return places or [place for place in unnamed if letter(place) == name]
+            unnamed = (p for p in own if headings.is_unnamed(self.titles[p]) and letter(p) == name)
+            return places or [*unnamed] or [p for p in own if name == f"column {letter(p)}"]
 
         for role, name in self.options.columns:
             parts = [find(part)[:1] for part in name.split("+")]

@@ -169,7 +169,7 @@ def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
     if places[-1] not in named and (way := _summarises(draft, places)):
         raise doubt_raters(draft, places[-1:], f"on every row it is the {way} of the others")
     if len(standard := [place for place in places if draft.looks("standard", place)]) == 1:
-        truth = draft.as_role("truth", standard[0])
+        truth = offer("it is the reference standard", column=draft.option("truth", *standard))
         raise doubt_raters(draft, standard, "that is often a reference standard", truth)
     return places
 

@@ -1,0 +1,95 @@
+"""What `analyze` would make of a folder's files, with the options that were clicked so far."""
+
+from dataclasses import replace
+from typing import Any
+
+from panelscale.analysis.job import Job
+from panelscale.analysis.options import Options
+from panelscale.analysis.sources import gather
+from panelscale.data import Dataset
+from panelscale.data.names import natural_key
+from panelscale.errors import InputError
+from panelscale.tables import propose_layout
+from panelscale.tables.cells.files import open_files
+from panelscale.tables.layout.record import FORMS, Layout
+from panelscale.web.home.commands import spell_command
+from panelscale.web.home.folders import Arguments, Folder
+from panelscale.web.home.sheets import show_sheet
+from panelscale.web.home.tasks import OPTIONS, analysis_words
+
+LAYOUTS = {word: meaning for word, meaning in FORMS.items() if word not in ("cases", "raters")}
+LAYOUTS |= {
+    f"{first}-by-{second}": f"each heading names a {first} and then a {second}"
+    for other in ("question", "condition", "reading")
+    for first, second in (("rater", other), (other, "rater"))
+}
+_MOST_NAMES = 200
+
+
+def preview(folder: Folder) -> dict[str, Any]:
+    """A `problem` does not end it: whatever is known by then helps the user to mend it."""
+    view: dict[str, Any] = {
+        "files": [source.name for source in folder.sources],
+        "credit": folder.credit,
+        "arguments": folder.arguments,
+        "command": spell_command(folder.path, analysis_words(folder)),
+        **{name: [] for name in ("rivals", "questions", "raters", "contrasts", "notes")},
+    }
+    sheets, layout, settled = [], None, False
+    try:
+        sheets = open_files(folder.sources).sheets
+        options = _options(folder.arguments)
+        proposal = propose_layout(*folder.sources, **options.reading)
+        layout = proposal.layout or next((rival.layout for rival in proposal.rivals), None)
+        view["rivals"] = [
+            {
+                "arguments": r.arguments,
+                "meaning": r.meaning,
+                "result": r.result,
+                "lost": int(r.dropped),
+            }
+            for r in proposal.rivals
+        ]
+        if not (proposal.dataset and layout):
+            raise InputError(proposal.doubt)
+        settled = True
+        view |= _findings(layout, proposal.dataset)
+        options = replace(options, **dict.fromkeys(options.reading))
+        view["lines"] = Job(gather((proposal.dataset,), options), options, ()).lines
+    except InputError as error:
+        view["problem"] = str(error)
+    tables = {(table.file, table.sheet): table for table in layout.tables} if layout else {}
+    return view | {
+        "sheets": [show_sheet(s, tables.get((s.file, s.title)), settled) for s in sheets]
+    }
+
+
+def _options(arguments: Arguments) -> Options:
+    given: dict[str, Any] = {}
+    for name, value in arguments:
+        key = "columns" if name == "column" else name.replace("-", "_")
+        given[key] = [*given.get(key, []), value] if OPTIONS[name] else value
+    return Options(**given)
+
+
+def _findings(layout: Layout, dataset: Dataset) -> dict[str, Any]:
+    named = [record for record in dataset.records if not getattr(record, "anonymous", False)]
+    raters = sorted({rater for record in named for rater in record.raters} - {""}, key=natural_key)
+    questions = []
+    for question in layout.questions:
+        records = [
+            record
+            for record in dataset.records
+            if dataset.conditions.get(record.question, [record.question])[0] == question.name
+            and (record in dataset.comparisons.values()) == question.paired
+        ]
+        counts = {record.question: record.describe() for record in records}
+        about = {"name": question.name, "answers": question.answers, "scale": question.scale}
+        questions += [about | {"counts": counts}] if counts else []
+    return {
+        "questions": questions,
+        "raters": raters[:_MOST_NAMES],
+        "raterCount": len(raters),
+        "truths": len({case for truth in dataset.truth.values() for case in truth}),
+        "notes": dataset.notes,
+    }

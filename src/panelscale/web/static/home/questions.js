@@ -1,0 +1,73 @@
+// Each question's kind of answer, the order of its grades and its treatment line; and what to compare.
+
+import { make } from "../dom.js";
+import { button, option } from "./page.js";
+
+const KINDS = { grades: "Grades in an order", categories: "Categories with no order", measurements: "Measurements" };
+
+function select(id, choices, value, choose) {
+  const element = make("select", { id, onchange: ({ target }) => choose(target.value) }, ...choices.map((each) => option(...each)));
+  return Object.assign(element, { value });
+}
+
+/** `change(added, outdated)` is as for a sheet. */
+export function drawQuestion(question, number, view, change) {
+  const { name, answers, scale } = question;
+  const prefix = view.questions.length > 1 ? `${name}=` : "";
+  const own = (...options) => ([option, value]) => options.includes(option) && value.startsWith(prefix);
+  const setScale = (text) => change(text ? [["scale", prefix + text]] : [], own("scale", "decision-at"));
+  const spell = (labels) => labels.join(labels.some((label) => label.includes(",")) ? " < " : ",");
+  const setKind = (kind) => setScale({ grades: spell(scale), categories: "nominal", measurements: "measured" }[kind]);
+  const setLine = (grade) => change(grade ? [["decision-at", prefix + grade]] : [], own("decision-at"));
+  const line = view.lines?.[Object.keys(question.counts)[0]] ?? "";
+  const ordered = answers === "grades";
+
+  function drawGrade(label, place) {
+    const small = (sign, ariaLabel, onclick, disabled) => button(sign, onclick, { id: `${number} ${sign} ${label}`, ariaLabel, title: ariaLabel, disabled });
+    const move = (step) => () => setScale(spell(scale.toSpliced(place, 1).toSpliced(place + step, 0, label)));
+    // A scale that was given keeps its grades, so it is given again without this one.
+    const rest = view.arguments.some(own("scale")) && ordered ? [["scale", prefix + spell(scale.toSpliced(place, 1))]] : [];
+    const shared = view.questions.filter((other) => other !== question && other.scale.includes(label)).map((other) => other.name);
+    const meant = () => !shared.length || confirm(`${label} will also mean no answer in ${shared.join(", ")}. Go on?`);
+    const drop = () => meant() && change([["missing", label], ...rest], ordered ? own("scale", "decision-at") : undefined);
+    return make(
+      "span",
+      { className: line && place >= scale.indexOf(line) ? "chip over" : "chip" },
+      ordered && small("‹", `Move ${label} lower`, move(-1), place === 0),
+      make("span", { dir: "auto" }, label),
+      ordered && small("›", `Move ${label} higher`, move(1), place === scale.length - 1),
+      small("×", `${label} means no answer`, drop, false),
+    );
+  }
+
+  const kind = Object.assign(select(`kind-${number}`, Object.entries(KINDS).map((pair) => pair.reverse()), answers, setKind), { ariaLabel: `Answers to ${name}` });
+  const lines = [["(no line)", ""], ...scale.slice(1).map((label) => [label, label])];
+  const add = ({ target }) => target.value.trim() && setScale(spell([...scale, target.value.trim()]));
+  const unused = make("input", { id: `unused-${number}`, placeholder: "Add an unused grade", ariaLabel: `A grade of ${name} that nobody used`, onchange: add });
+  return make(
+    "div",
+    { className: "panel question" },
+    make("div", { className: "row apart" }, make("h3", {}, name), kind),
+    scale.length && make("div", { className: "row" }, ordered && "Lowest", ...scale.map(drawGrade), ordered && "Highest"),
+    answers === "categories" && make("p", { className: "quiet" }, `If these have an order, choose “${KINDS.grades}”, and then arrange them.`),
+    ordered && make(
+      "div",
+      { className: "row apart" },
+      make("label", { className: "row" }, "The treatment changes from", select(`line-${number}`, lines, line, setLine)),
+      make("span", { className: "row" }, unused, button("Reverse the order", () => setScale(spell(scale.toReversed())), { id: `reverse-${number}` })),
+    ),
+  );
+}
+
+export const hasScale = (question) => question.answers in KINDS;
+
+/** One option of the command: a number, one of several choices, or any of them. */
+export function drawContrast({ name, label, hint, choices }, view, change) {
+  const given = view.arguments.filter(([own]) => own === name).map(([, value]) => value);
+  const set = (...values) => change(values.filter(Boolean).map((value) => [name, value]), ([own]) => own === name);
+  const id = `contrast-${name}`;
+  const control = choices
+    ? select(id, [["None", ""], ...choices], given[0] ?? "", set)
+    : make("input", { id, type: "number", step: "any", min: 0, value: given[0] ?? "", onchange: ({ target }) => set(target.value) });
+  return make("div", { className: "field" }, make("label", { htmlFor: id }, label), control, make("small", {}, hint));
+}
