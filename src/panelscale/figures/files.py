@@ -1,10 +1,12 @@
 """A figure as the bytes of its SVG and PNG files."""
 
 import io
+import struct
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+import zlib
 from typing import Any, NamedTuple
 
+import imagecodecs
 import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -26,6 +28,9 @@ _SAVING: dict[Any, Any] = {
     "figure.constrained_layout.use": False,
     "figure.autolayout": False,
 }
+# The reader may lack our font. matplotlib would look up each substitute for every label.
+_FONT, _FONTS = b"'DejaVu Sans'", b"'DejaVu Sans', 'Arial', sans-serif"
+_PNG_HEADER = 33
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 
 
@@ -46,11 +51,9 @@ def render_figure(figure: Figure, stamp: str = "") -> FigureFiles:
             _add_stamp(figure, stamp)
         canvas.draw()
         figure.set_layout_engine(None)
-        svg = io.BytesIO()
-        with ThreadPoolExecutor(1) as other_core:
-            png = other_core.submit(_encode_png, np.asarray(canvas.buffer_rgba()))
-            figure.savefig(svg, format="svg", dpi=DOTS_PER_INCH, metadata=_NO_METADATA)
-    return FigureFiles(svg.getvalue(), png.result(), figure.get_figwidth())
+        png, svg = _encode_png(np.asarray(canvas.buffer_rgba())), io.BytesIO()
+        figure.savefig(svg, format="svg", dpi=DOTS_PER_INCH, metadata=_NO_METADATA)
+    return FigureFiles(svg.getvalue().replace(_FONT, _FONTS), png, figure.get_figwidth())
 
 
 def _add_stamp(figure: Figure, stamp: str) -> None:
@@ -61,7 +64,10 @@ def _add_stamp(figure: Figure, stamp: str) -> None:
 
 
 def _encode_png(pixels: np.ndarray) -> bytes:
-    picture = Image.fromarray(pixels).convert("RGB")
-    png = io.BytesIO()
-    picture.save(png, "png", compress_level=3, dpi=(DOTS_PER_INCH, DOTS_PER_INCH))
-    return png.getvalue()
+    """Unfiltered, which for flat colours is as small and takes a third of Pillow's time."""
+    opaque = np.asarray(Image.fromarray(pixels).convert("RGB"))
+    png = bytes(imagecodecs.png_encode(opaque, level=3, filter=imagecodecs.PNG.FILTER.NONE))
+    dots_per_metre = round(DOTS_PER_INCH / 0.0254)
+    chunk = struct.pack(">4sIIB", b"pHYs", dots_per_metre, dots_per_metre, 1)
+    resolution = struct.pack(">I13sI", 9, chunk, zlib.crc32(chunk))
+    return png[:_PNG_HEADER] + resolution + png[_PNG_HEADER:]

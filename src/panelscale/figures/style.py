@@ -35,8 +35,7 @@ _OTHER_SCRIPTS = {
 }
 
 STYLE: dict[Any, Any] = {
-    "font.family": ["DejaVu Sans", *sorted(_OTHER_SCRIPTS & {*get_font_names()}), "sans-serif"],
-    "font.sans-serif": ["DejaVu Sans", "Arial"],
+    "font.family": ["DejaVu Sans", *sorted(_OTHER_SCRIPTS & {*get_font_names()})],
     "font.size": 8,
     "text.usetex": False,
     "axes.titlesize": 9,

@@ -56,7 +56,7 @@ def _histogram(fit: ComparisonFit, pictures: Mapping[str, Path], brief: bool) ->
         if brief
         else " One logit apart, an attentive rater picks the higher case 73% of the time."
     )
-    caption = f"Where {whose} lie on the scale.{meaning} Examples: {marked}."
+    caption = f"Distribution of the severities of {whose}.{meaning} Examples: {marked}."
     return Plot(
         "histogram", draw, caption, main=fit.summary["cases"] > MOST_NAMED or bool(pictures)
     )

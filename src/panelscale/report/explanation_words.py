@@ -201,7 +201,7 @@ def _drivers(results: "Explanation", spell: Spell) -> Finding | None:
     answer += f" The standardised effect of {top.name} is {effect}."
     share = results.predictions[FEATURES].held_out_r2
     if not isnan(share):
-        answer += f" That predicts {max(share, 0):.0%} of the variation in unseen cases' severity."
+        answer += f" The selection predicts {max(share, 0):.0%} of the variance in new cases."
     return Finding(question, answer)
 
 

@@ -116,13 +116,17 @@ def _tasks(dataset: Dataset) -> Iterator[str]:
         add(question, "compared the cases in pairs")
     for question, grades in dataset.grades.items():
         labels = list_some(grades.scale.labels, 12)
-        task = "gave the cases one of the ordered grades" if grades.scale.ordered else ""
-        add(question, f"{task or 'put the cases in one of the categories'} {labels}")
+        if len(grades.scale) == 2:
+            add(question, f"chose between “{'” and “'.join(grades.scale.labels)}”")
+        elif grades.scale.ordered:
+            add(question, f"gave each case one of the ordered grades {labels}")
+        else:
+            add(question, f"put each case in one of the categories {labels}")
     for question in dataset.measurements:
         add(question, "measured the cases")
     several = len({name for names in tasks.values() for name in names}) > 1
     for task, names in tasks.items():
-        yield f"For {list_some(names, 20)}, raters {task}." if several else f"Raters {task}."
+        yield f"Raters {task}{f', for {list_some(names, 20)}' * several}."
     if conditions := dict.fromkeys(condition for _, condition in dataset.conditions.values()):
         yield f"The conditions were {list_some(conditions)}."
 

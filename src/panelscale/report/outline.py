@@ -31,7 +31,7 @@ def arrange(chapters: Sequence[Chapter]) -> list[Chapter]:
 
     shown: dict[Block, Exhibit] = {}
     groups = _choose(chapters)
-    several = len({chapter.question for group in groups for chapter in group.values()}) > 1
+    several = len({chapter.question for group in groups for chapter in group.values()} - {""}) > 1
     for group in groups:
         shown |= dict.fromkeys(group, _combine(numbered(next(iter(group))), group, several))
 
@@ -103,12 +103,12 @@ def _sentences(alike: list[Chapter], known: list[str]) -> Iterator[str]:
 
 
 def _choose(chapters: Sequence[Chapter]) -> list[dict[Exhibit, Chapter]]:
-    """Each chapter's first main block, then each one's second, while there is room.
+    """Each chapter's first main block, then each one's second, tables before figures.
 
     Short tables that differ only in their question take one place. The order is the chapters'.
     """
     groups: dict[object, dict[Exhibit, Chapter]] = {}
-    turns: dict[object, int] = {}
+    turns: dict[object, tuple[int, bool]] = {}
     for chapter in chapters:
         main = [b for b in chapter.blocks if not isinstance(b, Text) and b.main]
         for turn, block in enumerate(() if chapter.minor else main):
@@ -118,7 +118,7 @@ def _choose(chapters: Sequence[Chapter]) -> list[dict[Exhibit, Chapter]]:
                 rows = sum(len(t.frame) for t in groups.get(twins, ()) if isinstance(t, Table))
                 key = twins if rows + len(block.frame) <= _MOST_STACKED_ROWS else key
             groups.setdefault(key, {})[block] = chapter
-            turns.setdefault(key, turn)
+            turns.setdefault(key, (turn, turn > 0 and isinstance(block, Plot)))
     chosen = sorted(turns, key=turns.__getitem__)[:MOST_EXHIBITS]
     return [group for key, group in groups.items() if key in chosen]
 

@@ -21,6 +21,9 @@ class _Estimate(NamedTuple):
     high: float = float("nan")
 
 
+_NONE = {"–": _Estimate(float("nan"))}
+
+
 def sizes(dataset: Dataset) -> dict[str, int]:
     """By noun, without those of which there are none."""
     records = dataset.records
@@ -66,20 +69,17 @@ def overview(
     that have no other."""
     estimates = {name: dict(_headline(name, e, agreement)) for name, e in questions.items()}
     rows = [
-        {
-            "Question": dataset.spell_out(name),
-            "Cases": entry["cases"],
-            "Raters": entry["raters"] or None,
-            "Judgements": count_of(entry["judgements"], entry["kind"].removesuffix("s")),
-            "Reliability or agreement (95% CI)": "; ".join(
-                f"{title} {show_estimate(estimate)}" for title, estimate in estimates[name].items()
-            ),
-        }
+        [
+            *(cell if place == 0 else "" for cell in _counts(dataset.spell_out(name), entry)),
+            title,
+            show_estimate(estimate),
+        ]
         for name, entry in questions.items()
-        if estimates[name] or name in dataset.questions
+        for place, (title, estimate) in enumerate((estimates[name] or _NONE).items())
     ]
+    headings = ["Question", "Cases", "Raters", "Judgements", "Measure", "Value (95% CI)"]
     caption = "The questions that were asked, and how reliably each was answered."
-    frame = pd.DataFrame(rows, dtype=object).replace("", None)
+    frame = pd.DataFrame(rows, columns=headings, dtype=object)
     blocks: list[Block] = [Table(frame, caption, rows=len(rows), main=bool(brief))]
     if brief:
         blocks.append(Text("Some questions are reported briefly. --full gives each every figure."))
@@ -93,12 +93,18 @@ def overview(
     )
 
 
+def _counts(question: str, entry: Mapping[str, Any]) -> list[object]:
+    return [question, entry["cases"], entry["raters"] or None, entry["judgements"]]
+
+
 def _headline(
     question: str, entry: Mapping[str, Any], agreement: pd.DataFrame | None
 ) -> Iterator[tuple[str, _Estimate]]:
     if entry.get("reliability") is not None:
         yield "Reliability", _Estimate(entry["reliability"])
-    elif agreement is not None and (quoted := entry.get("agreement")):
+    elif entry["kind"] == "joint":
+        yield "Reliability", _Estimate(entry["fit"]["reliability"])
+    if agreement is not None and (quoted := entry.get("agreement")):
         rows = agreement[agreement["question"] == question].set_index("coefficient")
         for name in filter(None, [quoted.get("kappa"), quoted["recommended"]]):
             if pd.notna(rows["value"].get(name)):
@@ -115,7 +121,7 @@ def _ranges(estimates: Mapping[str, Mapping[str, _Estimate]]) -> Iterator[str]:
         if len(ranked) == 1:
             yield f"{title} was {least}."
         else:
-            yield f"{title} ranged over {len(ranked)} questions from {least} to {most}."
+            yield f"{title} ranged from {least} to {most}, in {len(ranked)} questions."
 
 
 def _attention(behind: Sequence[Chapter]) -> Finding:

@@ -37,7 +37,7 @@ def chapter(design: ScaleDesign, minor: bool = False) -> Chapter:
         "are harder to tell apart. The dotted line is the accuracy asked for."
     )
     blocks: list[Block] = [
-        Plot("scale-design", design.plot_grades, caption, main=True),
+        Plot("scale-design", design.plot_grades, caption, main=True, extra=minor),
         _table(design),
     ]
     sections = [Section("The best cuts", blocks)]

@@ -54,6 +54,8 @@ class Document:
         properties = self._docx.core_properties
         properties.title, properties.author, properties.comments = _clean(title)[:255], "", ""
         self._set_styles()
+        # Looking a style up by name for each paragraph would take most of the time.
+        self._style_ids = {name: self._docx.styles[name].style_id for name in _STYLES}
         page = self._docx.sections[0]
         page.page_width, page.page_height = _A4
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
@@ -67,7 +69,8 @@ class Document:
         paragraph.paragraph_format.page_break_before = new_page
 
     def paragraph(self, *pieces: str, style: str = "Normal") -> Paragraph:
-        paragraph = self._docx.add_paragraph(style=self._docx.styles[style])
+        paragraph = self._docx.add_paragraph()
+        paragraph._p.style = self._style_ids[style]
         _write(paragraph, *pieces)
         return paragraph
 
@@ -98,7 +101,7 @@ class Document:
         table._tbl.tblPr.find(qn("w:tblLayout")).addprevious(borders)
         for side in ("w:top", "w:bottom"):
             _add(borders, side, val="single", sz="8")
-        widths, style = _widths(grid), self._docx.styles["Table Text"].style_id
+        widths = _widths(grid)
         for column, width in zip(table.columns, widths, strict=True):
             column.width = width
         for place, (row, cells) in enumerate(zip(table.rows, rows, strict=True)):
@@ -107,10 +110,11 @@ class Document:
                 _add(row._tr.get_or_add_trPr(), "w:tblHeader")
             for box, cell, width in zip(row.cells, cells, widths, strict=True):
                 box.width, paragraph = width, box.paragraphs[0]
-                # By its id, as looking a style up for each cell would take most of the time.
-                paragraph._p.style = style
-                paragraph.paragraph_format.keep_with_next = len(rows) <= _MOST_ROWS_UNBROKEN
-                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if cell.number else None
+                paragraph._p.style = self._style_ids["Table Text"]
+                if len(rows) <= _MOST_ROWS_UNBROKEN:
+                    paragraph.paragraph_format.keep_with_next = True
+                if cell.number:
+                    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
                 _write(paragraph, Bold(cell.text) if place == 0 or cell.marked else cell.text)
                 if place == 0:
                     _add(_add(box._tc.tcPr, "w:tcBorders"), "w:bottom", val="single", sz="4")
