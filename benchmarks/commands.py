@@ -4,6 +4,7 @@ With --figures, what each figure of the examples costs instead.
 """
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -18,6 +19,8 @@ from benchmarks.measure import best_time, state
 from panelscale.examples.files import write_new
 from panelscale.examples.knee import knee_files
 from panelscale.simulation import simulate_grades
+from tests.browsers import launch_chromium
+from tests.printing import main_pages
 
 IMPORTS = "import numba, pandas, scipy.special, matplotlib.figure"
 ANALYZE = """
@@ -44,6 +47,12 @@ class Run(NamedTuple):
     peak_gb: float
     report_mb: float
     compiled: bool
+    cpu_seconds: float
+
+
+def cpu_of_commands() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def python(folder: Path, *arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:
@@ -60,10 +69,11 @@ def python(folder: Path, *arguments: str, **environment: str) -> subprocess.Comp
 
 
 def run(folder: Path, *arguments: str, **environment: str) -> Run:
-    start = time.perf_counter()
+    start, used = time.perf_counter(), cpu_of_commands()
     said = python(folder, ANALYZE, *arguments, **environment)
     seconds, size = time.perf_counter() - start, (folder / "results/report.html").stat().st_size
-    return Run(seconds, float(said.stdout.split()[-1]), size / 1e6, "Compiling" in said.stderr)
+    peak, compiled = float(said.stdout.split()[-1]), "Compiling" in said.stderr
+    return Run(seconds, peak, size / 1e6, compiled, cpu_of_commands() - used)
 
 
 def state_run(what: str, measured: Run, most_gb: float | None = None) -> None:
@@ -72,19 +82,32 @@ def state_run(what: str, measured: Run, most_gb: float | None = None) -> None:
     state(f"{what}, report (MB)", measured.report_mb)
 
 
+def state_pages(what: str, folder: Path, most: int) -> None:
+    with launch_chromium() as browser:
+        page = browser.new_page()
+        page.goto((folder / "results/report.html").as_uri())
+        state(f"{what}, A4 pages before the appendix", main_pages(page), at_most=most)
+
+
 def time_examples(folder: Path) -> None:
     imports = best_time(partial(python, folder, IMPORTS), repeats=4)
+    cpu_imports = best_time(partial(python, folder, IMPORTS), 3, cpu_of_commands)
     fresh = partial(run, folder, "--example", "hip", NUMBA_CACHE_DIR=str(folder / "cache"))
     first, *later = (fresh() for _ in range(3))
-    state("hip example, first run (s)", first.seconds, at_most=45)
+    state("hip example, first run (s)", first.seconds)
+    state("hip example, first run, times the imports", first.seconds / imports, at_most=14)
+    state("the same in CPU time", first.cpu_seconds / cpu_imports)
     state("first runs that say they are compiling", first.compiled, at_least=1)
     state("later runs that compile", sum(hip.compiled for hip in later), at_most=0)
+    state_pages("hip example", folder, 5)
 
     hip, knee = min(later), min(run(folder, "--example", "knee") for _ in range(2))
     state("imports (s)", imports)
     state_run("hip example", hip)
-    state("hip example, times the imports", hip.seconds / imports, at_most=6)
+    state("hip example, times the imports", hip.seconds / imports, at_most=2)
+    state("the same in CPU time", min(each.cpu_seconds for each in later) / cpu_imports)
     state_run("knee example", knee)
+    state_pages("knee example", folder, 8)
     state("knee example, times the hip example", knee.seconds / hip.seconds, at_most=6)
 
     write_new(knee_files(times=10), folder)

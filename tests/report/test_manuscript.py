@@ -11,6 +11,8 @@ from panelscale.analysis.result import Analysis
 from panelscale.data import Dataset, Grades, Scale
 from panelscale.report.manuscript import write_manuscript
 from panelscale.simulation import simulate_comparisons, simulate_grades
+from tests.browsers import launch_chromium
+from tests.printing import all_pages, main_pages
 
 NUMBER = r"(−?\d+(?:\.\d+)?%?)"
 ESTIMATE = re.compile(rf"{NUMBER} \((?:95% Cr?I )?{NUMBER} to {NUMBER}\)")
@@ -76,7 +78,8 @@ def explained():
     feature = simulate_comparisons(truth.severity, 2, 10, question="JSW", seed=1)[0]
     system = simulate_grades(truth.severity / 2, 2, 3, question="KL", seed=2)[0]
     wording = {"JSW": "joint space narrowing", "KL": "Which grade is it?"}
-    comparisons = {"severity": pairs, "JSW": feature}
+    useless = simulate_comparisons(60, 2, 10, question="cysts", seed=3)[0]
+    comparisons = {"severity": pairs, "JSW": feature, "cysts": useless}
     return ps.analyze(Dataset("s", {"KL": system}, comparisons, wording=wording, simulated=True))
 
 
@@ -107,6 +110,18 @@ def test_the_hip_manuscript_says_what_a_journal_asks(hip):
     assert [row[0] for row in written.tables[-1][1:]] == [str(n) for n in range(1, 16)]
     assert "simulated" not in written.header.lower()
     assert written.content == Manuscript(hip).content
+
+
+def test_the_hip_report_is_short_and_its_appendix_folded_only_on_screen(hip, tmp_path):
+    with launch_chromium() as browser:
+        page = browser.new_page()
+        page.goto(hip.save(tmp_path).as_uri())
+        assert 2 <= main_pages(page) <= 5 < all_pages(page)
+        assert page.locator("figure:visible").count() == 4
+        votes = page.get_by_role("columnheader", name="Votes", include_hidden=True)
+        assert not votes.is_visible()
+        page.locator("summary", has_text="Grades").click()
+        assert votes.is_visible()
 
 
 @pytest.mark.parametrize("design", ["hip", "explained"])
@@ -153,7 +168,9 @@ def test_a_verdict_other_than_yes_travels_with_it(brief):
     written = Manuscript(replace(analysis, parts=tuple(parts)))
     assert "failed its checks" in written.header
     assert "Can the fit be trusted? No" in written.text.split("Introduction")[0]
-    assert re.search("failed a check|Not every check", written.between("Results", "Discussion"))
+    assert re.search(
+        "failed (a|\\d) check|Not every check", written.between("Results", "Discussion")
+    )
     assert "mostly noise" in written.text
     assert "passed every check" not in written.text
 

@@ -38,7 +38,7 @@ def test_the_same_table_for_several_questions_is_one_table():
 def test_methods_are_said_once_and_say_where_they_differ():
     texts = {"A": "As in Li et al. (2019). Last.", "B": "As in Li et al. (2019). Ties. Last."}
     one, other = (Chapter("Kind", methods=text, question=name) for name, text in texts.items())
-    assert methods([one, other]) == ["As in Li et al. (2019). Ties (for B). Last."]
+    assert methods([one, other]) == ["As in Li et al. (2019). Ties, for B. Last."]
     assert methods([other], said=[one]) == ["Ties."]
 
 

@@ -264,7 +264,7 @@ def methods(results: "Agreement") -> str:
         f"Near misses on the ordered scale were given credit by {weighted}, with an interval "
         "formed on Fisher's z scale.": between and weighted,
         "Gwet's AC1 was added because one answer dominated, which lowers kappa.": results.dominant,
-        "Only each rater's first reading of a case was used for this.": between
+        "Agreement between raters used each rater's first reading of a case.": between
         and repeated
         and results.repeats == "shared",
         "Each showing of a repeated case counted as a case.": between

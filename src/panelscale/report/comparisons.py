@@ -63,7 +63,7 @@ def _histogram(fit: ComparisonFit, pictures: Mapping[str, Path], brief: bool) ->
 
 
 def _ranking(fit: ComparisonFit) -> Iterator[Block]:
-    caption = "Severity of each case, with its 95% interval, the most severe first."
+    caption = "Severity of each case from the comparisons, with its 95% interval."
     if fit.method != "bayes":
         caption += (
             " These intervals are a normal approximation, which is too narrow in sparse data."

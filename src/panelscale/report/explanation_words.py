@@ -36,6 +36,7 @@ METHOD_IN_SHORT = {
     ),
 }
 _STANDARDISED = ["standardised", "standardised_low", "standardised_high"]
+_SPEARMAN = ["spearman", "spearman_low", "spearman_high"]
 _REGRESSION = {
     "corrected": (
         "Severity was regressed on the features with a method-of-moments correction for the "
@@ -101,7 +102,12 @@ def results_text(results: "Explanation", spell: Spell) -> str:
 
 
 def _regression_results(results: "Explanation", spell: Spell) -> Iterator[str]:
-    if results.model is not None:
+    if results.model is not None and len(results.model.names) == 1:
+        name, linked = results.model.names[0], results.model.selected.any()
+        rho = results.variables.loc[name, _SPEARMAN]
+        size = f", with a rank correlation of {show_estimate(rho, 'CI')}" * all(rho.notna())
+        yield f"Severity was {'' if linked else 'not clearly '}associated with {spell(name)}{size}."
+    elif results.model is not None:
         strongest, offered = (
             _strongest(results.model),
             count_of(len(results.model.names), "feature"),
@@ -115,16 +121,14 @@ def _regression_results(results: "Explanation", spell: Spell) -> Iterator[str]:
             if len(effects) > 1:
                 which = f"The {'largest ' * (len(strongest) > 3)}standardised effects were"
             yield (
-                f"Severity was associated with {len(strongest)} of {offered}. {which} "
-                f"{list_some(effects)}."
+                f"Severity was independently associated with {len(strongest)} of {offered}. "
+                f"{which} {list_some(effects)}."
             )
         else:
             yield f"Severity was not clearly associated with any of {offered}."
     for variable in results.outside:
         if variable.name in results.variables.dropna(subset="spearman").index:
-            rho = results.variables.loc[
-                variable.name, ["spearman", "spearman_low", "spearman_high"]
-            ]
+            rho = results.variables.loc[variable.name, _SPEARMAN]
             yield (
                 f"The rank correlation of severity with {spell(variable.name)} was "
                 f"{show_estimate(rho, 'CI')}."

@@ -105,7 +105,7 @@ def _raters(results: GradeResults) -> Iterator[str]:
         yield f"{subject} was {' and '.join(dict.fromkeys([least, most]))}{whom}."
     columns = ["harshness", "harshness_low", "harshness_high"]
     most, least = (show_estimate(raters.loc[n, columns], "CrI") for n in results.furthest_apart)
-    yield f"Raters put a case from {least} to {most} grades above the average rater."
+    yield f"Harshness, in grades above the average rater, ranged from {least} to {most}."
 
 
 def _line(results: GradeResults) -> Iterator[str]:

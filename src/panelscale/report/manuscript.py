@@ -30,7 +30,7 @@ def write_manuscript(
     behind = [chapter for chapter in chapters if chapter.results and chapter.minor]
     # Where only an overview leads, the methods are those of the questions in it.
     described = main if any(chapter.methods for chapter in main) else behind
-    doubted = [chapter for chapter in (*main, *behind) if chapter.trusted in _VERDICTS]
+    doubted = [chapter for chapter in chapters if chapter.trusted in _VERDICTS]
     document = Document(dataset.name, _running_head(dataset, doubted))
 
     document.paragraph(Blank(f"Title, naming {dataset.name} and the kind of study"), style="Title")
@@ -73,13 +73,12 @@ def _running_head(dataset: Dataset, doubted: Sequence[Chapter]) -> str:
 
 def _warnings(doubted: Sequence[Chapter]) -> Iterator[str]:
     for verdict in ("no", "with care"):
-        if failed := [_model(chapter) for chapter in doubted if chapter.trusted == verdict]:
-            yield f"Can the fit be trusted? {verdict.capitalize()}, for {list_some(failed, 3)}."
+        if failed := [chapter for chapter in doubted if chapter.trusted == verdict]:
+            yield f"Can the fit be trusted? {verdict.capitalize()}: see {_name(failed)}."
 
 
-def _model(chapter: Chapter) -> str:
-    about = f" for {chapter.question}" if chapter.question else ""
-    return f"the model of {chapter.title.lower()}{about}"
+def _name(chapters: Sequence[Chapter]) -> str:
+    return list_some((f"“{chapter.heading}”" for chapter in chapters), 4)
 
 
 def _design(document: Document, dataset: Dataset) -> None:
@@ -165,14 +164,13 @@ def _results(document: Document, dataset: Dataset, chapters: Sequence[Chapter]) 
         document.heading(chapter.heading, 2)
         labels = _labels(chapter.exhibits)
         pointer = f"{labels} {'gives' if len(chapter.exhibits) == 1 else 'give'} the details."
-        document.paragraph(chapter.results, pointer if labels else "", _verdict(chapter))
+        document.paragraph(chapter.results, pointer if labels else "", *_verdict(chapter))
         for exhibit in chapter.exhibits:
             if exhibit not in shown:
                 document.figure(exhibit) if isinstance(exhibit, Plot) else document.table(exhibit)
                 shown.append(exhibit)
-    if doubted := [c for c in chapters if c.minor and c.results and c.trusted in _VERDICTS]:
-        models = list_some(map(_model, doubted), 4)
-        document.paragraph(f"Not every check was passed by {models}; see the supplement.")
+    if doubted := [c for c in chapters if c.minor and c.trusted in _VERDICTS]:
+        document.paragraph(f"Not every check was passed in the supplement: see {_name(doubted)}.")
 
 
 def _labels(exhibits: Sequence[Exhibit]) -> str:
@@ -183,14 +181,15 @@ def _labels(exhibits: Sequence[Exhibit]) -> str:
     return list_some(f"{kind}{'s' * (len(n) > 1)} {list_some(n)}" for kind, n in numbers.items())
 
 
-def _verdict(chapter: Chapter) -> str:
-    if chapter.trusted not in _VERDICTS:
-        return "The model passed every check of its fit." * bool(chapter.trusted)
-    faults = [
-        f"{fault} This casts doubt on {doubted}." if doubted else fault
-        for fault, doubted in chapter.faults
-    ]
-    return " ".join([f"The model failed a check, and {_VERDICTS[chapter.trusted]}.", *faults])
+def _verdict(chapter: Chapter) -> Iterator[str]:
+    if chapter.trusted in _VERDICTS:
+        checks = "a check" if len(chapter.faults) == 1 else f"{len(chapter.faults)} checks"
+        yield f"The model failed {checks}, and {_VERDICTS[chapter.trusted]}."
+        for fault, doubted in chapter.faults:
+            yield f"{fault} This casts doubt on {doubted}." if doubted else fault
+        yield Blank("Look into this before you submit, and say what you found.")
+    elif chapter.trusted:
+        yield "The model passed every check of its fit."
 
 
 def _supplement(document: Document, behind: Sequence[Chapter], said: Sequence[Chapter]) -> None:
@@ -201,7 +200,7 @@ def _supplement(document: Document, behind: Sequence[Chapter], said: Sequence[Ch
             document.paragraph(paragraph)
     document.heading("Each question by itself", 2)
     for chapter in behind:
-        document.paragraph(Bold(f"{chapter.heading}."), chapter.results, _verdict(chapter))
+        document.paragraph(Bold(f"{chapter.heading}."), chapter.results, *_verdict(chapter))
 
 
 def _checklist(document: Document, dataset: Dataset) -> None:

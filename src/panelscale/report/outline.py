@@ -82,7 +82,9 @@ def methods(chapters: Sequence[Chapter], said: Sequence[Chapter] = ()) -> list[s
 
 
 def references(chapters: Sequence[Chapter]) -> list[str]:
-    return sorted({citation for chapter in chapters for citation in chapter.citations})
+    return sorted(
+        {citation for chapter in chapters for citation in chapter.citations}, key=str.lower
+    )
 
 
 def _sentences(alike: list[Chapter], known: list[str]) -> Iterator[str]:
@@ -98,7 +100,7 @@ def _sentences(alike: list[Chapter], known: list[str]) -> Iterator[str]:
     for sentence in order:
         if sentence not in known:
             some = holds_for[sentence]
-            only = f"{sentence.removesuffix('.')} (for {list_some(some, len(some))})."
+            only = f"{sentence.removesuffix('.')}, for {list_some(some, len(some))}."
             yield sentence if len(some) == len(alike) else only
 
 

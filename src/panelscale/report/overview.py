@@ -52,6 +52,8 @@ def describe_data(dataset: Dataset) -> str:
     said = {noun: count_of(count, noun) for noun, count in sizes(dataset).items()}
     if patients := len(set(dataset.patients.values())):
         said["patient"] = count_of(patients, "patient")
+    if not all(grades.scale.ordered for grades in dataset.grades.values()):
+        said["grade"] = said["grade"].replace("grade", "rating")
     answers = list_some(said[noun] for noun in _ANSWERS if noun in said)
     joints = {"case": "of", "patient": "from", "rater": "by", "question": "for", "condition": "in"}
     rest = [f"{joint} {said[noun]}" for noun, joint in joints.items() if noun in said]

@@ -36,6 +36,7 @@ _STYLES = {
     "Bibliography": (10, False, 0, 3),
 }
 _MOST_ROWS_UNBROKEN = 25
+_WORD = "http://schemas.microsoft.com/office/word"
 _NO_DATE = datetime(2000, 1, 1)
 
 
@@ -54,6 +55,10 @@ class Document:
         properties = self._docx.core_properties
         properties.title, properties.author, properties.comments = _clean(title)[:255], "", ""
         self._set_styles()
+        # Without this, Word opens the document as if it were of an old version.
+        compatibility = self._docx.settings.element.find(qn("w:compat"))
+        compatibility.clear()
+        _add(compatibility, "w:compatSetting", name="compatibilityMode", uri=_WORD, val="15")
         # Looking a style up by name for each paragraph would take most of the time.
         self._style_ids = {name: self._docx.styles[name].style_id for name in _STYLES}
         page = self._docx.sections[0]
