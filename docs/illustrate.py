@@ -40,6 +40,7 @@ def draw_figures(hip):
         "ranking": ranked.plot_ranking(),
         "bands": ps.design_scale(ranked).plot_grades(),
         "placed": ps.place_cases(ps.build_reference(grades), opinions).plot_placements(),
+        "differences": ps.compare_agreement(ps.load_example("wrist")).plot_levels(),
     }
     for name, figure in figures.items():
         figure.savefig(png := io.BytesIO(), dpi=110)

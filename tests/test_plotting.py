@@ -29,6 +29,9 @@ def make_results():
         "scale": ps.design_scale(ranked),
         "placed": ps.place_cases(ps.build_reference(graded), ps.read_grades(new, grades.scale)),
         "plan": ps.plan_study(cases=20, per_case=6, simulations=4),
+        "differences": ps.compare_agreement(wrist := ps.load_example("wrist")),
+        "accuracy": ps.measure_accuracy(wrist),
+        "candidate": ps.judge_candidate(wrist, "H"),
     }
 
 

@@ -1,3 +1,5 @@
+from .accuracy.candidate import judge_candidate as judge_candidate
+from .accuracy.result import measure_accuracy as measure_accuracy
 from .agreement import measure_agreement as measure_agreement
 from .analysis import analyze as analyze
 from .comparisons.fit import fit_comparisons as fit_comparisons
@@ -8,6 +10,7 @@ from .data import Scale as Scale
 from .design.adaptive import next_pairs as next_pairs
 from .design.plan.planning import plan_study as plan_study
 from .design.scales.designing import design_scale as design_scale
+from .differences.result import compare_agreement as compare_agreement
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .errors import MismatchWarning as MismatchWarning

@@ -51,4 +51,4 @@ def _specific(given: Floats, ratings: Ratings) -> Estimate:
     asked, agreed = given * (ratings.per_case - 1), given * (given - 1)
     if not asked.any():
         return Estimate(note="Undefined: nobody gave this grade.")
-    return ratio(agreed, asked)
+    return ratio(agreed, asked, ratings.whose)

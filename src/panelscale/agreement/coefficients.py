@@ -9,10 +9,11 @@ import pandas as pd
 from panelscale.agreement import intraclass
 from panelscale.agreement import kappa as family
 from panelscale.agreement.concordance import kendall_w
-from panelscale.agreement.estimate import Estimate, skewed_limits, tabulate
+from panelscale.agreement.estimate import Estimate, plain_limits, skewed_limits, tabulate
+from panelscale.agreement.jackknife import KAPPAS, deviations, leave_out
 from panelscale.agreement.kappa import alpha, distance_weights, kappa
 from panelscale.agreement.ratings import Ratings
-from panelscale.data import Grades
+from panelscale.data import Grades, Indices
 from panelscale.data.readings import first_readings, is_copy
 from panelscale.data.tie_breakers import is_tie_break
 from panelscale.data.wording import count_of
@@ -21,7 +22,7 @@ from panelscale.errors import InputError, list_some
 Repeats = Literal["shared", "separate"]
 
 _TWO_WAY = ("icc_2_1", "icc_2_k", "icc_3_1", "icc_3_k")
-_BY_RATER = (
+BY_RATER = (
     *("cohen_kappa", "conger_kappa", "kappa_linear", "kappa_quadratic"),
     *(*_TWO_WAY, "kendall_w"),
 )
@@ -33,17 +34,25 @@ ORDERED = (
     *("kappa_linear", "kappa_quadratic", "gwet_ac2", "alpha_ordinal", "alpha_interval"),
     *("icc_1_1", "icc_1_k", *_TWO_WAY, "kendall_w"),
 )
+# These behave like a correlation, and so have their intervals on Fisher's z scale.
+_SKEWED = ("kappa_linear", "kappa_quadratic", "alpha_ordinal", "alpha_interval", "icc")
 
 
-def measure_agreement(grades: Grades, repeats: Repeats = "shared") -> pd.DataFrame:
+def measure_agreement(
+    grades: Grades, repeats: Repeats = "shared", copies: Sequence[Sequence[str]] = ()
+) -> pd.DataFrame:
     """By coefficient: value, se, low and high (a 95% interval), and a note.
 
     With `repeats="shared"` only first readings count; with "separate" every showing is a case.
     A coefficient that these data leave undefined is missing, and its note says why. Categories
     without an order get only the coefficients that need none. A reader who was called in only
-    where others disagreed is left out, and every note then says so.
+    where others disagreed is left out, and every note then says so. Where patients have
+    several cases, the intervals allow for that.
+
+    Every rater is taken to be independent. Finding those who copied or conferred takes a model:
+    pass `copies=fit_grades(grades).copies` to count each such set once, as `analyze` does.
     """
-    return coefficient_table(*between_raters(grades, repeats))
+    return coefficient_table(*between_raters(grades, repeats, copies))
 
 
 def coefficient_table(grades: Grades, left_out: str = "") -> pd.DataFrame:
@@ -55,10 +64,44 @@ def coefficient_table(grades: Grades, left_out: str = "") -> pd.DataFrame:
     estimates = nominal_coefficients(ratings)
     if grades.scale.ordered:
         estimates |= _weighted_coefficients(ratings) | _correlations(ratings)
+    if ratings.patients == 1 < ratings.cases:
+        note = "No interval: all the cases are of one patient."
+        estimates |= {
+            n: Estimate(e.value, note=note) for n, e in estimates.items() if np.isfinite(e.value)
+        }
+    elif ratings.whose is not None:
+        estimates |= _leaving_out_patients(ratings, ratings.whose, estimates)
     if grades.anonymous:
         unknown = Estimate(note="Undefined: it needs to know who gave which grade.")
-        estimates |= dict.fromkeys(_BY_RATER, unknown)
+        estimates |= dict.fromkeys(BY_RATER, unknown)
     return tabulate({name: estimates[name].noting(left_out) for name in names})
+
+
+def suitable(raters: int, complete: bool, weighted: bool) -> str:
+    """The coefficient for a design, with or without credit for a near miss."""
+    if weighted:
+        return "kappa_quadratic" if raters == 2 else "alpha_ordinal"
+    return "cohen_kappa" if raters == 2 else "fleiss_kappa" if complete else "alpha_nominal"
+
+
+def with_error(name: str, value: float, se: float, sample: float) -> Estimate:
+    """A coefficient with the kind of interval that suits it."""
+    limits = skewed_limits if name.startswith(_SKEWED) else plain_limits
+    low, high = map(float, limits(value, se, sample))
+    return Estimate(value, se, max(low, 0.0) if name == "percent" else low, high)
+
+
+def _leaving_out_patients(
+    ratings: Ratings, whose: Indices, estimates: dict[str, Estimate]
+) -> dict[str, Estimate]:
+    """Patients may be few, and the errors of the full jackknife are then the truer."""
+    names = [name for name, e in estimates.items() if name in KAPPAS and e.se > 0 and e.value < 1]
+    exact = {}
+    for name, values in leave_out(ratings, names, whose[ratings.case]).items():
+        if (se := float(np.linalg.norm(deviations(values[1:])))) > 0:
+            estimate = with_error(name, estimates[name].value, se, ratings.patients)
+            exact[name] = estimate.noting(estimates[name].note)
+    return exact
 
 
 def between_raters(

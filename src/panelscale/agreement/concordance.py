@@ -25,10 +25,10 @@ def kendall_w(ratings: Ratings) -> Estimate:
     through_ranks = ratings.sum_by_case((pull[:, ::-1].cumsum(axis=1)[:, ::-1] - pull / 2)[cell])
     influence = (sums**2 - value * squares + through_ranks - through_ranks.mean()) / squares.mean()
 
-    se = standard_error(influence)
+    se, sample = standard_error(influence, ratings.whose)
     if not se > ROUNDING:
         return Estimate(value, note=NO_SPREAD)
     # The interval is symmetric in the log odds of W, so that it stays between 0 and 1.
-    factor = np.exp(margin(se, cases) / (value * (1 - value)))
+    factor = np.exp(margin(se, sample) / (value * (1 - value)))
     low, high = value / (value + (1 - value) * np.array([factor, 1 / factor]))
     return Estimate(value, se, low, high)

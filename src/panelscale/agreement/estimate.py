@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
-from panelscale.data import Floats
+from panelscale.data import Floats, Indices
 
 TAIL = 0.025
 ROUNDING = 1e-10
@@ -34,17 +34,39 @@ def tabulate(estimates: Mapping[str, Estimate], name: str = "coefficient") -> pd
     return pd.DataFrame(list(estimates.values()), pd.Index(list(estimates), name=name))
 
 
-def standard_error(influence: Floats) -> float:
-    """From each case's first-order effect on a coefficient (Gwet 2008)."""
+def standard_error(influence: Floats, whose: Indices | None = None) -> tuple[float, int]:
+    """From each case's first-order effect on a coefficient (Gwet 2008); and the size of the sample,
+    which is the patients where it is known `whose` each case is."""
+    if whose is not None:
+        clustered, patients = among_patients(np.bincount(whose, influence), np.bincount(whose))
+        return float(clustered), int(patients)
     cases = len(influence)
-    return float(np.sqrt(influence @ influence / (cases * (cases - 1)))) if cases > 1 else np.nan
+    se = np.sqrt(influence @ influence / (cases * (cases - 1))) if cases > 1 else np.nan
+    return float(se), cases
 
 
-def ratio(agreed: Floats, asked: Floats) -> Estimate:
+def among_patients(influence: np.ndarray, cases: np.ndarray) -> tuple[Floats, Indices]:
+    """The jackknife's error and the patients, from each one's summed effects and their cases."""
+    patients = np.count_nonzero(cases, axis=0)
+    shifts = influence / np.maximum(cases.sum(axis=0) - cases, 1)
+    squares = np.sum(shifts**2, axis=0) - shifts.sum(axis=0) ** 2 / patients
+    se = np.sqrt(np.maximum(squares, 0) * (1 - 1 / patients))
+    return np.where(patients > 1, se, np.nan), patients
+
+
+def worth(cases: ArrayLike, se: ArrayLike, patients: ArrayLike, clustered: ArrayLike) -> Floats:
+    """How many independent cases would give the interval that the patients do (Korn and Graubard
+    1998). `se` is the error if the cases were independent, and `clustered` what it is."""
+    share = np.square(margin(se, cases) / margin(clustered, patients))
+    return np.where(np.isnan(share), patients, np.multiply(cases, np.minimum(share, 1)))
+
+
+def ratio(agreed: Floats, asked: Floats, whose: Indices | None = None) -> Estimate:
     """The share of pairs that agree, from each case's numbers of them."""
     value = agreed.sum() / asked.sum()
-    se = standard_error((agreed - value * asked) / asked.mean())
-    low, high = map(float, plain_limits(value, se, np.count_nonzero(asked)))
+    se, _ = standard_error((agreed - value * asked) / asked.mean(), whose)
+    sample = np.count_nonzero(asked if whose is None else np.bincount(whose, asked))
+    low, high = map(float, plain_limits(value, se, sample))
     return Estimate(value, se, float(np.maximum(low, 0)), high)
 
 
@@ -61,10 +83,14 @@ def plain_limits(value: ArrayLike, se: ArrayLike, cases: ArrayLike) -> tuple[Flo
     )
 
 
-def binomial_limits(value: ArrayLike, _se: ArrayLike, cases: ArrayLike) -> tuple[Floats, Floats]:
+def binomial_limits(
+    value: ArrayLike, se: ArrayLike, cases: ArrayLike, patients: ArrayLike
+) -> tuple[Floats, Floats]:
     """Clopper and Pearson's exact limits, for a share of cases that each agree or do not."""
-    agreed = np.round(np.multiply(value, cases))
-    others = np.subtract(cases, agreed)
+    value = np.round(np.asarray(value), 12)
+    alone = np.sqrt(value * (1 - value) / np.maximum(np.subtract(cases, 1), 1))
+    size = np.where(np.less(patients, cases), worth(cases, alone, patients, se), cases)
+    agreed, others = value * size, (1 - value) * size
     return (
         np.where(agreed > 0, betaincinv(agreed, others + 1, TAIL), 0.0),
         np.where(others > 0, betaincinv(agreed + 1, others, 1 - TAIL), 1.0),

@@ -1,12 +1,14 @@
 """Intraclass correlations, from the analysis of variance of the grades' places on the scale.
 
-Names and intervals are those of Shrout and Fleiss (1979).
+Names and intervals are those of Shrout and Fleiss (1979). Where patients have several cases, the
+degrees of freedom shrink to what the cases are worth.
 """
 
 import numpy as np
 from scipy.special import fdtri
 
-from panelscale.agreement.estimate import ROUNDING, TAIL, Estimate
+from panelscale.agreement.estimate import ROUNDING, TAIL, Estimate, worth
+from panelscale.agreement.jackknife import deviations, leave_out
 from panelscale.agreement.ratings import Ratings
 
 _ALIKE = "Undefined: the cases do not differ in their grades."
@@ -21,7 +23,8 @@ def one_way(ratings: Ratings) -> tuple[Estimate, Estimate]:
     between = np.sum(sizes * means**2) / (cases - 1)
     within = np.sum((centred - means[ratings.case]) ** 2) / (total - cases)
     raters = (total - sizes @ sizes / total) / (cases - 1)
-    single = _from_ratio(between, within, cases - 1, total - cases, raters)
+    share = _independent_share(ratings, "icc_1_1")
+    single = _from_ratio(between, within, share * (cases - 1), share * (total - cases), raters)
     return single, _averaged(single, raters)
 
 
@@ -36,13 +39,28 @@ def two_way(ratings: Ratings) -> tuple[Estimate, Estimate, Estimate, Estimate]:
     between = raters * np.sum(case_means**2) / (cases - 1)
     among_raters = cases * np.sum(rater_means**2) / (raters - 1)
     error = np.sum(residual**2) / error_freedom
-    absolute = _absolute(between, among_raters, error, cases, raters)
-    consistency = _from_ratio(between, error, cases - 1, error_freedom, raters)
+    share = _independent_share(ratings, "icc_2_1")
+    absolute = _absolute(between, among_raters, error, cases, raters, share * (cases - 1))
+    share = _independent_share(ratings, "icc_3_1")
+    consistency = _from_ratio(between, error, share * (cases - 1), share * error_freedom, raters)
     return absolute, _averaged(absolute, raters), consistency, _averaged(consistency, raters)
 
 
+def _independent_share(ratings: Ratings, name: str) -> float:
+    """The share of the cases that, if independent, would tell as much as all of them do."""
+    if ratings.whose is None:
+        return 1.0
+    if ratings.patients == 1:
+        return np.nan
+    alone, together = (
+        np.linalg.norm(deviations(leave_out(ratings, [name], part)[name][1:]))
+        for part in (ratings.case, ratings.whose[ratings.case])
+    )
+    return float(worth(ratings.cases, alone, ratings.patients, together)) / ratings.cases
+
+
 def _from_ratio(
-    between: float, error: float, freedom: int, error_freedom: int, raters: float
+    between: float, error: float, freedom: float, error_freedom: float, raters: float
 ) -> Estimate:
     if error < ROUNDING:
         return Estimate(1.0, note=_NO_ERROR) if between > ROUNDING else Estimate(note=_ALIKE)
@@ -54,7 +72,7 @@ def _from_ratio(
 
 
 def _absolute(
-    between: float, among_raters: float, error: float, cases: int, raters: int
+    between: float, among_raters: float, error: float, cases: int, raters: int, case_freedom: float
 ) -> Estimate:
     """The interval uses Satterthwaite's degrees of freedom."""
     if between < ROUNDING:
@@ -66,10 +84,10 @@ def _absolute(
     of_raters = raters * value * among_raters
     of_error = (cases * (1 + (raters - 1) * value) - raters * value) * error
     freedom = (
-        (of_raters + of_error) ** 2 * (raters - 1) / (of_raters**2 + of_error**2 / (cases - 1))
+        (of_raters + of_error) ** 2 * (raters - 1) / (of_raters**2 + of_error**2 / case_freedom)
     )
     with np.errstate(divide="ignore", invalid="ignore"):
-        limits = between / fdtri(cases - 1, freedom, [1 - TAIL, TAIL])
+        limits = between / fdtri(case_freedom, freedom, [1 - TAIL, TAIL])
         low, high = (limits - error) / (limits + noise)
     if not low <= value <= high:
         return Estimate(value, note="No interval: the raters agree too little to give one.")

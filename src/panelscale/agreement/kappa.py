@@ -21,7 +21,7 @@ from panelscale.agreement.estimate import (
     standard_error,
 )
 from panelscale.agreement.ratings import Ratings
-from panelscale.data import Floats
+from panelscale.data import Floats, Indices
 
 
 class Term(NamedTuple):
@@ -100,7 +100,7 @@ def kappa(
     observed = by_case[paired].mean()
     excess = paired * (by_case - chance.share) / paired.mean()
     influence = excess - excess.mean()
-    return conclude(Term(observed, influence), chance, int(paired.sum()), limits)
+    return conclude(Term(observed, influence), chance, int(paired.sum()), limits, ratings.whose)
 
 
 def alpha(ratings: Ratings, weights: Floats, limits: Limits = plain_limits) -> Estimate:
@@ -119,6 +119,7 @@ def alpha(ratings: Ratings, weights: Floats, limits: Limits = plain_limits) -> E
         Term(chance, 2 * size * (expected - chance) / (1 - 1 / total)),
         ratings.cases,
         limits,
+        ratings.whose,
     )
 
 
@@ -135,17 +136,19 @@ def _agreement_by_case(ratings: Ratings, weights: Floats) -> Floats:
     return credit / np.maximum(raters * (raters - 1), 1)
 
 
-def conclude(observed: Term, chance: Term, paired_cases: int, limits: Limits) -> Estimate:
+def conclude(
+    observed: Term, chance: Term, paired_cases: int, limits: Limits, whose: Indices | None
+) -> Estimate:
     corrected = correct_for_chance(observed, chance)
     value, influence = float(corrected.share), np.asarray(corrected.influence)
     if np.isnan(value):
         return Estimate(note=ONE_GRADE)
-    se = standard_error(influence)
+    se, sample = standard_error(influence, whose)
     if value > 1 - ROUNDING:
-        low = float(least_if_unanimous(chance.share, paired_cases))
+        low = float(least_if_unanimous(chance.share, min(paired_cases, sample)))
         note = "No case shows disagreement: the lower limit is an exact binomial bound."
         return Estimate(1.0, se, low, 1.0, note)
     if paired_cases < 2:
         return Estimate(value, note="No interval: only one case was graded more than once.")
-    low, high = map(float, limits(value, se, len(influence)))
+    low, high = map(float, limits(value, se, sample))
     return Estimate(value, se, low, high, NO_SPREAD if np.isnan(low) else "")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from panelscale.agreement import breakdown
-from panelscale.agreement.coefficients import Repeats, between_raters, coefficient_table
+from panelscale.agreement.coefficients import Repeats, between_raters, coefficient_table, suitable
 from panelscale.agreement.rater_pairs import compare_pairs
 from panelscale.agreement.ratings import Ratings
 from panelscale.agreement.within import within_overall, within_raters
@@ -55,22 +55,24 @@ class Agreement:
         return len(np.unique(self.grades.case))
 
     @property
+    def patients(self) -> int:
+        """Fewer than the cases if some have several, and the intervals then allow for that."""
+        return Ratings.of(self.grades).patients
+
+    @property
     def complete(self) -> bool:
         return len(self.grades) == self.cases * self.raters
 
     @property
     def plain_kappa(self) -> str:
         """The unweighted coefficient that suits the design."""
-        if self.raters == 2:
-            return "cohen_kappa"
-        return "fleiss_kappa" if self.complete else "alpha_nominal"
+        return suitable(self.raters, self.complete, weighted=False)
 
     @property
     def recommended(self) -> str:
         """The coefficient to quote beside `plain_kappa`, which gives credit for a near miss."""
-        if self.grades.scale.ordered and len(self.grades.scale) > 2:
-            return "kappa_quadratic" if self.raters == 2 else "alpha_ordinal"
-        return self.plain_kappa
+        scale = self.grades.scale
+        return suitable(self.raters, self.complete, weighted=scale.ordered and len(scale) > 2)
 
     @property
     def pair_kappa(self) -> str:

@@ -8,7 +8,7 @@ from panelscale.agreement.estimate import Estimate, binomial_limits, ratio, skew
 from panelscale.agreement.kappa import Term, conclude, distance_weights, kappa
 from panelscale.agreement.ratings import Ratings
 from panelscale.data import Floats, Grades, Indices
-from panelscale.data.readings import is_first_reading, repeat_pairs, tally
+from panelscale.data.readings import is_first_reading, patient_of, repeat_pairs, tally
 
 # On fewer cases than this, or with an interval over 1 wide, one rater's kappa says nothing.
 LEAST_FOR_KAPPA = 10
@@ -20,11 +20,13 @@ def within_raters(grades: Grades) -> pd.DataFrame:
     cell = first.cumsum() - 1
     turn = np.arange(len(grades)) - np.flatnonzero(first)[cell]
     repeated = np.flatnonzero(np.bincount(cell)[cell] > 1)
-    rows = {}
+    rows, patient = {}, patient_of(grades)[grades.case]
     for rater, places in pd.Series(repeated).groupby(grades.rater[repeated]):
         own = places.to_numpy()
         # Each reading stands in for a rater.
-        readings = Ratings.build(grades.case[own], turn[own], grades.grade[own], len(grades.scale))
+        readings = Ratings.build(
+            grades.case[own], turn[own], grades.grade[own], len(grades.scale), patient[own]
+        )
         row = {"n": readings.cases, **_unchanged(readings).columns("percent")}
         for name, (weights, limits) in _kappas(grades).items():
             estimate = kappa(readings, weights, family.rater_chance, limits)
@@ -37,11 +39,12 @@ def within_raters(grades: Grades) -> pd.DataFrame:
 def within_overall(grades: Grades) -> pd.DataFrame:
     """Cohen's kappa of the one table of earlier against later readings, over all raters.
 
-    The cases are the sample, since raters mostly repeat the same ones.
+    The cases or their patients are the sample, since raters mostly repeat the same ones.
     """
     earlier, later = repeat_pairs(grades)
     if not len(earlier):
         return tabulate({})
+    repeated = Ratings.of(grades.select(np.isin(np.arange(len(grades)), earlier)))
     case = np.unique(grades.case[earlier], return_inverse=True)[1]
     first, second = grades.grade[earlier], grades.grade[later]
     before, after = (np.bincount(x, minlength=len(grades.scale)) / len(x) for x in (first, second))
@@ -50,7 +53,7 @@ def within_overall(grades: Grades) -> pd.DataFrame:
         return Term(share, np.bincount(case, effects) * (case.max() + 1) / len(case))
 
     changed, kept = tally(case, (first == second) * 1, (case.max() + 1, 2)).T
-    estimates = {"percent": ratio(kept, kept + changed)}
+    estimates = {"percent": ratio(kept, kept + changed, repeated.whose)}
     for name, (weights, limits) in _kappas(grades).items():
         credit, chance = weights[first, second], float(before @ weights @ after)
         effects = (weights @ after)[first] + (weights @ before)[second] - 2 * chance
@@ -59,6 +62,7 @@ def within_overall(grades: Grades) -> pd.DataFrame:
             by_case(chance, effects),
             len(case),
             limits,
+            repeated.whose,
         )
     return tabulate(estimates)
 
@@ -73,8 +77,10 @@ def _kappas(grades: Grades) -> dict[str, tuple[Floats, family.Limits]]:
 
 def _unchanged(readings: Ratings) -> Estimate:
     given: Indices = readings.per_case
-    estimate = ratio((readings.counts * (readings.counts - 1)).sum(axis=1), given * (given - 1.0))
+    agreed = (readings.counts * (readings.counts - 1)).sum(axis=1)
+    estimate = ratio(agreed, given * (given - 1.0), readings.whose)
     if given.max() > 2 and estimate.value < 1:
         return estimate
-    low, high = map(float, binomial_limits(estimate.value, estimate.se, readings.cases))
+    limits = binomial_limits(estimate.value, estimate.se, readings.cases, readings.patients)
+    low, high = map(float, limits)
     return estimate._replace(low=low, high=high)

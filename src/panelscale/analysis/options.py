@@ -6,6 +6,8 @@ from numbers import Integral
 from typing import Any
 
 from panelscale.data import Dataset, Scale
+from panelscale.data.questions import find_questions
+from panelscale.data.spelling import parse_measure
 from panelscale.errors import InputError, list_some
 
 # One value, "QUESTION=value", a list of those, or a mapping from questions to values.
@@ -36,6 +38,9 @@ class Options:
     explain: Any = "corrected"
     resolve: ByQuestion = None
     outside: Sequence[str] = ()
+    compare: str | Sequence[str] = ()
+    candidate: str | Sequence[str] = ()
+    margin: float | None = None
     full: bool = False
     # These are for `read_tables`.
     scale: Any = None
@@ -69,8 +74,10 @@ class Options:
             scales = {name: grades.scale for name, grades in dataset.grades.items()}
             # A bare grade is for each scale that has it. If none has, the first explains why not.
             fitting = [name for name, scale in scales.items() if scale.find(grade)]
-            for name in [question] if question else fitting or [*scales][:1]:
-                lines[name] = _line(grade, name, scales[name])
+            if parse_measure(grade) is not None:
+                fitting += _with_truth(dataset)
+            for name in [question] if question else fitting or [*scales, *_with_truth(dataset)][:1]:
+                lines[name] = _line(grade, name, scales.get(name))
         return lines
 
     def rules(self, dataset: Dataset) -> dict[str, str]:
@@ -81,6 +88,11 @@ class Options:
                 raise InputError("--resolve takes QUESTION=any or QUESTION=consensus.")
             rules[question] = rule
         return rules
+
+    def compared(self, dataset: Dataset) -> list[str]:
+        """The questions that are set against each other."""
+        given = [self.compare] if isinstance(self.compare, str) else self.compare
+        return find_questions(dataset, given) if given else []
 
     def check_outside(self, dataset: Dataset) -> None:
         known = [] if dataset.cases is None else list(dataset.cases)
@@ -100,7 +112,8 @@ def _by_question(given: ByQuestion, option: str, dataset: Dataset) -> list[tuple
     else:
         texts = given if isinstance(given, list | tuple) else [given]
         pairs = [_split(str(text), dataset) for text in texts]
-    if pairs and not dataset.grades:
+    known = [*dataset.grades, *_with_truth(dataset)]
+    if pairs and not known:
         raise InputError(f"{option} applies to grades, and there are none. Leave it out.")
     # The name of a question that has conditions stands for each of them.
     names: dict[str, list[str]] = {}
@@ -108,12 +121,17 @@ def _by_question(given: ByQuestion, option: str, dataset: Dataset) -> list[tuple
         names.setdefault(name, []).append(question)
     pairs = [(own, value) for name, value in pairs for own in names.get(name, [name])]
     for question, _ in pairs:
-        if question and question not in dataset.grades:
+        if question and question not in known:
             raise InputError(
                 f"{option} names '{question}', which is not a question answered by grades. "
-                f"Those are {list_some(dataset.grades)}."
+                f"Those are {list_some(known)}."
             )
     return sorted(pairs, key=lambda pair: bool(pair[0]))
+
+
+def _with_truth(dataset: Dataset) -> list[str]:
+    """The measurements that have a use for a line: to call a case positive."""
+    return [name for name in dataset.measurements if name in dataset.truth]
 
 
 def _split(text: str, dataset: Dataset) -> tuple[str, str]:
@@ -124,7 +142,11 @@ def _split(text: str, dataset: Dataset) -> tuple[str, str]:
     return (question.strip(), value.strip()) if sign else ("", text)
 
 
-def _line(grade: str, question: str, scale: Scale) -> str:
+def _line(grade: str, question: str, scale: Scale | None) -> str:
+    if scale is None:
+        if parse_measure(grade) is None:
+            raise InputError(f"--decision-at is '{grade}', but '{question}' takes a number.")
+        return grade
     if not scale.ordered:
         raise InputError(
             f"--decision-at needs ordered grades, and those of '{question}' ({scale}) have no "

@@ -9,6 +9,8 @@ from panelscale.analysis.result import Analysis
 from panelscale.analysis.sources import Source, gather
 from panelscale.analysis.steps import STEPS
 from panelscale.data import Dataset
+from panelscale.data.candidates import set_aside
+from panelscale.data.questions import check_margin
 from panelscale.errors import ConvergenceWarning, InputError
 
 _NOTHING = "There are no grades or comparisons to analyse. Add a table of them, or collect some."
@@ -28,6 +30,8 @@ def analyze(*sources: Source, **options: Any) -> Analysis:
 
 
 def run(dataset: Dataset, options: Options) -> Analysis:
+    check_margin(options.margin, dataset)
+    dataset = set_aside(dataset, options.candidate)
     # Each part says whether it converged, and one warning covers them all.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         parts = Job(dataset, options, STEPS).parts()

@@ -45,12 +45,15 @@ def gather(sources: tuple[Source, ...], options: Options) -> Dataset:
 def _with_limits(dataset: Dataset) -> Dataset:
     """With a note of the roles that were read, but that no analysis uses."""
     unused = {
-        "The conditions are analysed apart, and not tested for a difference.": dataset.conditions,
-        "The raters are not compared with the reference standard.": dataset.truth,
-        "The intervals take a patient's cases as independent, and so may be too narrow.": (
-            len(set(dataset.patients.values())) < len(dataset.patients)
+        "The conditions of pairs are analysed apart, and not tested for a difference.": (
+            dataset.conditions.keys() & dataset.comparisons
         ),
-        "What describes the raters is not used to compare them.": dataset.raters is not None,
+        "The pairs are not compared with the reference standard.": (
+            dataset.truth.keys() & dataset.comparisons
+        ),
+        "What describes the raters is not used to compare them.": (
+            dataset.raters is not None and not (dataset.groups and dataset.asked)
+        ),
     }
     more = (said for said, read in unused.items() if read and said not in dataset.notes)
     return replace(dataset, notes=(*dataset.notes, *more))

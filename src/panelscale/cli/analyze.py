@@ -31,6 +31,9 @@ def analyze(
     explain: Annotated[Literal["corrected", "paper"], Model] = "corrected",
     resolve: Annotated[list[str] | None, Model] = None,
     outside: Annotated[list[str] | None, Model] = None,
+    compare: Annotated[list[str] | None, Model] = None,
+    candidate: Annotated[list[str] | None, Model] = None,
+    margin: Annotated[float | None, Model] = None,
     reading: Reading = AS_THEY_COME,
 ) -> int:
     """Run every analysis that the data allow, and write a report.
@@ -65,6 +68,12 @@ def analyze(
         QUESTION=any: a yes/no feature is present if any rater saw it.
     outside
         A column of the table of cases to relate to severity, but not to explain it with.
+    compare
+        Q1,Q2: test whether raters agree more on one question, such as a classification.
+    candidate
+        A rater, such as an AI model, to judge against the panel and keep out of it.
+    margin
+        The largest loss that would not matter, such as 0.05, for a test of non-inferiority.
     """
     _collect_garbage_rarely()
     from panelscale.analysis.folder import check_destination
@@ -86,6 +95,9 @@ def analyze(
         explain=explain,
         resolve=resolve,
         outside=outside or (),
+        compare=compare or (),
+        candidate=candidate or (),
+        margin=margin,
         **reading.options,
     )
     dataset = gather(sources, options)

@@ -42,6 +42,8 @@ class Dataset:
     truth: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # By rater, typed as `cases` is.
     raters: pd.DataFrame | None = None
+    # By question, the answers of each rater who is judged against the panel and not part of it.
+    candidates: Mapping[str, tuple[Grades | Measurements, ...]] = field(default_factory=dict)
     # The text of layout.toml, which says how the tables were read.
     layout: str = ""
     # By the name of a question or of a column of cases: what it means, or the words asked.

@@ -7,9 +7,10 @@ import pandas as pd
 
 from panelscale.agreement import Agreement
 from panelscale.agreement.rater_pairs import MOST_RATERS
+from panelscale.agreement.titles import TITLES
 from panelscale.agreement.within import LEAST_FOR_KAPPA
 from panelscale.report import agreement_words as words
-from panelscale.report.agreement_words import TITLES, show, show_limits
+from panelscale.report.agreement_words import show, show_limits
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Table, Text
 
 

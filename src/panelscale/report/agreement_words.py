@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from panelscale.agreement.titles import TITLES
 from panelscale.data.wording import count_of, name_some
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_number
@@ -13,30 +14,6 @@ from panelscale.report.cells import show_number
 if TYPE_CHECKING:
     from panelscale.agreement import Agreement
 
-TITLES = {
-    "percent": "Exact agreement",
-    "cohen_kappa": "Cohen's kappa",
-    "fleiss_kappa": "Fleiss' kappa",
-    "conger_kappa": "Conger's kappa",
-    "gwet_ac1": "Gwet's AC1",
-    "brennan_prediger": "Brennan–Prediger",
-    "alpha_nominal": "Krippendorff's alpha (nominal)",
-    "kappa_linear": "Weighted kappa (linear)",
-    "kappa_quadratic": "Weighted kappa (quadratic)",
-    "gwet_ac2": "Gwet's AC2 (quadratic)",
-    "alpha_ordinal": "Krippendorff's alpha (ordinal)",
-    "alpha_interval": "Krippendorff's alpha (interval)",
-    "icc_1_1": "ICC(1,1): one rater, one-way",
-    "icc_1_k": "ICC(1,k): the mean, one-way",
-    "icc_2_1": "ICC(2,1): one rater, absolute",
-    "icc_2_k": "ICC(2,k): the mean, absolute",
-    "icc_3_1": "ICC(3,1): one rater, consistency",
-    "icc_3_k": "ICC(3,k): the mean, consistency",
-    "kendall_w": "Kendall's W",
-    "specific": "Another rater agrees",
-    "specific_under": "Agreement on cases under the line",
-    "specific_over": "Agreement on cases over the line",
-}
 _SHARES = ("percent", "specific", "specific_under", "specific_over")
 # Landis and Koch's words for an unweighted kappa, each with the value above which it applies.
 _WORDS: tuple[tuple[float, str, Tone], ...] = (
@@ -257,7 +234,7 @@ def other_methods(results: "Agreement") -> str:
 
 def methods(results: "Agreement") -> str:
     between, weighted = not results.pairs.empty, _WEIGHTED.get(results.recommended)
-    repeated = bool(results.repeat_pairs)
+    repeated, clustered = bool(results.repeat_pairs), results.patients < results.cases
     sentences = {
         "Agreement between raters was measured by the proportion of exact agreement, and corrected "
         f"for chance by {_UNWEIGHTED[results.plain_kappa]}.": between,
@@ -273,7 +250,9 @@ def methods(results: "Agreement") -> str:
         "Agreement within raters was Cohen's kappa (Cohen 1960) over all pairs of readings of a "
         "case by one rater.": repeated,
         "The 95% confidence intervals (CI) are t intervals from the linearised variance (Gwet "
-        "2014), which treats the cases as a sample and the raters as fixed.": True,
+        "2014), which treats the cases as a sample and the raters as fixed.": not clustered,
+        "Some patients had several cases, so the 95% confidence intervals (CI) are t intervals "
+        "from a jackknife over patients, with the raters fixed.": clustered,
         "Verbal labels apply to unweighted kappa only (Landis and Koch 1977).": between,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

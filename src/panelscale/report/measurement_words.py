@@ -7,9 +7,9 @@ from math import floor, inf, log10
 
 import pandas as pd
 
+from panelscale.agreement.titles import TITLES
 from panelscale.data.wording import count_of
 from panelscale.measurements.fit import MeasurementsFit
-from panelscale.report.agreement_words import TITLES
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_interval, show_number
 

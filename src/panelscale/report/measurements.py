@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from panelscale.agreement.titles import TITLES
 from panelscale.measurements.fit import MeasurementsFit
 from panelscale.measurements.limits import LEAST_SHARED, MOST_RATERS
-from panelscale.report.agreement_words import TITLES
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Table, Text
 from panelscale.report.cells import percent, show_interval, show_number
 from panelscale.report.measurement_words import Words, estimate

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from panelscale.agreement.titles import TITLES
 from panelscale.data import Dataset
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
-from panelscale.report.agreement_words import TITLES
 from panelscale.report.blocks import Block, Chapter, Finding, Section, Table, Text
 from panelscale.report.cells import show_estimate
 

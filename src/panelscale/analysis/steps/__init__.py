@@ -1,9 +1,12 @@
 """The table of analyses. Each module turns data into a `Part`, and the order is the report's."""
 
 from panelscale.analysis.steps import (
+    accuracy,
     agreement,
+    candidate,
     coefficients,
     comparisons,
+    differences,
     explanation,
     grades,
     joint,
@@ -12,6 +15,9 @@ from panelscale.analysis.steps import (
 )
 
 STEPS = (
+    candidate.STEP,
+    accuracy.STEP,
+    differences.STEP,
     joint.STEP,
     comparisons.STEP,
     agreement.STEP,

@@ -17,6 +17,9 @@ def _questions(job: Job) -> list[str]:
     # One table of one question was not brought to be explained, whatever stands beside its grades.
     asked = {dataset.conditions.get(name, [name])[0] for name in job.questions}
     alone = len(asked) == 1 == len(dataset.hashes) and bool(dataset.layout)
+    # Nor was a study that was designed to compare, or whose table of cases names its patients.
+    designed = dataset.conditions or dataset.truth or dataset.groups or job.options.compare
+    alone |= bool(designed or dataset.candidates or (dataset.patients and len(asked) == 1))
     return [""] if modelled and not alone and why_unexplained(dataset) else []
 
 

@@ -26,8 +26,8 @@ def _report(study: Study) -> None:
 
 
 def _progress(study: Study) -> None:
+    from panelscale.agreement.titles import TITLES
     from panelscale.analysis.live.monitoring import monitor
-    from panelscale.report.agreement_words import TITLES
 
     compute_result(
         study, PROGRESS, lambda: {FIGURES: monitor(study, TITLES).model_dump_json().encode()}

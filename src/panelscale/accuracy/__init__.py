@@ -1,0 +1,1 @@
+"""Raters against a reference standard, and a candidate against the panel."""

@@ -1,0 +1,26 @@
+"""What the coefficients are called in reports and figures."""
+
+TITLES = {
+    "percent": "Exact agreement",
+    "cohen_kappa": "Cohen's kappa",
+    "fleiss_kappa": "Fleiss' kappa",
+    "conger_kappa": "Conger's kappa",
+    "gwet_ac1": "Gwet's AC1",
+    "brennan_prediger": "Brennan–Prediger",
+    "alpha_nominal": "Krippendorff's alpha (nominal)",
+    "kappa_linear": "Weighted kappa (linear)",
+    "kappa_quadratic": "Weighted kappa (quadratic)",
+    "gwet_ac2": "Gwet's AC2 (quadratic)",
+    "alpha_ordinal": "Krippendorff's alpha (ordinal)",
+    "alpha_interval": "Krippendorff's alpha (interval)",
+    "icc_1_1": "ICC(1,1): one rater, one-way",
+    "icc_1_k": "ICC(1,k): the mean, one-way",
+    "icc_2_1": "ICC(2,1): one rater, absolute",
+    "icc_2_k": "ICC(2,k): the mean, absolute",
+    "icc_3_1": "ICC(3,1): one rater, consistency",
+    "icc_3_k": "ICC(3,k): the mean, consistency",
+    "kendall_w": "Kendall's W",
+    "specific": "Another rater agrees",
+    "specific_under": "Agreement on cases under the line",
+    "specific_over": "Agreement on cases over the line",
+}

@@ -1,0 +1,1 @@
+"""Whether agreement differs between conditions, groups of raters, rounds or questions."""
