@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.ndimage import gaussian_filter1d
 
 from panelscale.data import Floats, Indices
 from panelscale.families.choice import Choice
@@ -14,7 +14,6 @@ from panelscale.numerics.surprise import surprise_tail
 from panelscale.reference.population import Population
 
 _CANDIDATES = 40
-_NODES = np.linspace(-5.0, 5.0, 101)
 
 
 class Answer(NamedTuple):
@@ -117,13 +116,12 @@ class Anchors:
 
     def _evidence(self, answers: Sequence[Answer]) -> Floats:
         """The log likelihood of the answers against one anchor, on the grid."""
-        anchor, score, times, side = answers[0]
-        lead, variance = self._grid - self.population.severity[anchor], self._variance[anchor]
-        if len(answers) == times == 1 and score != 0.5:
-            return self.choice.log_prob(score, lead + side * self.side, variance)
-        # Several answers share the anchor's error, so they are integrated together.
-        leads = lead[:, None] - np.sqrt(variance) * _NODES
-        each = (
-            a.times * self.choice.log_prob(a.score, leads + a.side * self.side) for a in answers
+        anchor, step = answers[0].anchor, self._grid[1] - self._grid[0]
+        lead = self._grid - self.population.severity[anchor]
+        exact = np.sum(
+            [a.times * self.choice.log_prob(a.score, lead + a.side * self.side) for a in answers], 0
         )
-        return logsumexp(sum(each) - _NODES**2 / 2, axis=1)
+        # The answers share the anchor's error, which blurs their likelihood.
+        blur = np.sqrt(self._variance[anchor]) / step
+        blurred = gaussian_filter1d(np.exp(exact - exact.max()), blur, mode="nearest", truncate=5)
+        return np.log(blurred + 1e-300)
