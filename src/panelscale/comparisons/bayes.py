@@ -14,7 +14,7 @@ from panelscale.comparisons.marginals import correct_marginals
 from panelscale.comparisons.model import LAPSE, QUIRK_SD, Model
 from panelscale.comparisons.posterior import Habits, HeldOut, Posterior
 from panelscale.comparisons.prior import find_clusters
-from panelscale.comparisons.propagation import restart, settle
+from panelscale.comparisons.propagation import ROUGH, restart, settle
 from panelscale.comparisons.solvers import IterativeSolver, choose_solver, finish_variances
 from panelscale.comparisons.sweep import Sweep
 from panelscale.data import Comparisons, Floats
@@ -61,9 +61,17 @@ def fit_bayes(pairs: Comparisons, graph: Graph, lapse_prior: Beta = LAPSE) -> Po
     )
 
 
+def fit_roughly(pairs: Comparisons, graph: Graph) -> Sweep:
+    """A few sweeps without clusters, quirks or averaging: enough to choose further pairs by."""
+    return settle([_first_sweep(Model.of(pairs, graph, LAPSE))], learn=True, tolerance=ROUGH)[0]
+
+
+def _first_sweep(model: Model) -> Sweep:
+    return Sweep(model, choose_solver(model.graph), model.first_state(), None)
+
+
 def _find_mode(pairs: Comparisons, model: Model) -> Peak:
-    solver = choose_solver(model.graph)
-    sweep, settled = settle([Sweep(model, solver, model.first_state(), None)], learn=True)
+    sweep, settled = settle([_first_sweep(model)], learn=True)
     if sweep.blocks and sweep.blocks.ruled_out:
         return _find_mode(pairs, replace(model, directions=model.directions[:0]))
     for extend in _with_quirks, _with_clusters:

@@ -9,7 +9,7 @@ from panelscale.data import Floats
 # Whole steps can cycle on a kink. Past this many sweeps, half steps finish the job.
 WHOLE_SWEEPS, MOST_SWEEPS, MOST_HALVINGS = 30, 150, 10
 # Sites have settled when means and variances move by this share of an SD.
-TOLERANCE = 7e-3
+TOLERANCE, ROUGH = 7e-3, 0.05
 
 
 def restart(sweep: Sweep, state: State) -> Sweep:
@@ -28,7 +28,9 @@ def settle_at(coordinates: Floats, start: Sweep, sd: Floats | None = None) -> tu
     return settle([restart(start, state)], sd=sd)
 
 
-def settle(start: list[Sweep], learn: bool = False, sd: Floats | None = None) -> tuple[Sweep, bool]:
+def settle(
+    start: list[Sweep], learn: bool = False, sd: Floats | None = None, tolerance: float = TOLERANCE
+) -> tuple[Sweep, bool]:
     """The last sweep, and whether it had settled. With `learn`, the hyperparameters move too.
 
     The first sweep is taken out of its list, as a large fit has no room to keep it.
@@ -39,7 +41,7 @@ def settle(start: list[Sweep], learn: bool = False, sd: Floats | None = None) ->
         if number >= WHOLE_SWEEPS:
             state = state.halfway_to(sweep.state)
         sweep, change = _move(sweep, state, sd)
-        if change < TOLERANCE:
+        if change < tolerance:
             return sweep, True
     return sweep, False
 

@@ -9,11 +9,13 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from panelscale.comparisons.fit import ComparisonFit
+from panelscale.comparisons.bayes import fit_roughly
+from panelscale.comparisons.graph import Graph
 from panelscale.data import Comparisons, Floats, Indices
 from panelscale.data.names import encode
 from panelscale.errors import InputError, list_some
 from panelscale.families.choice import Choice
+from panelscale.numerics.threads import one_thread
 
 RANDOM_ROUNDS, RANDOM_SHARE, CANDIDATES = 2, 0.1, 12
 MOST_PAIRS = 1_000_000
@@ -55,7 +57,7 @@ def next_pairs(
     batch.add_random(int(RANDOM_SHARE * batch.missing + batch.random.random()))
     at_random = count - batch.missing
     if answered is not None and batch.missing:
-        _add_adaptive(batch, names, ComparisonFit(answered, "bayes"))
+        _add_adaptive(batch, names, answered)
 
     order = batch.random.permutation(count)
     left, right = batch.random.permuted(batch.chosen, axis=0)[:, order]
@@ -181,23 +183,28 @@ def _disjoint(pairs: Indices, most: int) -> Indices:
     return pairs[:, kept]
 
 
-def _add_adaptive(batch: _Batch, names: pd.Index, fit: ComparisonFit) -> None:
+def _add_adaptive(batch: _Batch, names: pd.Index, answered: Comparisons) -> None:
     """Fill the batch in turns, each allowing for what the turns before it are expected to teach."""
-    mean, variance = _beliefs(names, fit)
+    mean, variance, choice = _beliefs(names, answered)
     while batch.missing:
         pairs = batch.candidates(CANDIDATES)
-        gains = _gains(pairs, mean, variance, fit.posterior.choice).sum(axis=0)
+        gains = _gains(pairs, mean, variance, choice).sum(axis=0)
         pairs = _disjoint(pairs[:, np.argsort(-gains)], min(batch.missing, batch.cases // 4 + 1))
-        variance[pairs] -= _gains(pairs, mean, variance, fit.posterior.choice)
+        variance[pairs] -= _gains(pairs, mean, variance, choice)
         batch.add(pairs)
 
 
-def _beliefs(names: pd.Index, fit: ComparisonFit) -> tuple[Floats, Floats]:
-    """Means and variances by case; the prior's for a case not yet compared."""
-    place = pd.Index(fit.comparisons.cases).get_indexer(names)
-    known = (place >= 0) & (fit.graph.group[place] > 0)
-    mean = np.where(known, fit.posterior.mean[place], 0.0)
-    return mean, np.where(known, fit.posterior.reordering_variance[place], fit.spread**2)
+def _beliefs(names: pd.Index, answered: Comparisons) -> tuple[Floats, Floats, Choice]:
+    """Means and variances by case, the prior's for one not yet compared; and how raters choose."""
+    graph = Graph.of(answered)
+    with one_thread():
+        sweep = fit_roughly(answered, graph)
+    spread, _, lapse, threshold, _ = sweep.summary
+    place = pd.Index(answered.cases).get_indexer(names)
+    known = (place >= 0) & (graph.group[place] > 0)
+    mean = np.where(known, graph.centre(sweep.mean)[place], 0.0)
+    variance = np.where(known, sweep.variance[place], spread**2)
+    return mean, variance, Choice(lapse, threshold, sweep.model.tie_share)
 
 
 def _gains(pairs: Indices, mean: Floats, variance: Floats, choice: Choice) -> Floats:
