@@ -60,7 +60,7 @@ def rank_truth(draws, truth):
 
 
 def rank_for_grades(seed, raters, repeats, model="robust"):
-    grades, truth = draw_from_prior(10, raters, 3, repeats, np.random.default_rng(seed), model)
+    grades, truth = draw_from_prior(14, raters, 3, repeats, np.random.default_rng(seed), model)
     return rank_truth(sample_grades(grades, Form(model), 1, 150, 400, seed)[0], truth)
 
 

@@ -14,6 +14,8 @@ from panelscale.inference.model import Model
 from panelscale.progress import track
 
 WARMUP = 400
+# Small models are so quick that they can have less Monte Carlo error for free.
+DRAWS, SMALL_MODEL_DRAWS = 4_000, 10_000
 # Each further round of warm-up takes smaller steps.
 ACCEPTANCES = (0.8, 0.92, 0.98)
 MOST_DOUBLINGS = 4
@@ -36,8 +38,7 @@ def sample(
     with smaller steps after divergences, and the draws are doubled until there are enough.
     """
     _check_settings(chains, warmup, draws, seed)
-    # Small models are so quick that they can have less Monte Carlo error for free.
-    length = draws or max(250, (10_000 if model.cost < 2_000 else 4_000) // chains)
+    length = draws or max(250, (SMALL_MODEL_DRAWS if model.cost < 2_000 else DRAWS) // chains)
     if chains * length * model.outputs > MOST_VALUES:
         raise InputError(
             f"{chains * length:,} draws of {model.outputs:,} quantities are more than the "

@@ -28,6 +28,8 @@ from panelscale.inference.parameters import Blocks
 
 # Up to this many raters, cases are integrated out if that many share a pattern on average.
 SMALL_PANEL, _CASES_A_PATTERN = 4, 4
+# So few cases are quicker to sample than to integrate.
+_HANDFUL = 12
 _LEAST_STEADY = 20
 
 
@@ -66,7 +68,7 @@ class GradeModel:
         columns, rows = own.inputs.raters + (own.pooled is not None), own.inputs.levels
         cost += len(own.predictor.case) + columns * rows * rows
         if own.patterns is not None:
-            cost += 100 * columns * rows + 10 * own.patterns.kinds.size
+            cost += 400 * columns * rows + 10 * own.patterns.kinds.size
             columns, rows = 1, size - own.ambiguity.z.stop
         return self.blocks.model(kernels, own if terms is None else terms, cost, columns, rows)
 
@@ -184,7 +186,7 @@ def _worth_integrating(table: Indices, repeated: Indices) -> Flags:
     single = ~np.isin(np.arange(len(table)), repeated)
     patterns = len(np.unique(table[single], axis=0))
     few = table.shape[1] == 2 or _CASES_A_PATTERN * patterns <= single.sum()
-    return single & (few and single.mean() > 0.5)
+    return single & (few and single.mean() > 0.5 and single.sum() > _HANDFUL)
 
 
 def _grade_shares(grades: Grades) -> Floats:
