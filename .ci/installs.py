@@ -1,6 +1,7 @@
-"""Install a wheel and a git URL outside the checkout, on each Python, and use them as users do.
+"""Install a wheel and a git URL outside the checkout, and use them as users do.
 
-One installation has the lowest versions that are declared, and one is read-only. Needs uv.
+One has the oldest Python and the lowest versions declared. The other has the newest of both, and
+is read-only. Needs uv.
 """
 
 import os
@@ -43,8 +44,9 @@ def check(python, source, variant):
             command = [*AS_A_USER, *command]
         place = {"cwd": folder, "env": os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}}
 
-        assert COMPILING in run(*command, "analyze", "--example", "hip", **place)
-        assert COMPILING not in run(*command, "analyze", "--example", "hip", **place)
+        assert COMPILING in run(*command, "analyze", "--example", "hip", "--out", "1", **place)
+        assert COMPILING not in run(*command, "analyze", "--example", "hip", "--out", "2", **place)
+        run("diff", "--recursive", "1", "2", cwd=folder)
         assert any(installed.rglob("*.nbi")) == (variant != "read-only")
         run(*command, "analyze", "--example", "knee", **place)
         assert "simulated" in (folder / "knee-results/report.html").read_text("utf-8")
@@ -69,12 +71,7 @@ def main():
     with tempfile.TemporaryDirectory() as built, ThreadPoolExecutor(2) as threads:
         run("uv", "build", "--out-dir", built, CHECKOUT)
         wheel, git = next(Path(built).glob("*.whl")).as_uri(), f"git+{CHECKOUT.as_uri()}"
-        installations = [
-            ("3.11", wheel, "lowest versions"),
-            ("3.13", wheel, "read-only"),
-            ("3.11", git, "newest versions"),
-            ("3.13", git, "newest versions"),
-        ]
+        installations = [("3.11", wheel, "lowest versions"), ("3.13", git, "read-only")]
         list(threads.map(check, *zip(*installations, strict=True)))
 
 

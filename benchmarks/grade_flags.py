@@ -57,7 +57,9 @@ def found(cases):
 
 def against_the_truth(folder):
     truth = pd.read_csv(folder / "web_truth.csv", dtype=str, index_col="case")["grade"]
-    chances = ps.fit_grades(ps.read_grades(folder / "web.csv")).chances.loc[truth.index]
+    fit = ps.fit_grades(ps.read_grades(folder / "web.csv"))
+    chances = fit.chances.loc[truth.index]
+    state("web.csv: converged", fit.converged, at_least=1)
     state("web.csv: panel's grades that are right", (chances.idxmax(axis=1) == truth).mean())
     state("web.csv: mean chance claimed for them", chances.max(axis=1).mean())
 

@@ -16,6 +16,8 @@ from panelscale.web.server import HERE
 from tests.studies import wait_until
 
 STATIC = HERE / "static"
+# The first is the same engine without windows and menus, which take most of a short test's time.
+CHROMIUMS = "chromium-headless-shell", "chromium", "chromium-browser"
 PHONE = {"viewport": {"width": 375, "height": 600}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1920, "height": 1000}}
 SMALL = {"viewport": {"width": 900, "height": 500}}
@@ -25,7 +27,7 @@ TABLET = {"viewport": {"width": 820, "height": 1100}, "has_touch": True, "is_mob
 
 @contextmanager
 def launch_chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     if not program:
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:

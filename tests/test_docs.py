@@ -32,7 +32,7 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if FENCE.search(text(page))], ids=name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, blank_figures, short_chains):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, code in FENCE.findall(text(page)):

@@ -120,6 +120,7 @@ def test_simulated_data_are_called_so_everywhere(mixed, mixed_folder):
     assert mixed.summary["simulated"]
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_fit_that_did_not_converge_says_so_everywhere(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(GradeResults, "converged", False)
     graded().to_frame().to_csv(tmp_path / "x.csv", index=False)
@@ -140,6 +141,7 @@ def test_a_fit_that_did_not_converge_says_so_everywhere(tmp_path, monkeypatch, c
         ps.analyze(tmp_path / "x.csv")
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_names_stay_text(tmp_path):
     cases = ["=1+1", "<b>x</b>", "$a_1$", "../up", "{=A1}", "<r>y</r>", r"$\frac$", "http://x.org"]
     raters, scale = ["<i>R</i>", "@home", "{{ 7*7 }}"], ["<u>", "$x$", "=2"]

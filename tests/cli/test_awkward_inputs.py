@@ -13,6 +13,8 @@ import pytest
 
 from panelscale.cli.app import main
 
+pytestmark = pytest.mark.usefixtures("blank_figures", "short_chains")
+
 
 @pytest.fixture(scope="module")
 def run(reference_data, tmp_path_factory):

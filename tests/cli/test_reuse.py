@@ -20,7 +20,7 @@ from tests.studies import PAIR, Client, Server, draw_cases, make_study
 
 
 @pytest.fixture(autouse=True)
-def _empty_folder(tmp_path, monkeypatch):
+def _empty_folder(tmp_path, monkeypatch, blank_figures, short_chains):
     monkeypatch.chdir(tmp_path)
 
 

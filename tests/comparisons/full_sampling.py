@@ -11,30 +11,33 @@ import numpy as np
 
 
 @numba.njit(cache=True)
-def _log_prior(severity, spread, slant):
+def _log_prior(severities, spread, slant):
     shift = slant / math.sqrt(1 + slant**2) * math.sqrt(2 / math.pi)
     scale = spread / math.sqrt(1 - shift**2)
-    z = severity / scale + shift
-    return -z * z / 2 + math.log(math.erfc(-slant * z / math.sqrt(2)) + 1e-300) - math.log(scale)
+    total = -len(severities) * math.log(scale)
+    for severity in severities:
+        z = severity / scale + shift
+        total += -z * z / 2 + math.log(math.erfc(-slant * z / math.sqrt(2)) + 1e-300)
+    return total
 
 
 @numba.njit(cache=True)
-def _log_likelihood(rows, state, data):
+def _gain_in_likelihood(rows, state, data, before, after):
+    """`before` has each row's log likelihood so far, and `after` gets it at this state."""
     left, right, score, count, sided, ties = data
-    total, lapse = 0.0, state[-1]
+    gain, lapse = 0.0, state[-1]
     threshold = math.exp(state[-4]) if ties else 0.0
     for row in rows:
         lead = state[left[row]] - state[right[row]] + sided * state[-5]
-        to_left, to_right = (
-            1 / (1 + math.exp(threshold - lead)),
-            1 / (1 + math.exp(threshold + lead)),
-        )
         if score[row] == 0.5:
-            p = lapse * ties + (1 - lapse) * (1 - to_left - to_right)
+            decided = 1 / (1 + math.exp(threshold - lead)) + 1 / (1 + math.exp(threshold + lead))
+            p = lapse * ties + (1 - lapse) * (1 - decided)
         else:
-            p = lapse * (1 - ties) / 2 + (1 - lapse) * (to_left if score[row] else to_right)
-        total += count[row] * math.log(p)
-    return total
+            chosen = 1 / (1 + math.exp(threshold - (lead if score[row] else -lead)))
+            p = lapse * (1 - ties) / 2 + (1 - lapse) * chosen
+        after[row] = count[row] * math.log(p)
+        gain += after[row] - before[row]
+    return gain
 
 
 @numba.njit(cache=True)
@@ -45,9 +48,7 @@ def _log_priors(state):
     total = math.log(spread) - (spread**2 + slant**2) / 18
     total += 0.5 * math.log(lapse) + 19 * math.log(1 - lapse)
     total += state[-4] - math.exp(2 * state[-4]) / 18 - 2 * state[-5] ** 2
-    for severity in state[:-5]:
-        total += _log_prior(severity, spread, slant)
-    return total
+    return total + _log_prior(state[:-5], spread, slant)
 
 
 @numba.njit(cache=True)
@@ -56,15 +57,16 @@ def _sample(data, rows_of, start, sweeps, random):
     state = np.concatenate((np.zeros(cases), np.array([0.0, -1.0, 1.0, 0.0, 0.05])))
     step = np.full(cases + 8, 0.1)
     draws = np.empty((sweeps, cases + 5))
-    warmup = sweeps // 5
+    warmup, before, after = sweeps // 5, np.zeros(len(rows)), np.zeros(len(rows))
+    _gain_in_likelihood(rows, state, data, after, before)
     for sweep in range(-warmup, sweeps):
         for move in range(cases + 8):
             change, new = step[move] * random.normal(), state.copy()
             gain = 0.0
             if move < cases:
                 new[move] += change
-                gain += _log_prior(new[move], new[-3], new[-2])
-                gain -= _log_prior(state[move], new[-3], new[-2])
+                gain += _log_prior(new[move : move + 1], new[-3], new[-2])
+                gain -= _log_prior(state[move : move + 1], new[-3], new[-2])
                 touched = rows_of[start[move] : start[move + 1]]
             else:
                 touched = rows if move < cases + 2 or move > cases + 4 else rows[:0]
@@ -79,10 +81,12 @@ def _sample(data, rows_of, start, sweeps, random):
                     new[min(move, cases + 4)] += change
                 gain += _log_priors(new) - _log_priors(state)
             if gain > -np.inf:
-                gain += _log_likelihood(touched, new, data) - _log_likelihood(touched, state, data)
+                gain += _gain_in_likelihood(touched, new, data, before, after)
             accepted = math.log(random.random()) < gain
             if accepted:
                 state = new
+                for row in touched:
+                    before[row] = after[row]
             if sweep < 0:
                 step[move] *= math.exp((accepted - 0.4) * 0.05)
         draws[max(sweep, 0)] = state

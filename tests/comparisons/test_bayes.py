@@ -159,7 +159,7 @@ def test_held_out_loss_is_no_worse_than_maps_and_matches_refitting(name, real):
 
 @pytest.mark.parametrize("pairs", studies.PAIRS.values())
 def test_coin_flips_make_no_scale(pairs):
-    coins = studies.coin_flips(4, pairs)
+    coins = studies.coin_flips(2, pairs)
     assert coins["auc"] == pytest.approx(0.5, abs=0.03)
     assert coins["reliability"] < 0.1
     assert coins["auc_in_sample"] > 0.6

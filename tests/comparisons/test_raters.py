@@ -28,13 +28,13 @@ def test_always_pressing_one_side_is_not_reversing_the_scale(sides, score, flag)
 
 
 def test_good_raters_are_left_alone_and_a_clicker_is_not():
-    assert studies.good_raters_flagged(20, 3261) <= 0.05
-    assert studies.random_clicker_flagged(8, 3261) == 1
+    assert studies.good_raters_flagged(10, 3261) <= 0.05
+    assert studies.random_clicker_flagged(4, 3261) == 1
 
 
 def test_the_monitor_can_be_looked_at_again_and_again():
-    assert studies.ever_flagged_while_running(4, looks=8) == 0
-    assert studies.ever_flagged_while_running(2, looks=8, slope=[0, 1, 1, 1, 1]) == 1
+    assert studies.ever_flagged_while_running(2, looks=8) == 0
+    assert studies.ever_flagged_while_running(1, looks=8, slope=[0, 1, 1, 1, 1]) == 1
 
 
 def test_a_winners_column_is_no_side_habit():

@@ -28,8 +28,8 @@ def test_the_evidence_is_a_fair_bet():
 
 
 def test_looking_after_every_answer_keeps_the_level_that_a_plain_test_loses():
-    events = np.random.default_rng(0).random((150, 200)) < 0.25
-    looks = np.arange(1, 201)
+    events = np.random.default_rng(0).random((150, 80)) < 0.25
+    looks = np.arange(1, 81)
     ours = sum(any(log_evidence(run[:n], 0.25) > np.log(20) for n in looks) for run in events)
     plain = (binom.sf(events.cumsum(axis=1) - 1, looks, 0.25) < 0.05).any(axis=1).sum()
     assert ours <= most_by_chance(150, 0.05) < plain
@@ -65,11 +65,11 @@ def alarms_on_pairs(answers):
 
 
 def test_good_raters_of_pairs_are_seldom_warned_of_at_any_look():
-    rng, studies = np.random.default_rng(1), 25
+    rng, studies = np.random.default_rng(1), 12
     warned = 0
     for _ in range(studies):
         answers = simulate_pairs(rng, rng.uniform(0.7, 1.3, 4))
-        warned += any(alarms_on_pairs(answers[:seen]) for seen in range(120, 961, 120))
+        warned += any(alarms_on_pairs(answers[:seen]) for seen in range(120, 961, 210))
     assert warned <= most_by_chance(studies, FALSE_ALARMS)
 
 

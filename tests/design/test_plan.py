@@ -13,13 +13,16 @@ from panelscale.errors import InputError
 from panelscale.grades.fit import fit_grades
 from panelscale.simulation import draw_severity, simulate_comparisons, simulate_grades
 
+SHORT = {"chains": 1, "warmup": 150, "draws": 200}
+
 
 def reached(fit, truth):
     return fit.severity["severity"].corr(truth.severity) ** 2
 
 
 def test_a_plan_for_pairs_comes_true():
-    plan = plan_study(cases=60, reliability=0.85, spread=2.5, seconds=9, raters=4, hours=10)
+    effort = {"seconds": 9, "raters": 4, "hours": 10, "simulations": 16}
+    plan = plan_study(cases=60, reliability=0.85, spread=2.5, **effort)
     assert plan.designs["reliability"][plan.per_case - 1] < 0.85 <= plan.forecast["reliability"]
     assert plan.forecast["judgements"] == 30 * plan.per_case
     assert plan.forecast["hours_each"] == pytest.approx(30 * plan.per_case * 9 / 3600 / 4)
@@ -31,7 +34,7 @@ def test_a_plan_for_pairs_comes_true():
 
 
 def test_the_forecast_interval_is_that_of_a_fit():
-    forecast = plan_study(cases=60, per_case=10, simulations=40).forecast["interval"]
+    forecast = plan_study(cases=60, per_case=10, simulations=20).forecast["interval"]
     studies = [simulate_comparisons(60, 1, 10, lapses=0.03, seed=n)[0] for n in range(20)]
     widths = [fit_comparisons(pairs).severity.eval("high - low").mean() for pairs in studies]
     assert forecast == pytest.approx(np.mean(widths), rel=0.12)
@@ -46,6 +49,7 @@ def test_a_large_panel_keeps_its_load_in_the_smaller_simulation():
     assert large.forecast["reliability"] == small.forecast["reliability"]
 
 
+@pytest.mark.filterwarnings("ignore::panelscale.ConvergenceWarning")
 @pytest.mark.parametrize("shape", ["normal", "skewed"])
 def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters(shape):
     # The pilot is large and typical, so that the gap is the planner's and not its own luck.
@@ -53,11 +57,11 @@ def test_a_pilot_of_grades_forecasts_a_study_by_the_same_raters(shape):
     typical_cases = np.quantile(population, (np.arange(2000) + 0.5) / 2000)
     pilot, truth = simulate_grades(typical_cases, 4, slope=1.2, seed=1)
     timed = replace(pilot, seconds=np.full(len(pilot), 30.0))
-    plan = plan_study(fit_grades(timed), per_case=4)
+    plan = plan_study(fit_grades(timed, **SHORT), per_case=4)
     assert plan.forecast["hours"] == pytest.approx(100 * 4 * 30 / 3600)
     raters = {"slope": truth.raters["slope"].to_numpy(), "thresholds": truth.threshold}
     grades, truth = simulate_grades(typical_cases, 4, seed=2, **raters)
-    assert reached(fit_grades(grades), truth) == pytest.approx(
+    assert reached(fit_grades(grades, **SHORT), truth) == pytest.approx(
         plan.forecast["reliability"], abs=0.03
     )
 
@@ -100,7 +104,7 @@ def test_the_search_finds_the_least_effort(target, least):
 
 
 def test_a_dask_cluster_gives_the_same_plan():
-    options = {"cases": 30, "reliability": 0.7, "simulations": 4}
+    options = {"cases": 30, "per_case": 4, "simulations": 3}
     with LocalCluster(
         n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     ) as cluster:

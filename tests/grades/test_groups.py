@@ -36,7 +36,7 @@ def test_a_unanimous_grade_is_not_overruled_by_raters_who_never_saw_the_case(stu
     assert fit.severity.loc[unanimous.index, "grade"].tolist() == unanimous.tolist()
 
 
-def test_the_report_does_not_take_worse_cases_for_harsher_raters(study):
+def test_the_report_does_not_take_worse_cases_for_harsher_raters(study, blank_figures):
     written = chapter(study[0])
     assert "no clear difference within a group" in written.findings[1].answer
     assert "3 groups with no case in common" in written.findings[-1].answer

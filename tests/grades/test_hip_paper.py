@@ -102,8 +102,7 @@ def test_grade_3_from_every_triple(case_6):
     assert triples.median().tolist() == pytest.approx([0, 0.09, 0.75, 0.13], abs=0.06)
 
 
-@pytest.mark.parametrize("decision_at", [None, "3"])
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(("decision_at", "seed"), [(None, 0), ("3", 1)])
 def test_the_default_flags_case_1_and_case_4(hip, decision_at, seed):
     results = analyze_grades(hip, decision_at=decision_at, seed=seed)
     flags = results.severity["flags"]

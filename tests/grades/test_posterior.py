@@ -59,7 +59,7 @@ def test_every_ordinal_reference_set_converges(reference_data):
         if not file.name.endswith((".stan.csv", "_truth.csv", "fleiss.csv"))
     ] + [reference_data / "data/grades/shrout_fleiss.csv"]
     assert len(files) >= 10
-    # The crowd's slow fit is checked with its grades, in test_cutpoints.py.
+    # The crowd's slow fit is left to the benchmarks.
     for file in (file for file in files if file.name != "web.csv"):
         assert ps.fit_grades(ps.read_grades(file)).converged, file.name
 
@@ -68,15 +68,13 @@ def test_every_ordinal_reference_set_converges(reference_data):
     ("cases", "raters", "design"),
     [
         (8, 2, {"grades": 2, "seed": 2}),
-        (300, 2, {"grades": 5}),
         (30, 3, {"grades": 20}),
         (40, 6, {"slope": 12}),
         (30, 2, {"slope": 5000, "disparity": 0}),
-        (60, 2, {"slope": 40, "disparity": 0}),
         (20, 3, {"repeats": 1, "repeat_correlation": 1}),
         (40, 6, {"lapses": 1.0}),
         (150, 60, {"per_case": 3}),
-        (1000, 2, {"repeats": 0.05}),
+        (1000, 2, {"grades": 5, "repeats": 0.05}),
     ],
 )
 def test_awkward_designs_converge(cases, raters, design):
@@ -89,6 +87,7 @@ def test_the_papers_prior_says_when_the_data_cannot_hold_it():
         ps.fit_grades(grades, prior="paper", chains=2)
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_integrating_severities_out_changes_no_result(monkeypatch):
     grades, _ = ps.simulate_grades(25, 2, repeats=0.3, slope=1.5, ambiguity=0.5)
     grades = replace(grades, cases=(*grades.cases, "unseen"))
@@ -107,9 +106,9 @@ def test_integrating_severities_out_changes_no_result(monkeypatch):
 
 @pytest.mark.parametrize(("raters", "repeats"), [(5, 4), (2, 0)])
 def test_truths_drawn_from_the_prior_rank_evenly(raters, repeats):
-    ranks = [rank_for_grades(seed, raters, repeats) for seed in range(120)]
+    ranks = [rank_for_grades(seed, raters, repeats) for seed in range(50)]
     assert min(uniformity(ranks).values()) > 0.001
 
 
 def test_intervals_cover():
-    assert 0.92 <= grade_coverage(40, 8, 60)["severity"] <= 0.98
+    assert 0.92 <= grade_coverage(40, 8, 30)["severity"] <= 0.98

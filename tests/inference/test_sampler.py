@@ -115,7 +115,7 @@ def test_too_few_effective_draws_make_it_run_longer():
 
 
 def test_chains_on_different_peaks_do_not_pass():
-    assert not sample(toy(TWO_PEAKS, 5))[1].converged
+    assert not sample(toy(TWO_PEAKS, 5), draws=2500)[1].converged
 
 
 def test_a_hopeless_density_is_given_up_after_a_fixed_amount_of_work(monkeypatch):

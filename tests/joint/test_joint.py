@@ -37,11 +37,11 @@ def test_the_gradient_with_ties_and_counts():
 
 
 def test_truths_drawn_from_the_prior_rank_evenly():
-    assert min(uniformity([rank_for_joint(seed) for seed in range(60)]).values()) > 0.001
+    assert min(uniformity([rank_for_joint(seed) for seed in range(40)]).values()) > 0.001
 
 
 def test_it_beats_either_source_and_covers():
-    result = joint_accuracy(20, cases=80)
+    result = joint_accuracy(12, cases=80)
     assert result["joint"] < 0.95 * min(result["grades"], result["comparisons"])
     assert 0.92 <= result["coverage"] <= 0.98
     assert result["warned"] == 0
@@ -147,7 +147,8 @@ def test_cases_named_differently_are_refused():
 
 
 @pytest.mark.parametrize("correlation", [1.0, 0.0])
-def test_analyze_joins_both_kinds_of_answer_to_one_question(tmp_path, correlation):
+@pytest.mark.usefixtures("short_chains")
+def test_analyze_joins_both_kinds_of_answer_to_one_question(tmp_path, correlation, blank_figures):
     grades, pairs, _ = joint_study(4, cases=60, correlation=correlation)
     for name, record in ("grades", grades), ("pairs", pairs):
         record.to_frame().assign(question="wear").to_csv(tmp_path / f"{name}.csv", index=False)

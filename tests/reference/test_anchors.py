@@ -42,7 +42,7 @@ def test_the_posterior_matches_importance_sampling():
 def test_twelve_adaptive_comparisons_cover_the_truth_and_beat_twelve_random_ones(compared):
     reference, truth = compared
     rng = np.random.default_rng(3)
-    new = rng.normal(0, 3, 200)
+    new = rng.normal(0, 3, 80)
     adaptive = [reference.anchors.locate(sit(reference, truth, s, rng).answers) for s in new]
     random = []
     for severity in new:

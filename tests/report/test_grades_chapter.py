@@ -72,6 +72,7 @@ def test_a_rater_who_keeps_to_the_middle_does_not_use_the_scale_alike():
         {"cases": 450, "raters": 60, "grades": 20, "per_case": 8},
     ],
 )
+@pytest.mark.usefixtures("short_chains")
 def test_every_figure_and_table_is_drawn_whatever_the_size_and_names(design):
     grades, _ = simulate_grades(**design)
     grades = replace(
@@ -91,6 +92,7 @@ def test_every_figure_and_table_is_drawn_whatever_the_size_and_names(design):
     assert "<script>" not in page
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_a_crowd_is_shown_by_both_its_ends_and_its_busiest():
     results = analyze_grades(simulate_grades(120, 60, per_case=5)[0])
     shown, harshness = raters_table(results, 20).frame["Rater"], results.raters["harshness"]
@@ -119,6 +121,7 @@ def test_two_opposed_raters_are_given_no_consistency():
     assert "run against each other" in consistent
 
 
+@pytest.mark.usefixtures("short_chains")
 def test_one_dominant_grade_is_not_blamed_on_the_raters():
     thresholds = [[1.8, 2.2]] * 3 + [[5, 6]]
     trust = answers(simulate_grades(60, 4, 3, thresholds=thresholds, seed=1)[0])[-1].answer

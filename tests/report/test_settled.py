@@ -9,7 +9,9 @@ from panelscale.report.blocks import Plot, Table
 SCALE = Scale(tuple("01234"))
 
 
-def test_a_settled_grade_is_shown_beside_the_models_and_needs_no_other_opinion(tmp_path):
+def test_a_settled_grade_is_shown_beside_the_models_and_needs_no_other_opinion(
+    short_chains, tmp_path
+):
     cases = [f"k{number}" for number in range(15)]
     first = np.arange(15) // 3
     second = first.copy()

@@ -9,6 +9,7 @@ from panelscale.store.rating.people import invite
 from panelscale.store.results.dataset import read_study
 from panelscale.store.results.export import export_tables, write_exports
 from panelscale.store.study import open_study
+from tests.databases import only_on
 from tests.panels import Truth, make_text_study
 from tests.studies import GRADE, PAIR, YESNO, answer_all
 
@@ -95,6 +96,8 @@ def in_order(table):
     return table.sort_values(list(table.columns), ignore_index=True)
 
 
+@only_on("sqlite")
+@pytest.mark.usefixtures("short_chains")
 def test_the_study_and_its_exports_explain_alike_from_the_settled_grades(study, tmp_path):
     settle_case(study, "c0", "2")
     write_exports(study, tmp_path / "out")

@@ -5,6 +5,7 @@ import pytest
 from tests.browsers import SMALL, RaterPage, launch_chromium
 from tests.databases import cluster, database  # noqa: F401
 from tests.studies import Server
+from tests.web.forked import ForkedServer
 
 
 @pytest.fixture(autouse=True)
@@ -50,11 +51,11 @@ def rater(new_page):
 
 @pytest.fixture
 def serve():
-    """Starts a study's server, which must log no fault."""
+    """Starts a study's server, which must log no fault. `afresh` runs the command as users do."""
     servers = []
 
-    def start(folder, port=None):
-        servers.append(Server(folder, port).start())
+    def start(folder, port=None, afresh=False):
+        servers.append((Server if afresh else ForkedServer)(folder, port).start())
         return servers[-1]
 
     yield start

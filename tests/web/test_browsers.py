@@ -32,7 +32,7 @@ GRADE_LOADED = """performance.getEntriesByType("resource").map(({ name }) => nam
     .split("/answer").at(-1).split("/screen").length > 7"""
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def firefox():
     with launch_firefox() as send:
         yield send

@@ -92,7 +92,7 @@ def test_a_new_folder_is_served_and_backed_up(tmp_path, serve):
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no way to ask a process to stop")
 def test_a_server_asked_to_stop_backs_up_the_last_answers(tmp_path, serve):
     folder, links = make_study(tmp_path)
-    server, client = serve(folder), Client(links["A"])
+    server, client = serve(folder, afresh=True), Client(links["A"])
     wait_until(lambda: automatic_backups(folder))
     client.answer(client.items()[0])
     server.process.terminate()
@@ -125,7 +125,7 @@ def test_a_crowd_fits_the_open_files_that_a_mac_allows(tmp_path, serve, monkeypa
     limited = ["bash", "-c", f'ulimit {limit}; exec "$@"', "-", *studies.COMMAND]
     monkeypatch.setattr(studies, "COMMAND", limited)
     folder, links = make_study(tmp_path)
-    server, client = serve(folder), Client(links["A"])
+    server, client = serve(folder, afresh=True), Client(links["A"])
     with ExitStack() as crowd:
         for _ in range(400):
             crowd.enter_context(socket.create_connection(("127.0.0.1", server.port)))

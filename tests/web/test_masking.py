@@ -15,6 +15,7 @@ from panelscale.store.layout import REPORTS, UPLOADS
 from panelscale.store.models import Case
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
+from tests.databases import only_on
 from tests.organising import Organiser
 from tests.studies import PAIR, Client, answer_all, write_protocol
 
@@ -113,6 +114,7 @@ def test_nothing_of_an_upload_outlasts_an_edit(tmp_path, serve, edit):
     assert not [name for name, content in stored(folder).items() if shows_the_label(content)]
 
 
+@only_on("sqlite")
 def test_a_name_seen_after_the_report_leaves_everything(tmp_path, serve):
     folder = write_protocol(tmp_path / "study", PAIR + EXAMPLE)
     organiser = Organiser(serve(folder).organiser_link)

@@ -103,6 +103,7 @@ def test_disagreements_are_settled_one_after_another(tmp_path, serve, organiser)
         assert export_tables(study)["cases.csv"]["KL"].tolist() == ["1", "3", "0", "1"]
 
 
+@only_on("postgresql")
 def test_one_report_serves_every_server_and_never_passes_as_current(tmp_path, serve, organiser):
     folder, _ = make_study(tmp_path, f"{PAIR}per_case = 4", cases=8)
     with open_study(folder) as study:
@@ -162,6 +163,7 @@ def test_the_report_says_why_it_cannot_be_made_and_ends_with_the_server(tmp_path
     expect(page.get_by_role("button", name="Make the report again")).to_be_visible()
 
 
+@only_on("sqlite")
 def test_a_rater_in_the_browser_is_given_adaptive_pairs(tmp_path, serve, rater):
     truth = Truth(20)
     folder, links = make_text_study(tmp_path, f'{PAIR}pairing = "adaptive"', 20, "ABC")

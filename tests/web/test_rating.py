@@ -40,7 +40,10 @@ def judge_truthfully(page):
         page.page.keyboard.press(key)
 
 
-def test_a_known_truth_comes_back_through_the_whole_chain(tmp_path, capsys, serve, rater):
+@only_on("postgresql")
+def test_a_known_truth_comes_back_through_the_whole_chain(
+    tmp_path, capsys, serve, rater, blank_figures
+):
     text = f"mirror_left = true\n{PAIR}per_case = 4\nwarm_up = 1\n{GRADE}repeats = 1\n{YESNO}"
     folder = write_protocol(tmp_path / "study", text + 'group = "readers"\n')
     pictures, table = draw_cases(tmp_path / "pictures", 5)
@@ -77,6 +80,7 @@ def test_a_known_truth_comes_back_through_the_whole_chain(tmp_path, capsys, serv
     assert PATIENT not in report
 
 
+@only_on("sqlite")
 def test_undo_cannot_assess_reload_and_resuming_elsewhere(tmp_path, serve, rater):
     folder, links = make_study(tmp_path, PAIR + "per_case = 1\n")
     serve(folder)

@@ -20,6 +20,8 @@ from tests.studies import (
     stored_answers,
 )
 
+pytestmark = only_on("sqlite")
+
 # As in a tab that is out of sight, which would otherwise catch up by itself within seconds.
 NO_ASKING_AGAIN = """() => {
     Object.defineProperty(document, "hidden", { value: true });
@@ -42,7 +44,6 @@ def test_two_tabs_answer_an_item_once(tmp_path, serve, rater):
     assert stored_answers(folder)["value"].tolist() == ["left"]
 
 
-@only_on("sqlite")
 def test_two_raters_in_one_browser_stay_apart(tmp_path, serve, rater):
     folder, links = make_study(tmp_path)
     serve(folder)
@@ -129,7 +130,6 @@ def answer_offline(page, keys):
     page.says(f"{len(keys)} answers are not saved yet")
 
 
-@only_on("sqlite")
 def test_waiting_answers_outlast_their_tab_their_link_and_a_close(tmp_path, serve, rater):
     folder, links = make_study(tmp_path, PAIR + "per_case = 5\n", raters="A")
     serve(folder)
@@ -175,7 +175,6 @@ def corners(page):
     return {(p[2, p.shape[1] // 2] < 9, p[-5, 5] > 245) for p in page.pictures()}
 
 
-@only_on("sqlite")
 def test_no_screen_after_an_edit_shows_the_old_pixels(tmp_path, serve, rater, new_page):
     grade = GRADE.replace("[0,", '[{ grade = 0, example = "c0" },') + 'group = "g"\n'
     folder, links = make_study(tmp_path, f"mirror_left = true\n{grade}{PAIR}")
@@ -221,7 +220,6 @@ def test_no_screen_after_an_edit_shows_the_old_pixels(tmp_path, serve, rater, ne
         assert client.request("GET", "examples/0/0")[0] == 404
 
 
-@only_on("sqlite")
 def test_a_picture_that_does_not_load_is_told_and_can_be_passed(tmp_path, serve, rater):
     folder, links = make_study(tmp_path, GRADE + "lock_seconds = 0.3\n", cases=2)
     serve(folder)
