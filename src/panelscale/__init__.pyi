@@ -11,6 +11,7 @@ from .design.adaptive import next_pairs as next_pairs
 from .design.plan.planning import plan_study as plan_study
 from .design.scales.designing import design_scale as design_scale
 from .differences.result import compare_agreement as compare_agreement
+from .effects.fit import fit_effects as fit_effects
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .errors import MismatchWarning as MismatchWarning

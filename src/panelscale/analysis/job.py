@@ -36,7 +36,7 @@ class Job:
     def __init__(self, dataset: Dataset, options: Options, steps: Sequence[Step]) -> None:
         self.dataset, self.options = dataset, options
         self.lines, self.rules = options.decision_lines(dataset), options.rules(dataset)
-        options.check_outside(dataset)
+        options.check_columns(dataset)
         self.outcome = choose_outcome(dataset, options.outcome)
         self.questions = dataset.questions
         # Yes/no features that only serve to explain the outcome need no model of their own.

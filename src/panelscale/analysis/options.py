@@ -41,6 +41,7 @@ class Options:
     compare: str | Sequence[str] = ()
     candidate: str | Sequence[str] = ()
     margin: float | None = None
+    adjust: Sequence[str] = ()
     full: bool = False
     # These are for `read_tables`.
     scale: Any = None
@@ -57,8 +58,9 @@ class Options:
                 raise InputError(f"--{name} is '{value}', but must be {' or '.join(allowed)}.")
         if self.prior == "paper":
             object.__setattr__(self, "model", "plain")
-        if isinstance(self.outside, str):
-            object.__setattr__(self, "outside", [self.outside])
+        for name in "outside", "adjust":
+            if isinstance(column := getattr(self, name), str):
+                object.__setattr__(self, name, [column])
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(f"--seed is '{self.seed}', but must be a whole number, 0 or more.")
 
@@ -94,13 +96,11 @@ class Options:
         given = [self.compare] if isinstance(self.compare, str) else self.compare
         return find_questions(dataset, given) if given else []
 
-    def check_outside(self, dataset: Dataset) -> None:
-        known = [] if dataset.cases is None else list(dataset.cases)
-        if unknown := [name for name in self.outside if name not in known]:
-            remedy = f"Its columns are {list_some(known)}." if known else "Add such a table."
-            raise InputError(
-                f"--outside names '{unknown[0]}', which is not in a table of cases. {remedy}"
-            )
+    def check_columns(self, dataset: Dataset) -> None:
+        dataset.require_columns(self.outside, "--outside")
+        dataset.require_columns(self.adjust, "--adjust")
+        if self.adjust and not dataset.grades:
+            raise InputError("--adjust applies to grades, and there are none. Leave it out.")
 
 
 def _by_question(given: ByQuestion, option: str, dataset: Dataset) -> list[tuple[str, str]]:

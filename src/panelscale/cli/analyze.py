@@ -34,6 +34,7 @@ def analyze(
     compare: Annotated[list[str] | None, Model] = None,
     candidate: Annotated[list[str] | None, Model] = None,
     margin: Annotated[float | None, Model] = None,
+    adjust: Annotated[list[str] | None, Model] = None,
     reading: Reading = AS_THEY_COME,
 ) -> int:
     """Run every analysis that the data allow, and write a report.
@@ -74,6 +75,8 @@ def analyze(
         A rater, such as an AI model, to judge against the panel and keep out of it.
     margin
         The largest loss that would not matter, such as 0.05, for a test of non-inferiority.
+    adjust
+        A column of the table of cases, such as age, whose effect on severity is to be modelled.
     """
     _collect_garbage_rarely()
     from panelscale.analysis.folder import check_destination
@@ -98,6 +101,7 @@ def analyze(
         compare=compare or (),
         candidate=candidate or (),
         margin=margin,
+        adjust=adjust or (),
         **reading.options,
     )
     dataset = gather(sources, options)

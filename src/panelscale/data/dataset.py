@@ -1,6 +1,6 @@
 """Everything that one analysis starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from panelscale.data.comparisons import Comparisons
 from panelscale.data.grades import Grades
 from panelscale.data.measurements import Measurements
 from panelscale.data.spelling import fold, spell_number
+from panelscale.errors import InputError, list_some
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,6 +97,15 @@ class Dataset:
         if words != name and not (len(name) > 3 and name.casefold() in words.casefold().split()):
             words = f"“{words}” ({name})" if words.endswith("?") else f"{words} ({name})"
         return f"{words} ({condition})" if condition else words
+
+    def require_columns(self, names: Iterable[str], option: str) -> None:
+        """That each of those, which `option` gave, is a column about the cases."""
+        known = [] if self.cases is None else list(self.cases)
+        if unknown := [name for name in names if name not in known]:
+            remedy = f"Its columns are {list_some(known)}." if known else "Add such a table."
+            raise InputError(
+                f"{option} names '{unknown[0]}', which is not in a table of cases. {remedy}"
+            )
 
     def __repr__(self) -> str:
         lines = self.notes or [f"{record.question}: {record.describe()}" for record in self.records]

@@ -10,8 +10,8 @@ from panelscale.inference.integrator import BlockMatrix
 from panelscale.inference.model import Model
 from panelscale.numerics.jit import lean_kernel
 
-# The path length, in SDs of the posterior's widest direction. A quarter orbit would be π/2.
-PATH_IN_SDS = 1.4
+# The path length, in SDs of the posterior's widest direction. An orbit would be 2π.
+PATH_IN_SDS = 2.0
 
 
 class Tuning(NamedTuple):

@@ -12,7 +12,7 @@ from panelscale.data import Floats
 from panelscale.inference.adaptation import Tuning, adapt_step, first_tuning, learn_tuning
 from panelscale.inference.model import Density, Model, Write, copy_apart
 from panelscale.inference.proposal import State, new_state, transition
-from panelscale.numerics.jit import kernel
+from panelscale.numerics.jit import Specialised, kernel
 
 # Where, as shares of warm-up, the tuning is renewed. The last stretch settles the step size.
 _WINDOWS = (0.0, 0.04, 0.1, 0.2, 0.4, 0.8, 1.0)
@@ -40,6 +40,7 @@ class Chains:
         # Transitions of warm-up in each chain, and divergences in all chains since.
         self.warmed = self.divergences = 0
         self.allowances = [_ALLOWANCE] * count
+        self._advance = Specialised(advance)
 
     @property
     def exhausted(self) -> bool:
@@ -73,7 +74,7 @@ class Chains:
                     break
                 rows = kept[chain, first : first + chunk]
                 allowance = self.allowances[chain]
-                step_size, diverged, self.allowances[chain] = advance(
+                step_size, diverged, self.allowances[chain] = self._advance(
                     *self.kernels,
                     self.terms[chain],
                     self.states[chain],

@@ -59,10 +59,11 @@ def transition(
     """Move `state.current`, whose log `density` is given. A `thrifty` path is short, and tried
     only once."""
     current, proposal, back, scratch = state
+    energy = -density
     for i in range(len(scratch)):
         scratch[i], current.momentum[i] = random.standard_normal(), 0.0
+        energy += 0.5 * scratch[i] * scratch[i]
     add_product(tuning.mass_root, scratch, 1.0, current.momentum)
-    energy = kinetic_energy(tuning.inverse_mass, current.momentum, scratch) - density
     # Varying the length avoids paths that come back to where they began.
     length = tuning.path_length * (0.3 + 1.4 * random.random())
     steps = 1 + int(min(length / step, THRIFTY_STEPS if thrifty else MOST_STEPS))

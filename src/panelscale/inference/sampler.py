@@ -15,7 +15,7 @@ from panelscale.progress import track
 
 WARMUP = 400
 # Small models are so quick that they can have less Monte Carlo error for free.
-DRAWS, SMALL_MODEL_DRAWS = 4_000, 10_000
+DRAWS, SMALL_MODEL_DRAWS = 4_000, 6_000
 # Each further round of warm-up takes smaller steps.
 ACCEPTANCES = (0.8, 0.92, 0.98)
 MOST_DOUBLINGS = 4

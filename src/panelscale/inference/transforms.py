@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from panelscale.data import Floats
 from panelscale.numerics.jit import lean_kernel
 
@@ -23,6 +25,11 @@ def positive(x: float) -> Bounded:
     """Softplus."""
     odds = math.exp(x)
     return Bounded(_KNEE * math.log1p(odds), _KNEE * odds / (1 + odds), 1 / (1 + odds))
+
+
+def from_positive(value: Floats) -> Floats:
+    """The coordinates at which `positive` has these values."""
+    return np.log(np.expm1(value / _KNEE))
 
 
 @lean_kernel
@@ -68,6 +75,23 @@ def undo_partly_centre(
             if j % 16 == 15 or j == len(z) - 1:
                 log_jacobian, product = log_jacobian + math.log(product), 1.0
     return log_jacobian, d_sd / (sd * sd * sd)
+
+
+@lean_kernel
+def pull_towards(pull: Floats, width: Floats, x: Floats) -> None:
+    """After `partly_centre`, add the posterior mean that x would have if the data said
+    pull / information. Then a change in the SD needs no change in z to follow it."""
+    for j in range(len(x)):
+        x[j] += width[j] * width[j] * pull[j]
+
+
+@lean_kernel
+def undo_pull_towards(pull: Floats, sd: float, width: Floats, d_x: Floats) -> float:
+    """The derivative in `sd` that comes this way."""
+    d_sd = 0.0
+    for j in range(len(d_x)):
+        d_sd += d_x[j] * pull[j] * (width[j] * width[j]) ** 2
+    return 2 * d_sd / (sd * sd * sd)
 
 
 @lean_kernel

@@ -48,6 +48,19 @@ def callback(function: Function, signature: Any) -> Function:
     return cast(Function, numba.cfunc(signature, cache=True, **options)(_dated(function)))
 
 
+class Specialised:
+    """A kernel for arguments of the types that it first gets. Working out the types of a model's
+    many arrays at every call would take as long as a small model's warm-up."""
+
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher, self._compiled = dispatcher, None
+
+    def __call__(self, *arguments: object) -> Any:
+        compiled = self._compiled or self._dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        self._compiled = compiled
+        return compiled(*arguments)
+
+
 @cache
 def _dated(function: Function) -> Function:
     # numba names its files after this. By itself it would miss a change to a callee in another

@@ -127,7 +127,7 @@ def build_model(
     information = 0.25 * (precision - 1)
     ambiguity = effects.build(blocks, information, AMBIGUITY_SCALE, form.robust, cases - sampled)
     slipping = slips.build(blocks, form.robust)
-    thresholds = 1.2 * ndtri(np.cumsum(_grade_shares(grades))[:-1])
+    thresholds = rough_thresholds(grades)
     pooled = pooled_prior.build(blocks, merged, thresholds) if form.prior == "pooled" else None
     paper = None if pooled else paper_prior.build(blocks, merged, thresholds)
     of_raters = blocks.values(raters), blocks.values(raters * (levels - 1))
@@ -193,6 +193,10 @@ def _grade_shares(grades: Grades) -> Floats:
     """How often each grade is given, kept away from 0."""
     counts = np.bincount(grades.grade, minlength=len(grades.scale)) + 0.5
     return counts / counts.sum()
+
+
+def rough_thresholds(grades: Grades) -> Floats:
+    return 1.2 * ndtri(np.cumsum(_grade_shares(grades))[:-1])
 
 
 def rough_severities(grades: Grades) -> tuple[Floats, Floats]:

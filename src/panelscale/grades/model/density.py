@@ -85,18 +85,15 @@ def log_posterior(
 
     predictor.place_bounds(terms.predictor, inputs, store, readings)
     impressions.shift_bounds(terms.impressions, position, readings)
-    ordinal.evaluate(readings, count, inputs.levels, slip)
-    total = 0.0 if terms.slips.active else ordinal.mend_far_tails(readings, count)
-    total += ordinal.total_log_prob(readings, count) if with_value else 0.0
+    total = slips.log_likelihood(terms.slips, readings, count, inputs.levels, store, with_value)
     impressions.undo_shift(terms.impressions, position, gradient, store, readings)
     predictor.undo_bounds(terms.predictor, inputs, store, readings)
 
     of_rest, d_sd, d_slip = _log_integrated(
         terms.patterns, inputs, store, placed.ambiguity_sd.value, slip
     )
-    for n in range(count if terms.slips.active else 0):
-        d_slip += ordinal.d_slip(readings.chance[n], inputs.levels, slip)
-    store.d_values[terms.ambiguity.sd.start], store.d_values[terms.slips.rate.start] = d_sd, d_slip
+    store.d_values[terms.ambiguity.sd.start] = d_sd
+    store.d_values[terms.slips.rate.start] += d_slip
 
     total += of_rest + severity_prior.log_prior(terms.caseloads, store, severity, d_severity)
     total += effects.log_prior(

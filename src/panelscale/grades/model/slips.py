@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from panelscale.data import Floats
+from panelscale.families import ordinal
 from panelscale.inference import priors, transforms
 from panelscale.inference.parameters import Blocks, Store
 from panelscale.inference.transforms import Bounded
@@ -29,6 +30,25 @@ def place(slips: Slips, position: Floats, store: Store) -> Bounded:
     )
     store.values[slips.rate.start] = rate.value
     return rate
+
+
+@lean_kernel
+def log_likelihood(
+    slips: Slips,
+    readings: ordinal.Readings,
+    count: int,
+    levels: int,
+    store: Store,
+    with_value: bool,
+) -> float:
+    """Of the first `count` readings, from their bounds. Adds the derivative in λ."""
+    rate, d_rate = store.values[slips.rate.start], 0.0
+    ordinal.evaluate(readings, count, levels, rate)
+    total = 0.0 if slips.active else ordinal.mend_far_tails(readings, count)
+    for n in range(count if slips.active else 0):
+        d_rate += ordinal.d_slip(readings.chance[n], levels, rate)
+    store.d_values[slips.rate.start] += d_rate
+    return total + ordinal.total_log_prob(readings, count) if with_value else 0.0
 
 
 @lean_kernel

@@ -1,0 +1,158 @@
+"""What follows from the draws of the model of effects."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from panelscale.data import Flags, Floats
+from panelscale.effects.changes import changes_between_visits
+from panelscale.effects.columns import Fact
+from panelscale.effects.design import Design
+from panelscale.effects.gain import split_gain
+from panelscale.fits.draws import pool_chains, thin
+from panelscale.fits.plotting import draw
+from panelscale.grades.cases import describe_draws
+from panelscale.grades.model.building import Form
+from panelscale.grades.panel import Panel
+from panelscale.inference.diagnostics import Diagnostics
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_EFFECTS = ["term", "on", "estimate", "low", "high", "clear", "contrast", "fact", "column_sd"]
+_GAINS = ["term", "cause", "estimate", "low", "high", "contrast", "fact"]
+_GAIN_DRAWS, _MOST_RATERS = 200, 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EffectsFit:
+    """`draws` start (chain, draw): `severity` by case, `slope` and `threshold` by rater and
+    condition, and `on_severity`, `on_harshness` and `on_log_slope` by column of the regression."""
+
+    design: Design
+    draws: Mapping[str, Floats]
+    diagnostics: Diagnostics
+    form: Form
+
+    @property
+    def converged(self) -> bool:
+        return self.diagnostics.converged
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """Each term's effect and 95% interval: a level's against the first, and a number's
+        for one unit. It is `clear` if it stays apart from 0 after allowing for the other levels."""
+        rows = []
+        for fact, on, draws in self._by_fact():
+            estimate, sd = draws.mean(axis=0), draws.std(axis=0)
+            low, high = np.quantile(draws, [0.025, 0.975], axis=0)
+            widest = np.quantile(np.abs((draws - estimate) / sd).max(axis=1), 0.95)
+            clear = (low * high > 0) & ((len(sd) == 1) | (np.abs(estimate) > widest * sd))
+            figures = zip(fact.terms, estimate, low, high, clear, fact.contrasts, strict=True)
+            rows += [(term, on, *rest, fact.name, fact.sd) for term, *rest in figures]
+        return pd.DataFrame(rows, columns=_EFFECTS)
+
+    @cached_property
+    def gains(self) -> pd.DataFrame:
+        """For each condition and group against the first, the gain in kappa among these raters
+        that comes from their `precision` and from the `likeness` of their thresholds."""
+        severity, rows = thin(self.pooled("severity"), _GAIN_DRAWS), []
+        for fact in self.design.reader_facts:
+            panels = [self._panel(fact.level == place) for place in range(len(fact.levels))]
+            for term, words, panel in zip(fact.terms, fact.contrasts, panels[1:], strict=False):
+                if panels[0] and panel:
+                    for cause, draws in split_gain(panels[0], panel, severity)._asdict().items():
+                        low, high = np.quantile(draws, [0.025, 0.975])
+                        rows.append((term, cause, draws.mean(), low, high, words, fact.name))
+        return pd.DataFrame(rows, columns=_GAINS)
+
+    @cached_property
+    def severity(self) -> pd.DataFrame:
+        """By case, from the grades of all conditions, its patient's other cases and its facts."""
+        return describe_draws(self.pooled("severity"), self.design.cases.index)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """From each visit to the next: the change in severity, and the chance that it is a rise."""
+        return changes_between_visits(self.design.cases, self.pooled("severity"))
+
+    @property
+    def patient_share(self) -> tuple[float, float, float] | None:
+        """The share of the variance in severity that one patient's cases have in common, and its
+        interval. None if no patient has two cases."""
+        share = self.pooled("patient_share")
+        low, high = np.quantile(share, [0.025, 0.975])
+        return (float(share.mean()), float(low), float(high)) if high > 1e-9 else None
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What could not be estimated, and why."""
+        apart = [
+            f"Raters who differ in '{fact.name}' hardly graded the same cases, so harsher grading "
+            "cannot be told from worse cases, and no effect on harshness is given. The effect on "
+            "precision assumes that their cases vary equally."
+            for fact in self.design.reader_facts
+            if not self.design.shares_cases(fact)
+        ]
+        return *self.design.notes, *apart
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            "effects": self.effects,
+            "gains": self.gains,
+            "changes": self.changes,
+            "pooled-severity": self.severity.reset_index(),
+        }
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "terms": self.effects.to_dict("records"),
+            "patient_share": self.patient_share and self.patient_share[0],
+            "notes": self.notes,
+            "diagnostics": {"converged": self.converged, **asdict(self.diagnostics)},
+        }
+
+    def pooled(self, name: str) -> Floats:
+        return pool_chains(self.draws[name])
+
+    def plot_effects(self, ax: "Axes | None" = None) -> "Figure":
+        """Every effect with its interval."""
+        return draw("effects.plot_effects", self.effects, ax)
+
+    def plot_changes(self, ax: "Axes | None" = None) -> "Figure":
+        """Each patient's change between visits, with its interval."""
+        return draw("effects.plot_changes", self.changes, ax)
+
+    def __repr__(self) -> str:
+        title = f"Effects on '{self.design.grades.question}'. {self.diagnostics.verdict}"
+        return "\n".join([title, *self.notes, "", str(self.effects[_EFFECTS[:5]].round(3))])
+
+    def _by_fact(self) -> Iterator[tuple[Fact, str, Floats]]:
+        design = self.design
+        for on in "severity", "harshness", "log_slope":
+            facts, first = design.case_facts if on == "severity" else design.reader_facts, 0
+            for fact in facts:
+                own = self.pooled(f"on_{on}")[:, first : (first := first + len(fact.terms))]
+                if on != "harshness" or design.shares_cases(fact):
+                    yield fact, on, own / fact.sd
+
+    def _panel(self, readers: Flags) -> Panel | None:
+        """Their raters, each as the mean of their readers. None unless there are two."""
+        raters = thin(np.unique(self.design.rater[readers]), _MOST_RATERS)
+        if len(raters) < 2:
+            return None
+        own = (self.design.rater == raters[:, None]) & readers
+        mean = own / own.sum(axis=1, keepdims=True)
+        some = {name: thin(self.pooled(name), _GAIN_DRAWS) for name in self.draws}
+        slope, threshold = np.exp(np.log(some["slope"]) @ mean.T), mean @ some["threshold"]
+        ambiguity_sd, slip = (some.get(name, np.zeros(1)) for name in ("ambiguity_sd", "slip"))
+        named = tuple(self.design.raters[j] for j in raters)
+        scale, middle = self.design.grades.scale, threshold.mean(axis=1)
+        return Panel(scale, named, slope, threshold, middle, ambiguity_sd, slip)

@@ -1,0 +1,157 @@
+"""Effects in simulated studies whose truth is known."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import panelscale as ps
+from panelscale.effects.design import gather_design
+from panelscale.effects.model import build_model, first_guess
+from panelscale.effects.prior import build_prior
+from panelscale.effects.visits import describe_cases, in_order
+from panelscale.report.effects import chapter
+from tests.densities import assert_gradient_matches_differences
+from tests.effect_studies import covered, described_panel, two_conditions, two_visits
+
+pytestmark = pytest.mark.filterwarnings("ignore::panelscale.errors.ConvergenceWarning")
+fit = partial(ps.fit_effects, chains=1, warmup=150, draws=300)
+
+
+def design_of(dataset, adjust=()):
+    return gather_design(dataset, "q", dataset.asked["q"], adjust)
+
+
+def said(fitted):
+    return " ".join(finding.answer for finding in chapter(fitted).findings)
+
+
+@pytest.mark.parametrize("robust", [True, False])
+@pytest.mark.parametrize("study", [two_conditions(0, 10, 3), two_visits(0, 4, 3)])
+def test_gradients(study, robust):
+    prior = build_prior(design := design_of(study[0]))
+    model, _ = build_model(design, prior, first_guess(design, prior), robust)
+    assert_gradient_matches_differences(model, within=1e-3)
+
+
+def test_intervals_hold_the_true_effects():
+    studies = [two_conditions(seed, 50, 5) for seed in range(5)]
+    results = [covered(fit(data), truth) for data, truth in studies]
+    studies = [described_panel(seed, 25, 8) for seed in range(5)]
+    results += [covered(fit(data, adjust="age"), truth) for data, truth in studies]
+    # 35 intervals at 95% miss more than five times in under 1% of runs.
+    assert sum(not held for result in results for held in result.values()) <= 5
+
+
+def test_effects_have_the_right_size_and_direction():
+    dataset, truth = two_conditions(0, 250, 8, varied=0.0)
+    table = fit(dataset).effects.set_index(["term", "on"])
+    for key, value in truth.items():
+        assert table["clear"][key]
+        assert table["estimate"][key] == pytest.approx(value, abs=0.12)
+
+
+@pytest.mark.parametrize(
+    ("cause", "words", "study"),
+    [
+        ("precision", "because of their precision:", {"precision": 2.0}),
+        ("likeness", "because of how alike", {"precision": 1.0, "bias": 0.7, "trained": 0.0}),
+    ],
+)
+def test_a_gain_is_put_down_to_its_cause(cause, words, study):
+    dataset = two_conditions(1, 200, harshness=0.0, varied=0.0, **study)[0]
+    before, after = (
+        ps.measure_agreement(grades)["value"]["fleiss_kappa"] for grades in dataset.grades.values()
+    )
+    gains = (fitted := fit(dataset)).gains.set_index("cause")
+    assert gains["low"][cause] > gains["estimate"].drop(cause).abs().max()
+    assert gains["estimate"].sum() == pytest.approx(after - before, abs=0.03)
+    assert words in said(fitted)
+
+
+def test_each_knee_is_followed_from_visit_to_visit():
+    dataset, truth, change = two_visits(0, 40, 8)
+    fitted = fit(dataset)
+    table = fitted.changes.set_index("site").loc[change.index]
+    assert all(covered(fitted, truth).values())
+    assert change.between(table["low"], table["high"]).mean() > 0.85
+    assert table["change"].corr(change) > 0.5
+    assert fitted.patient_share[1] < 0.9 < fitted.patient_share[2]
+    assert fitted.plot_changes().axes[0].get_ylabel().startswith("Change")
+
+
+def test_cases_that_cannot_be_matched_give_the_patients_mean_change():
+    dataset = two_visits(0, 10)[0]
+    names = {case: f"x{place}" for place, case in enumerate(dataset.grades["q"].cases)}
+    dataset = replace(
+        dataset,
+        grades={"q": replace(dataset.grades["q"], cases=tuple(names.values()))},
+        patients={names[case]: own for case, own in dataset.patients.items()},
+        visits={names[case]: own for case, own in dataset.visits.items()},
+    )
+    fitted = fit(dataset)
+    mean = fitted.severity["severity"].groupby([dataset.patients, dataset.visits]).mean().unstack()
+    assert fitted.changes["change"].tolist() == pytest.approx((mean["2"] - mean["1"]).tolist())
+
+
+@pytest.mark.parametrize(
+    "visits",
+    [
+        ["2", "10"],
+        ["baseline", "6 weeks", "3 months", "1 year"],
+        ["Pre-op", "post-op"],
+        ["2019-12-01", "2020-01-30"],
+        ["V0", "V1", "V12"],
+    ],
+)
+def test_visits_are_put_in_order_of_time(visits):
+    assert in_order(visits[::-1]) == visits
+
+
+def test_dates_become_each_patients_first_and_second_visit():
+    visits = {f"{p}-{turn}": f"20{10 + p + turn}-01-01" for p in range(15) for turn in (0, 1)}
+    dataset = replace(
+        two_visits(0)[0], visits=visits, patients={case: case.split("-")[0] for case in visits}
+    )
+    assert describe_cases(dataset, pd.Index(visits))["visit"].tolist() == [1, 2] * 15
+
+
+def test_columns_that_cannot_be_estimated_give_their_reason():
+    dataset = described_panel(0, 10, 6)[0]
+    raters = dataset.raters.assign(
+        site="Leeds",
+        name=list("abcdef"),
+        grade=dataset.raters["group"].str.upper(),
+        hand=["left", "Right", "right", "right", None, "right"],
+    )
+    design = design_of(replace(dataset, raters=raters))
+    assert [fact.name for fact in design.reader_facts] == ["group", "hand", "years"]
+    for words in "same for every", "6 values", "already say", "missing for 1 rater", "Only one":
+        assert sum(words in note for note in design.notes) == 1
+
+
+def test_conditions_with_different_cases_give_precision_but_not_harshness():
+    dataset = two_conditions(0, 120, 5)[0]
+    halves = {
+        name: grades.select(grades.case % 2 == half)
+        for half, (name, grades) in enumerate(dataset.grades.items())
+    }
+    fitted = fit(replace(dataset, grades=halves))
+    assert fitted.effects["on"].tolist() == ["log_slope"]
+    assert fitted.effects["low"][0] < np.log(2) < fitted.effects["high"][0]
+    assert "cannot be told from worse cases" in said(fitted)
+
+
+def test_analyze_gives_the_effects_and_refuses_a_column_that_it_lacks():
+    dataset = described_panel(0, 15, 6)[0]
+    analysis = ps.analyze(dataset, adjust="age")
+    table = analysis.tables["effects"]
+    assert list(table.columns[:6]) == ["question", "term", "on", "estimate", "low", "high"]
+    assert table.query("on == 'severity'")["term"].tolist() == ["age"]
+    assert len(analysis["q", "effects"].plot_effects().axes) == 3
+    with pytest.raises(ps.InputError, match=r"--adjust names 'weight'.* age"):
+        ps.analyze(dataset, adjust="weight")
+    with pytest.raises(ps.InputError, match="no effects to estimate"):
+        ps.fit_effects(ps.load_example("hip"))
