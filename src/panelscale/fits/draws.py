@@ -21,4 +21,4 @@ def affordable(values_per_draw: int) -> int:
 
 def pool_chains(draws: Floats) -> Floats:
     """From (chain, draw, ...) to (draw, ...)."""
-    return draws.reshape(-1, *draws.shape[2:])
+    return draws.reshape(draws.shape[0] * draws.shape[1], *draws.shape[2:])
