@@ -118,7 +118,7 @@ def test_leaving_out_a_case_takes_its_repeats_too():
 
 def test_arviz_reads_the_draws(study):
     fit, _ = study
-    tree = fit.to_arviz()
+    tree = fit.to_arviz(20)
     assert tree["posterior"]["threshold"].dims == ("chain", "draw", "rater", "boundary")
     slope = tree["posterior"]["slope"].sel(rater="B")
     assert np.array_equal(slope, fit.draws["slope"][..., 1])

@@ -135,6 +135,8 @@ def _hold_out(pairs: Comparisons, sweep: Sweep) -> HeldOut:
         np.where(in_order, 1, -1) * difference[site],
         difference_variance[site],
         np.where(in_order, chance[site], 1 - chance[site]),
+        np.where(in_order, 1, -1) * (sign * lead)[site],
+        variance[site],
     )
 
 

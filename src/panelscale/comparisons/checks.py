@@ -178,7 +178,7 @@ def _camps(pairs: Comparisons, posterior: Posterior, random: np.random.Generator
 
 def _residuals(pairs: Comparisons, posterior: Posterior) -> tuple[Floats, Floats]:
     """By row, choices of left beyond those expected of a typical rater, and their variance."""
-    margin, variance, _ = posterior.held_out
+    margin, variance, *_ = posterior.held_out
     assert posterior.habits
     lead = margin + posterior.habits.side[pairs.rater]
     choice = replace(posterior.choice, threshold=posterior.habits.threshold[pairs.rater])

@@ -17,6 +17,7 @@ from panelscale.comparisons.checks import NOT_CONVERGED, judge
 from panelscale.comparisons.graph import Graph
 from panelscale.comparisons.network import Network, network_around, typical_pair
 from panelscale.comparisons.newton import Mode, require_mle
+from panelscale.comparisons.pointwise import export
 from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.raters import flag_raters, rater_table
 from panelscale.comparisons.scores import calibrate
@@ -269,21 +270,10 @@ class ComparisonFit:
     def plot_raters(self, ax: "Axes | None" = None) -> "Figure":
         return draw("comparisons.plot_raters", self, ax)
 
-    def to_arviz(self, draws: int = 1000, seed: int = 0) -> "DataTree":
-        """One chain of draws from the posterior's normal approximation. Needs the `arviz` extra."""
-        import xarray
-
-        deviations = self.posterior.draw_deviations(
-            draws, np.random.default_rng(seed), self.posterior.drift
-        )
-        severity = ["chain", "draw", "case"], [self.estimate.to_numpy() + deviations]
-        places = {"chain": [0], "draw": range(draws), "case": list(self.comparisons.cases)}
-        return xarray.DataTree.from_dict(
-            {
-                "posterior": xarray.Dataset({"severity": severity}, places),
-                "observed_data": self.comparisons.to_frame().rename_axis("judgement").to_xarray(),
-            }
-        )
+    def to_arviz(self, draws: int | None = None, seed: int = 0) -> "DataTree":
+        """One chain from the posterior's normal approximation, with each choice's log-likelihood
+        and predictions. By default 1,000 `draws`, or fewer for a large study."""
+        return export(self.comparisons, self.posterior, self.estimate.to_numpy(), draws, seed)
 
     def __repr__(self) -> str:
         table = self.ranking.to_string(max_rows=12, float_format="{:.2f}".format)

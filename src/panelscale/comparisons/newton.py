@@ -79,6 +79,7 @@ class Mode:
         with_row = pair_variance[graph.row_pair]
         without_row = with_row / np.maximum(1 - weight * with_row, 0.01)
         mean, margin = graph.centre(self.severity), margin - without_row * surprise
+        held_out = margin, without_row
         return Posterior(
             mean,
             variance,
@@ -87,7 +88,7 @@ class Mode:
             solver,
             variance,
             pair_variance,
-            partial(HeldOut, margin, without_row, Choice().left_if_decided(margin)),
+            partial(HeldOut, *held_out, Choice().left_if_decided(margin), *held_out),
             spread=float(mean[graph.group > 0].std()),
             converged=self.converged,
         )

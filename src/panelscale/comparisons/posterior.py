@@ -18,11 +18,14 @@ COVARIANCE_BUDGET = 2e9
 
 class HeldOut(NamedTuple):
     """For each row of the comparisons, by all the other judgements: the mean and variance of left
-    less right in severity, and the chance of left, given that the answer was not a tie."""
+    less right in severity, and the chance of left, given that the answer was not a tie. The
+    left case's `lead` adds the rater's side habit and the pair's quirk to the margin."""
 
     margin: Floats
     variance: Floats
     chance: Floats
+    lead: Floats
+    lead_variance: Floats
 
 
 class Habits(NamedTuple):

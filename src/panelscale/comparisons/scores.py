@@ -49,7 +49,7 @@ def held_out_margins(posterior: Posterior, score: Floats) -> Floats:
 
     An AUC sees only order, so it would make much of a trace of the judgement that was left out.
     """
-    margin, variance, chance = posterior.held_out
+    margin, variance, chance, *_ = posterior.held_out
     if posterior.habits:
         chance = Choice(posterior.choice.lapse).left_if_decided(margin, variance)
     return np.round(logit(chance.clip(1e-12, 1 - 1e-12)) / MARGIN_STEP) * (2 * score - 1)

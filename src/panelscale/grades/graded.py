@@ -11,6 +11,7 @@ import pandas as pd
 
 from panelscale.data import Flags, Floats, Grades, Indices
 from panelscale.data.readings import count_votes, first_readings
+from panelscale.fits.arviz import Judgements, to_datatree
 from panelscale.fits.draws import pool_chains, thin
 from panelscale.fits.flags import SURE, join_flags
 from panelscale.fits.interface import Discernment
@@ -27,6 +28,7 @@ from panelscale.grades.design import Groups, linked_groups
 from panelscale.grades.flags import IN_DOUBT, NOT_GRADED, flag_table
 from panelscale.grades.model.building import Form
 from panelscale.grades.panel import Panel
+from panelscale.grades.pointwise import Gradings
 from panelscale.inference.diagnostics import Diagnostics
 from panelscale.numerics.normal import LOGISTIC_SD
 
@@ -34,13 +36,6 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 MOST_DRAWS = 1000
-_AXES = {
-    "severity": ["case"],
-    "ambiguity": ["case"],
-    "slope": ["rater"],
-    "rater_correlation": ["rater"],
-    "threshold": ["rater", "boundary"],
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -162,29 +157,21 @@ class GradedDraws:
         """The draws that match the panel's."""
         return thin(self.pooled(name), MOST_DRAWS)
 
-    def to_arviz(self) -> "DataTree":
-        """The draws, labelled, as the DataTree that ArviZ 1 takes. Needs the `arviz` extra."""
-        import xarray
-
-        chains, length = self.draws["slope"].shape[:2]
-        posterior = xarray.Dataset(
-            {name: (["chain", "draw", *_AXES.get(name, [])], x) for name, x in self.draws.items()},
-            {
-                "chain": range(chains),
-                "draw": range(length),
-                "case": list(self.grades.cases),
-                "rater": list(self.grades.raters),
-                "boundary": list(self.grades.scale.labels[1:]),
-            },
-        )
-        observed = self.grades.to_frame().rename_axis("judgement").to_xarray()
-        return xarray.DataTree.from_dict({"posterior": posterior, "observed_data": observed})
+    def to_arviz(self, draws: int | None = None, seed: int = 0) -> "DataTree":
+        """The whole posterior, with each judgement's log-likelihood and predictions for at most so
+        many `draws`. By default those are thinned only in a large study."""
+        return to_datatree(self.draws, self._judgements, draws, np.random.default_rng(seed))
 
     def __repr__(self) -> str:
         return f"{self._headline}\n\n{self.severity.round(2)}"
 
     def _repr_html_(self) -> str:
         return f"<p>{escape(self._headline)}</p>{self.severity.round(2).to_html(max_rows=30)}"
+
+    @property
+    def _judgements(self) -> list[Judgements]:
+        draw = {name: values[0, 0] for name, values in self.draws.items()}
+        return [Gradings(self.grades, self.witness).as_fitted(draw)]
 
     @property
     def _headline(self) -> str:

@@ -1,15 +1,12 @@
 """Copies of the table of grades that are simulated from the fitted model."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from panelscale.data import Floats, Grades, Indices
-from panelscale.data.readings import cell_of
-from panelscale.families import ordinal
 from panelscale.fits.draws import affordable, thin
 from panelscale.grades.panel import Panel
+from panelscale.grades.pointwise import Gradings
 
 _MOST = 500
 
@@ -23,17 +20,13 @@ def replicate(
     seed: int,
 ) -> Indices:
     """(copy, grade), for the same cases and raters, from draws that match the panel's."""
-    random, case, rater = np.random.default_rng(seed), grades.case, grades.rater
-    cell = cell_of(replace(grades, rater=np.array(panel.witness)[rater]))
-    draws = thin(np.arange(len(severity)), min(_MOST, affordable(len(grades))))
-    copies: np.ndarray = np.empty((len(draws), len(grades)), np.int16)
-    for copy, draw in zip(copies, draws, strict=True):
-        impression, fresh = random.standard_normal((2, len(grades)))
-        rho = correlation[draw][rater]
-        seen = np.sqrt(rho) * impression[cell] + np.sqrt(1 - rho) * fresh
-        distance = panel.threshold[draw][rater] - severity[draw][case, None]
-        bounds = (panel.slope[draw][rater] / ambiguity[draw][case])[:, None] * distance
-        copy[:] = ordinal.simulate(bounds, seen, panel.slip[draw], random)
+    random, gradings = np.random.default_rng(seed), Gradings(grades, np.array(panel.witness))
+    draws = {"slope": panel.slope, "threshold": panel.threshold, "slip": panel.slip}
+    draws |= {"severity": severity, "ambiguity": ambiguity, "rater_correlation": correlation}
+    kept = thin(np.arange(len(severity)), min(_MOST, affordable(len(grades))))
+    copies: np.ndarray = np.empty((len(kept), len(grades)), np.int16)
+    for copy, place in zip(copies, kept, strict=True):
+        copy[:] = gradings.simulate({name: x[place] for name, x in draws.items()}, random)
     return copies
 
 

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit, fit_comparisons
+from panelscale.comparisons.pointwise import single_choices
 from panelscale.data import Comparisons, Flags, Floats, Grades, Indices
 from panelscale.errors import ConvergenceWarning, InputError, MismatchWarning
+from panelscale.fits.arviz import Judgements
 from panelscale.fits.draws import affordable, thin
 from panelscale.fits.interface import Discernment
 from panelscale.fits.plotting import draw
@@ -26,6 +28,7 @@ from panelscale.inference.sampler import sample
 from panelscale.joint.alone import DRAWS, Alone, contribution_table, share_cases
 from panelscale.joint.model import build_joint_model
 from panelscale.joint.overlap import overlap_table
+from panelscale.joint.pointwise import JointChoosings
 from panelscale.joint.sameness import Sameness
 
 if TYPE_CHECKING:
@@ -101,7 +104,8 @@ def fit_joint(
 @dataclass(frozen=True, eq=False, repr=False)
 class JointFit(GradedDraws):
     """Severities in SDs. `draws` has those of `fit_grades`, with `spread` and the raters' mean
-    `lapse`; and `side` and `tie_threshold` if the comparisons have sides and ties."""
+    `lapse`; and `side` and `tie_threshold` if the comparisons have sides and ties. Several
+    raters of pairs each have a `rater_lapse`, and a `rater_side`."""
 
     comparisons: Comparisons
     sameness: Sameness
@@ -200,6 +204,11 @@ class JointFit(GradedDraws):
     def plot_sources(self, ax: "Axes | None" = None) -> "Figure":
         """Each case's severity from its grades alone, against that from its comparisons."""
         return draw("joint.plot_sources", self, ax)
+
+    @property
+    def _judgements(self) -> list[Judgements]:
+        choice = self.parts[1].bayes_posterior.choice
+        return [*super()._judgements, JointChoosings(single_choices(self.comparisons)[0], choice)]
 
     @property
     def _headline(self) -> str:

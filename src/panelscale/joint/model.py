@@ -46,6 +46,8 @@ class JointTerms(NamedTuple):
     z_threshold: int
     # The values of those four, in a row.
     panel: slice
+    # Each rater's side habit, and then each one's lapse rate.
+    habits: slice
 
 
 class Placed(NamedTuple):
@@ -85,8 +87,13 @@ def build_joint_model(
     # A choice's information about a side habit is about a tenth, and less about a lapse rate.
     sides = effects.build(blocks, count / 10, SIDE_SD, sided and len(count) > 1)
     lapses = effects.build(blocks, count / 200, LAPSE_SD, len(count) > 1)
+    habits = blocks.values(2 * len(count))
+    if sides.active:
+        blocks.keep("rater_side", habits, slice(len(count)))
+    if lapses.active:
+        blocks.keep("rater_lapse", habits, slice(len(count), None))
     graded = build_model(grades, form, witness, blocks=blocks, rough=(rough, precision + added))
-    terms = JointTerms(graded.terms, choices, sides, lapses, *z, panel)
+    terms = JointTerms(graded.terms, choices, sides, lapses, *z, panel, habits)
     kernels = Kernels(joint_density, write_joint)
     return graded.for_sampler(kernels, terms, len(choices.copies) // 2), graded
 
@@ -149,11 +156,14 @@ def write_joint(
 ) -> None:
     density.place(terms.graded, position)
     _place(terms, position)
-    # What is kept of the lapse rate and the side is their mean over these raters.
     values = terms.graded.store.values
     panel, sides, lapses = values[terms.panel], values[terms.sides.x], values[terms.lapses.x]
-    panel[1] = 0.0
-    for j in range(len(sides)):
-        panel[1] += transforms.share(position[terms.z_lapse] + lapses[j], 1 / len(sides)).value
-        panel[2] += sides[j] / len(sides)
+    habits, raters, side = values[terms.habits], len(sides), panel[2]
+    # The panel's lapse rate and side are kept as their means over these raters.
+    panel[1] = panel[2] = 0.0
+    for j in range(raters):
+        habits[j] = side + sides[j]
+        habits[raters + j] = transforms.share(position[terms.z_lapse] + lapses[j], 1.0).value
+        panel[1] += habits[raters + j] / raters
+        panel[2] += habits[j] / raters
     write_kept(terms.graded.store, outputs)
