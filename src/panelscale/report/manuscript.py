@@ -93,6 +93,8 @@ def _design(document: Document, dataset: Dataset) -> None:
     )
     document.heading("Rating", 2)
     unknown = "Give the definitions and the training that the raters had."
+    if dataset.measurements:
+        unknown += " Name the unit of measurement here and in the Results."
     if not dataset.protocol:
         unknown += (
             " Say whether they worked independently, to what they were blinded, in what order "

@@ -8,7 +8,6 @@ from math import floor, inf, log10
 import pandas as pd
 
 from panelscale.agreement.titles import TITLES
-from panelscale.data.wording import count_of
 from panelscale.measurements.fit import MeasurementsFit
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_interval, show_number
@@ -54,15 +53,12 @@ class Words:
         return [finding for finding in found if finding]
 
     def results(self) -> str:
-        fit, cells = self.fit, self.fit.components.cells
-        patients = f" from {count_of(cells.patient.max() + 1, 'patient')}" * cells.clustered
-        sentences = [
-            f"{count_of(cells.raters, 'rater')} made {count_of(len(fit.record), 'measurement')} "
-            f"of {count_of(cells.cases, 'case')}{patients}.",
-        ]
-        if pd.notna(fit.agreement.at[fit.recommended, "value"]):
-            between = "raters" if fit.shared else "readings"
-            sentences.append(f"Between {between}, {self.primary} was {self._icc()}.")
+        fit, sentences = self.fit, []
+        if pd.notna(value := fit.agreement.at[fit.recommended, "value"]):
+            sentences.append(
+                f"Between {'raters' if fit.shared else 'readings'}, {self.primary} was "
+                f"{self._icc()}, which is conventionally called {_judge(value)[0]}."
+            )
         if fit.shared and not fit.within.empty:
             within = estimate(fit.within.iloc[0][["value", "low", "high"]])
             sentences.append(f"Within raters, the ICC was {within}.")
@@ -80,8 +76,6 @@ class Words:
                 f"{self.of_pair(pair, 'bias')}, with 95% limits of agreement of "
                 f"{self.of_pair(pair, 'lower')} and {self.of_pair(pair, 'upper')}."
             )
-        if fit.spread.uneven:
-            sentences.append(f"The error depended on the size of the value: {self._thirds('was')}.")
         return " ".join(sentences)
 
     def of_pair(self, pair: pd.Series, name: str, lead: str = "95% CI ") -> str:
@@ -154,17 +148,17 @@ class Words:
         who = "raters" if self.fit.shared else "readings"
         return Finding(f"How far apart are two {who}?", answer)
 
-    def _thirds(self, verb: str) -> str:
+    def _thirds(self) -> str:
         small, large, _ = self.fit.spread
         return (
-            f"the SD of a case's values {verb} {self._number(small)} in the smallest third of the "
+            f"the SD of a case's values is {self._number(small)} in the smallest third of the "
             f"cases and {self._number(large)} in the largest"
         )
 
     def _size(self) -> Finding | None:
         fit, asked, said = self.fit, "Does the error depend on the size of the value?", []
         if fit.spread.uneven:
-            said.append(f"Apart from the raters' biases, {self._thirds('is')}.")
+            said.append(f"Apart from the raters' biases, {self._thirds()}.")
         if not fit.relative.empty:
             shares = fit.relative["value"].items()
             errors = " and ".join(f"{v:.1%} {name.removeprefix('sem_')}" for name, v in shares)
@@ -180,4 +174,4 @@ class Words:
             return Finding(asked, " ".join(["Yes.", *said]), "caution")
         if pd.isna(fit.spread.p):
             return None
-        return Finding(asked, f"There is no clear sign of that: {self._thirds('is')}.")
+        return Finding(asked, f"There is no clear sign of that: {self._thirds()}.")

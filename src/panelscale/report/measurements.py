@@ -58,7 +58,7 @@ def chapter(fit: MeasurementsFit, brief: bool = False) -> Chapter:
         _methods(fit),
         _CITATIONS,
         results=words.results(),
-        primary=words.primary,
+        primary=f"the intraclass correlation for absolute agreement, {words.primary}",
     )
 
 
@@ -199,8 +199,8 @@ def _methods(fit: MeasurementsFit) -> str:
         "all readings by restricted maximum likelihood (REML), as far as the design separated "
         "them. The standard error of measurement (SEM) within raters was the square root of the "
         "error variance, and between raters that of all components but the cases'; the smallest "
-        "detectable change was 1.96 × √2 × SEM (de Vet 2006). These have generalised "
-        "95% confidence intervals (Weerahandi 1993), which treat both cases and raters as samples "
+        "detectable change was 1.96 × √2 × SEM (de Vet et al. 2006). These have generalised "
+        "95% confidence intervals (CI; Weerahandi 1993), which treat cases and raters as samples "
         "and were widened where the errors had long tails. Intraclass correlations (ICCs) and "
         "their F intervals follow Shrout and Fleiss (1979), used each rater's first reading, and "
         f"are described in the words of Koo and Li (2016).{incomplete}{readings} Bias and 95% "

@@ -65,7 +65,7 @@ def _gather(study: Study) -> Dataset:
         protocol=describe_collection(study, protocol, answers),
         resolve={q.name: q.resolve for q in answered if q.resolve},
         simulated=study.state().simulated,
-        wording={q.name: q.prompt for q in answered},
+        wording={q.name: f"“{q.prompt}”" for q in answered},
     )
 
 
