@@ -40,6 +40,11 @@ def test_methods_are_said_once_and_say_where_they_differ():
     one, other = (Chapter("Kind", methods=text, question=name) for name, text in texts.items())
     assert methods([one, other]) == ["As in Li et al. (2019). Ties, for B. Last."]
     assert methods([other], said=[one]) == ["Ties."]
+    assert methods([one, Chapter("Other", methods="Own. Last.")]) == [
+        "As in Li et al. (2019).",
+        "Own.",
+        "The following holds for kind and other. Last.",
+    ]
 
 
 def test_general_advice_is_given_once_and_a_verdict_each_time():

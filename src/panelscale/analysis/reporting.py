@@ -26,7 +26,7 @@ def write_chapters(
 
     `questions` is as in summary.json, and `agreement` is that table.
     """
-    compared = any(part.leads and not part.failure for part in parts)
+    compared = any(part.leads and not (part.failure or part.brief) for part in parts)
     chapters, behind = [], []
     for part in parts:
         chapter = _with_plots_named(_about(part, dataset), part, full)
@@ -36,7 +36,7 @@ def write_chapters(
             behind.append(chapter)
         chapters.append(chapter)
     if len(dataset.questions) > 1:
-        brief = {part.question for part in parts if part.brief}
+        brief = {part.question for part in parts if part.brief and not part.leads}
         place = next((p for p, chapter in enumerate(chapters) if chapter in behind), len(chapters))
         chapters.insert(place, overview(dataset, questions, agreement, behind, brief))
     return arrange([*chapters, checklist(dataset)])

@@ -161,8 +161,8 @@ def _methods(results: Accuracy) -> str:
             own.cases < len(own.answers.cases) for own in markings
         ),
         "Means over raters and their differences had 95% confidence intervals (CI) and tests that "
-        "treated both raters and cases as samples (Obuchowski 1995), with jackknife covariances "
-        "and the degrees of freedom of Hillis (Hillis 2007).": several,
+        "treated both raters and cases as samples (Obuchowski and Rockette 1995), with jackknife "
+        "covariances and the degrees of freedom of Hillis (2007).": several,
         words.BY_PATIENT: any(own.patients < own.cases for own in markings),
     }
     return " ".join([*filter(sentences.get, sentences), *words.methods(results.contrasts)])

@@ -119,9 +119,8 @@ def _methods(results: Candidacy) -> str:
         "candidate's agreement with those same others, by "
         f"{title(results.primary['panel'], capital=False)} pooled over the pairs.": True,
         words.JACKKNIFE: True,
-        "Its accuracy was compared with the members' mean (Obuchowski 1995; Hillis 2007).": (
-            "truth" in results.primary
-        ),
+        "Its accuracy was compared with the members' mean (Obuchowski and Rockette 1995; Hillis "
+        "2007).": "truth" in results.primary,
         words.BY_PATIENT: results.clustered,
         "Non-inferiority was concluded if the 95% interval excluded a loss as large as the "
         "margin.": results.margin,

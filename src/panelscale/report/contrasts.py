@@ -28,7 +28,7 @@ CITATIONS = (
 )
 JACKKNIFE = (
     "Intervals and t tests treated both the cases and the raters as samples, with a jackknife "
-    "variance for each (Cameron 2011) and Satterthwaite's degrees of freedom."
+    "variance for each (Cameron et al. 2011) and Satterthwaite's degrees of freedom."
 )
 BY_PATIENT = "The jackknife left out whole patients, as some had several cases."
 THESE_RATERS = "With so few raters, this holds for these raters only."
@@ -211,9 +211,9 @@ def _tested(contrast: Contrast, rows: Sequence[Any], voice: Voice) -> Iterator[s
 
 
 def _gap(contrast: Contrast, row: Any, voice: Voice, p: str, pair: bool = False) -> str:
-    higher, lower, sign = (
-        (row.first, row.second, 1) if row.value >= 0 else (row.second, row.first, -1)
-    )
+    """With the sign that the tables give it, unless the sentence says which is above which."""
+    turned = pair and row.value < 0
+    higher, lower, sign = (row.second, row.first, -1) if turned else (row.first, row.second, 1)
     low, high = sorted([sign * row.low, sign * row.high])
     tested = f"; {show_p(row.p_adjusted, p)}"
     size = with_limits(row.measure, sign * row.value, low, high, voice.interval, " points", tested)

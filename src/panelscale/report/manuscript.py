@@ -93,6 +93,8 @@ def _design(document: Document, dataset: Dataset) -> None:
     )
     document.heading("Rating", 2)
     unknown = "Give the definitions and the training that the raters had."
+    if dataset.conditions:
+        unknown += " Describe each condition, their order, and the time between them."
     if dataset.measurements:
         unknown += " Name the unit of measurement here and in the Results."
     if not dataset.protocol:
@@ -100,7 +102,9 @@ def _design(document: Document, dataset: Dataset) -> None:
             " Say whether they worked independently, to what they were blinded, in what order "
             "they saw the cases, and how long passed between any repeated readings."
         )
-    reference = Blank("Say how the reference standard was established, and by whom.")
+    reference = Blank(
+        "Say how the reference standard was established. See also the STARD checklist."
+    )
     document.paragraph(
         *(dataset.protocol or _tasks(dataset)), Blank(unknown), reference if dataset.truth else ""
     )
@@ -147,7 +151,7 @@ def _analysis(
     for paragraph in paragraphs:
         document.paragraph(paragraph)
     document.paragraph(
-        "The supplement has the methods and results for each question by itself." * more,
+        "The supplement has further methods and results." * more,
         f"The analysis used panelscale {__version__}. Reporting follows the Guidelines for "
         "Reporting Reliability and Agreement Studies (GRRAS; Kottner et al. 2011).",
     )
@@ -200,7 +204,7 @@ def _supplement(document: Document, behind: Sequence[Chapter], said: Sequence[Ch
         document.heading("Further methods", 2)
         for paragraph in paragraphs:
             document.paragraph(paragraph)
-    document.heading("Each question by itself", 2)
+    document.heading("Further results", 2)
     for chapter in behind:
         document.paragraph(Bold(f"{chapter.heading}."), chapter.results, *_verdict(chapter))
 

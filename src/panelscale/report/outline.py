@@ -68,17 +68,18 @@ def figure_files(chapters: Sequence[Chapter]) -> dict[str, bytes]:
 def methods(chapters: Sequence[Chapter], said: Sequence[Chapter] = ()) -> list[str]:
     """A paragraph for each kind of analysis, without what was `said` of other chapters.
 
-    A sentence that holds for only some of the questions names them.
+    A sentence that holds for only some of the questions names them, and those that hold for
+    several kinds come last.
     """
     kinds: dict[str, list[Chapter]] = {}
     for chapter in chapters:
         if chapter.methods:
             kinds.setdefault(chapter.title, []).append(chapter)
-    paragraphs = []
+    paragraphs = {}
     for title, alike in kinds.items():
         known = [s for c in said if c.title == title for s in _SENTENCE_END.split(c.methods)]
-        paragraphs.append(" ".join(_sentences(alike, known)))
-    return list(dict.fromkeys(filter(None, paragraphs)))
+        paragraphs[title] = list(_sentences(alike, known))
+    return list(filter(None, _shared_last(paragraphs)))
 
 
 def references(chapters: Sequence[Chapter]) -> list[str]:
@@ -102,6 +103,21 @@ def _sentences(alike: list[Chapter], known: list[str]) -> Iterator[str]:
             some = holds_for[sentence]
             only = f"{sentence.removesuffix('.')}, for {list_some(some, len(some))}."
             yield sentence if len(some) == len(alike) else only
+
+
+def _shared_last(paragraphs: dict[str, list[str]]) -> Iterator[str]:
+    shared: dict[str, dict[str, None]] = {}
+    for sentences in paragraphs.values():
+        own = []
+        for sentence in sentences:
+            titles = [title.lower() for title, each in paragraphs.items() if sentence in each]
+            if len(titles) > 1:
+                shared.setdefault(list_some(titles), {})[sentence] = None
+            else:
+                own.append(sentence)
+        yield " ".join(own)
+    for kinds, common in shared.items():
+        yield " ".join([f"The following holds for {kinds}.", *common])
 
 
 def _choose(chapters: Sequence[Chapter]) -> list[dict[Exhibit, Chapter]]:
