@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import docx
 import numpy as np
+import pandas as pd
 import pytest
 
 import panelscale as ps
@@ -14,8 +15,9 @@ from panelscale.simulation import simulate_comparisons, simulate_grades
 from tests.browsers import launch_chromium
 from tests.printing import all_pages, main_pages
 
+DESIGNS = ["hip", "explained", "readers", "measured"]
 NUMBER = r"(−?\d+(?:\.\d+)?%?)"
-ESTIMATE = re.compile(rf"{NUMBER} \((?:95% Cr?I )?{NUMBER} to {NUMBER}\)")
+ESTIMATE = re.compile(rf"{NUMBER}(?: points)? \((?:95% Cr?I )?{NUMBER} to {NUMBER}[);]")
 
 
 class Manuscript:
@@ -59,12 +61,14 @@ def rows_of(analysis):
 
 
 def is_in(rows, estimate):
-    def shows(text, row):
-        scale, digits = 100 if "%" in text else 1, len(text.strip("%").partition(".")[2])
+    def shows(text, row, scale):
+        digits = len(text.strip("%").partition(".")[2])
         number = float(text.strip("%").replace("−", "-"))
         return (abs(scale * row - number) <= 0.5001 * 10.0**-digits).any()
 
-    return any(all(shows(text, row) for text in estimate) for row in rows)
+    # A difference of two percentages is shown in points, without the sign.
+    scales = [100] if "%" in estimate[0] else [1, 100]
+    return any(all(shows(text, row, s) for text in estimate) for row in rows for s in scales)
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +87,39 @@ def explained():
     return ps.analyze(Dataset("s", {"KL": system}, comparisons, wording=wording, simulated=True))
 
 
-@pytest.mark.parametrize(("design", "least"), [("hip", 45), ("explained", 12)])
+@pytest.fixture(scope="module")
+def readers():
+    """Two conditions and a reference standard."""
+    truth = pd.Series(np.linspace(-2, 2, 30), [f"c{n}" for n in range(30)])
+    tables = [
+        simulate_grades(truth, 3, 3, slope=slope, seed=slope)[0].to_frame().assign(condition=name)
+        for name, slope in (("plain", 1), ("CT", 2))
+    ]
+    table = pd.concat(tables).assign(
+        truth=lambda t: np.where(t["case"].map(truth) > 0, "yes", "no")
+    )
+    return ps.analyze(table)
+
+
+@pytest.fixture(scope="module")
+def measured():
+    rng = np.random.default_rng(0)
+    values = rng.normal(50, 10, (20, 1)) + rng.normal([0, 1, 3], 2, (20, 3))
+    return ps.analyze(pd.DataFrame(values.round(1), columns=[*"ABC"]).reset_index(names="case"))
+
+
+def test_conditions_are_compared_first_and_each_alone_is_a_detail(readers):
+    written = Manuscript(readers)
+    assert "primary measure was the difference in the raters' mean AUC" in written.text
+    assert "graded response model, the severities" not in written.between("Results", "Discussion")
+    assert written.between("Supplement", "GRRAS checklist").count("Exact agreement between") == 2
+    assert re.findall(r"(.*)\n---", repr(readers))[0] == "Accuracy"
+    assert "How consistent is each rater?" not in repr(readers)
+
+
+@pytest.mark.parametrize(
+    ("design", "least"), [("hip", 45), ("explained", 12), ("readers", 25), ("measured", 8)]
+)
 def test_every_estimate_and_its_interval_are_a_row_of_the_results(design, least, request):
     analysis = request.getfixturevalue(design)
     estimates, rows = Manuscript(analysis).estimates, list(rows_of(analysis))
@@ -124,7 +160,7 @@ def test_the_hip_report_is_short_and_its_appendix_folded_only_on_screen(hip, tmp
         assert votes.is_visible()
 
 
-@pytest.mark.parametrize("design", ["hip", "explained"])
+@pytest.mark.parametrize("design", DESIGNS)
 def test_exhibits_are_few_cited_and_numbered_as_in_the_report(design, request):
     analysis = request.getfixturevalue(design)
     written = Manuscript(analysis)
@@ -137,13 +173,16 @@ def test_exhibits_are_few_cited_and_numbered_as_in_the_report(design, request):
     assert all(re.search(rf"{label[:5]}[^TF]*\b{label[-1]}\b", cited) for label in shown)
 
 
-@pytest.mark.parametrize("design", ["hip", "explained"])
+@pytest.mark.parametrize("design", DESIGNS)
 def test_each_reference_is_cited_and_each_citation_listed(design, request):
     written = Manuscript(request.getfixturevalue(design))
-    listed = written.between("References", "GRRAS checklist").splitlines()
-    body = written.between("Methods", "References")
+    body, rest = written.between("Methods", "GRRAS checklist").split("\nReferences\n")
+    references, _, supplement = rest.partition("\nSupplement\n")
+    body, listed = body + supplement, references.splitlines()
     cited = set(re.findall(r"([A-Z]\w+)(?: et al\.| and \w+)? \(?((?:19|20)\d\d)\b", body))
-    assert cited == {(r.split()[0], re.search(r"\b(19|20)\d\d\b", r)[0]) for r in listed}
+    assert cited == {
+        (re.search(r"[A-Z]\w+", r)[0], re.search(r"\b(19|20)\d\d\b", r)[0]) for r in listed
+    }
 
 
 def test_only_what_the_authors_must_write_is_highlighted(hip):

@@ -26,6 +26,12 @@ def test_each_chapter_gets_a_place_before_any_gets_a_second():
     assert rest == [(4, "detail"), (5, "a2"), (6, "a3"), (7, "minor")]
 
 
+def test_the_chapter_on_the_design_s_question_starts_with_two_places():
+    lead = chapter(*(table(f"a{n}", main=True) for n in range(3)), leads=True)
+    others = [chapter(table(name, main=True)) for name in "bcd"]
+    assert [e.caption for e in exhibits(arrange([lead, *others]))] == ["a0", "a1", "b", "c"]
+
+
 def test_the_same_table_for_several_questions_is_one_table():
     one, other = (
         chapter(table("Same.", 2, main=True, notes=["All.", f"Own {q}."]), question=q) for q in "AB"

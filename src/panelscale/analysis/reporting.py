@@ -52,6 +52,7 @@ def _about(part: Part, dataset: Dataset) -> Chapter:
         part.chapter(),
         stamp=". ".join(mark for mark, applies in marks.items() if applies),
         question=dataset.spell_out(part.question) if named else "",
+        leads=part.leads,
         trusted=part.summary.get("trusted", ""),
         faults=[(check["fault"], check["distrust"]) for check in failed],
     )

@@ -124,6 +124,7 @@ class Chapter:
     # are several, and the stamp is for the corner of each figure. Each fault of the verdict comes
     # with the results that it puts in doubt.
     question: str = ""
+    leads: bool = False
     stamp: str = ""
     trusted: str = ""
     faults: Sequence[tuple[str, str]] = ()

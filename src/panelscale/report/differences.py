@@ -1,5 +1,7 @@
 """The chapter on differences in agreement."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from panelscale.differences.coefficients import WITHIN
@@ -10,15 +12,20 @@ from panelscale.errors import list_some
 from panelscale.report import contrasts as words
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Table
 
+_MOST_PAIRS = 3
+
 
 def chapter(results: Differences, brief: bool = False) -> Chapter:
     contrasts = results.contrasts
     measured = [own for own in contrasts if own.main]
-    blocks: list[Block] = [*words.difference_table(contrasts, "agreement", main=True)]
+    # Of many groups, a reader wants each one's agreement, and not every pair's difference.
+    many = not brief and any(len(own.primary) > _MOST_PAIRS for own in measured)
+    tests = words.difference_table(contrasts, "agreement", main=True)
+    blocks: list[Block] = [replace(table, main=not many) for table in tests]
     if measured and not brief:
         kinds = list_some(dict.fromkeys(own.kind for own in measured))
         caption = f"Agreement in the {kinds} that were compared, with 95% confidence intervals."
-        blocks += [Plot("levels", results.plot_levels, caption, main=True), _levels(measured)]
+        blocks += [Plot("levels", results.plot_levels, caption, main=True), _levels(measured, many)]
         blocks += words.difference_table(contrasts, "agreement", main=False)
     methods, primary = "", ""
     if measured:
@@ -36,7 +43,7 @@ def chapter(results: Differences, brief: bool = False) -> Chapter:
     )
 
 
-def _levels(contrasts: list[Contrast]) -> Table:
+def _levels(contrasts: list[Contrast], main: bool) -> Table:
     rows: dict[tuple[str, str, str], dict[str, object]] = {}
     for contrast in contrasts:
         table = contrast.levels
@@ -46,10 +53,10 @@ def _levels(contrasts: list[Contrast]) -> Table:
             own = rows.setdefault((contrast.question, contrast.by, row.level), about)
             own[title(row.measure)] = words.with_limits(row.measure, row.value, row.low, row.high)
     caption = (
-        "Agreement in each. The 95% intervals of kappa and alpha are for these raters, so they "
-        "may lie apart where no difference is shown for raters in general."
+        "Agreement in each of those compared. The 95% confidence intervals of kappa and alpha are "
+        "for these raters, and may lie apart where raters in general are not shown to differ."
     )
-    return Table(pd.DataFrame(rows.values()), caption)
+    return Table(pd.DataFrame(rows.values()), caption, main=main)
 
 
 def _methods(contrasts: list[Contrast]) -> str:

@@ -110,7 +110,7 @@ def _methods(fit: EffectsFit) -> str:
     design = fit.design
     sentences = {
         "Effects were estimated from each rater's first readings in one Bayesian graded response "
-        "model (Baldwin 2009).": True,
+        "model (Baldwin et al. 2009).": True,
         "A condition shifted the raters' thresholds and multiplied their slopes, by amounts that "
         "varied between raters, and each case had an effect of its own in each condition.": (
             len(design.conditions) > 1
@@ -121,7 +121,8 @@ def _methods(fit: EffectsFit) -> str:
         "Severity was regressed on the visits and the characteristics of the cases that are "
         "reported.": bool(design.case_facts),
         "Cases from one patient shared a random effect.": fit.patient_share is not None,
-        "Random effects were normal, as in a testlet model (Bradlow 1999), and priors were weakly "
+        "Random effects were normal, as in a testlet model (Bradlow et al. 1999), and "
+        "priors were weakly "
         "informative.": True,
         "A difference in modelled kappa was divided between the raters' precision and the spread "
         "of their thresholds by exchanging each in turn.": not fit.gains.empty,

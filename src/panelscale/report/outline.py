@@ -123,13 +123,15 @@ def _shared_last(paragraphs: dict[str, list[str]]) -> Iterator[str]:
 def _choose(chapters: Sequence[Chapter]) -> list[dict[Exhibit, Chapter]]:
     """Each chapter's first main block, then each one's second, tables before figures.
 
-    Short tables that differ only in their question take one place. The order is the chapters'.
+    A chapter that answers the design's own question starts with two. Short tables that differ
+    only in their question take one place. The order is the chapters'.
     """
     groups: dict[object, dict[Exhibit, Chapter]] = {}
     turns: dict[object, tuple[int, bool]] = {}
     for chapter in chapters:
         main = [b for b in chapter.blocks if not isinstance(b, Text) and b.main]
-        for turn, block in enumerate(() if chapter.minor else main):
+        for place, block in enumerate(() if chapter.minor else main):
+            turn = max(place - chapter.leads, 0)
             key: object = block
             if isinstance(block, Table) and chapter.question and len(block.frame) <= block.rows:
                 twins = block.caption, *block.frame.columns
