@@ -1,5 +1,7 @@
 """Tables that cannot be read at sight offer the option that reads them right."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,21 +60,23 @@ def test_raters_a_and_b_beside_the_two_stimuli(sides):
 @pytest.mark.parametrize(
     "headings", ["home_team away_team home_score away_score", "stimL stimR A B"]
 )
-def test_a_number_for_each_side_is_a_score_or_a_count(headings):
+def test_a_number_for_each_side_is_a_score_or_a_count(headings, refusal):
     ours, theirs = RNG.integers(0, 5, (2, 40))
     table = pd.DataFrame(dict(zip(headings.split(), [LEFT, RIGHT, ours, theirs], strict=True)))
     (scored,) = read_by(f"right_score={table.columns[3]}", table).comparisons.values()
     won = (ours > theirs).sum() + (ours == theirs).sum() / 2
     assert (scored.count.sum(), (scored.score * scored.count).sum()) == (40, won)
+    scores = zip(["left_score", "right_score"], table.columns[2:], strict=True)
+    slip = table.astype(str).replace({table.columns[2]: {"0": "about 0"}})
+    assert "'about 0' is not a score" in refusal(slip, columns=[*map("=".join, scores)])
     (counted,) = read_by(f"right_wins={table.columns[3]}", table).comparisons.values()
     assert counted.count.sum() == ours.sum() + theirs.sum()
 
 
-def test_a_long_table_with_unknown_headings_and_perfect_agreement():
-    columns = np.repeat(CASES, 3), ["Ann", "Bo", "Cy"] * 30, np.repeat(graded(KL), 3)
-    grades = read_grades(
-        pd.DataFrame(dict(zip(["Röntgen", "Läsare", "Stufe"], columns, strict=True)))
-    )
+@pytest.mark.parametrize("order", [*permutations(["Röntgen", "Läsare", "Stufe"])])
+def test_a_long_table_with_unknown_headings_and_perfect_agreement(order):
+    columns = {"Röntgen": np.repeat(CASES, 3), "Läsare": ["Ann", "Bo", "Cy"] * 30}
+    grades = read_grades(pd.DataFrame(columns).assign(Stufe=np.repeat(KL.round(), 3))[[*order]])
     assert (grades.raters, len(grades.cases)) == (("Ann", "Bo", "Cy"), 30)
 
 

@@ -174,15 +174,19 @@ def _find_keys_by_values(draft: Draft) -> None:
     free = [p for p in levels if 1 < levels[p] <= 0.7 * size and draft.rank("grade", p) == UNKNOWN]
     free = [p for p in free if np.mean(np.bincount(draft.cells[p].codes) > 1) > 0.7]
     span = size - draft.surplus(*side, *known) if side else size
+    named = side and (draft.options.columns or draft.rank("case", side[0]) < VAGUE)
+    # By chance, so many rows in so few combinations would not all differ.
+    pairs = [([a], b, levels[a] * levels[b]) for a, b in combinations(free, 2) if not named]
+    pairs = [pair for pair in pairs if size**2 > pair[2] * (8 if pair[2] < 4 * size else 30)]
+    pairs.sort(key=lambda pair: pair[2])
+    spare = draft.free
     if 4 * span <= 3 * size:
-        pairs = [(side, place, span * levels[place]) for place in free]
-    elif side and (draft.options.columns or draft.rank("case", side[0]) < VAGUE):
-        return
-    else:  # by chance, so many rows in so few combinations would not all differ
-        pairs = [([a], b, levels[a] * levels[b]) for a, b in combinations(free, 2)]
-        pairs = [pair for pair in pairs if size**2 > pair[2] * (8 if pair[2] < 4 * size else 30)]
-    for one, other, room in sorted(pairs, key=lambda pair: pair[2]):
-        rest = [p for p in draft.free if p not in (*one, other) and not draft.looks("clerical", p)]
+        beside = [(side, p, span * levels[p]) for p in sorted(free, key=levels.__getitem__)]
+        # A first column that was only taken for the case by its place may hold the grades.
+        guessed = not draft.of("rater") and draft.rank("case", side[0]) == UNKNOWN
+        pairs, spare = beside + pairs * guessed, spare + side
+    for one, other, room in pairs:
+        rest = [p for p in spare if p not in (*one, other) and not draft.looks("clerical", p)]
         answers = draft.candidates("grade") or [p for p in rest if not draft.follows(p, one)]
         answers = answers or rest  # the raters may agree on every case
         told = 20 * draft.surplus(*one, other, *known) < size and "reading" not in draft.labels

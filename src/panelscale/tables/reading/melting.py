@@ -19,7 +19,6 @@ from panelscale.tables.cells.texts import (
     coded,
     constant,
     distinct,
-    each,
     groups,
     join,
     respell,
@@ -138,9 +137,7 @@ def melt_comparisons(body: Body) -> Entries:
         outcome = coded(tied, ["left", "tie"])
         columns.update(left=columns.pop("winner"), right=columns.pop("loser"), outcome=outcome)
     elif "left_score" in columns and "right_score" in columns:
-        left, right = (each(columns[f"{side}_score"], parse_number, float) for side in SIDES)
-        higher = np.select([left > right, left < right, left == right], [1, 2, 3])
-        columns["choice"] = coded(higher, ["", *SIDES, "tie"])
+        columns["choice"] = _higher(entries)
     elif "loser" in columns:
         columns |= {"choice": columns.pop("loser"), "against": constant("yes", len(entries))}
     elif "choice" in columns and not body.table.holding("choice"):
@@ -148,6 +145,17 @@ def melt_comparisons(body: Body) -> Entries:
     if not ({"left", "right"} <= set(columns) and {"choice", "outcome"} & set(columns)):
         raise InputError(f"{body.sheet.name} needs left, right and choice, or winner and loser.")
     return replace(entries, columns=columns)
+
+
+def _higher(entries: Entries) -> Texts:
+    """The side with the higher score. Without both scores, no choice was made."""
+
+    def score(text: str) -> float | None:
+        return np.inf if is_blank(text) else parse_number(text)
+
+    left, right = (entries.numbers(f"{side}_score", score, "is not a score") for side in SIDES)
+    higher = np.select([np.isinf(left + right), left > right, left < right], [0, 1, 2], 3)
+    return coded(higher, ["", *SIDES, "tie"])
 
 
 def melt_grades(body: Body) -> Entries:
