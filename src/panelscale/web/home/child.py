@@ -48,14 +48,17 @@ def serve(main: Main, orders: Any, reports: Any) -> None:
             for kind in sorted(order, reverse=True):
                 if not orders.poll():
                     _rehearse(kind)
-    except EOFError:
+    except (EOFError, OSError):
         return
     folder, words = order
     os.chdir(folder)
     progress.watchers.append(lambda *step: send("step", step))
+    send("step", ("Working", 0, 0))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=_stop_when_closed, args=[orders], daemon=True).start()
-    sys.exit(main(words))
+    with suppress(KeyboardInterrupt):  # it may come before the command has begun
+        threading.Thread(target=_stop_when_closed, args=[orders], daemon=True).start()
+        sys.exit(main(words))
+    sys.exit(1)
 
 
 def _rehearse(kind: str) -> None:

@@ -36,6 +36,7 @@ class Command:
         self._step = ("Getting ready", 0, 0)
         self._stopped = False
         self.spelled = ""
+        self._record: Path | None = None
         self._follower = threading.Thread(target=self._follow, daemon=True)
         self._follower.start()
 
@@ -48,8 +49,9 @@ class Command:
             self._ready |= new
             self._orders.send(new)
 
-    def start(self, folder: Path, words: Sequence[str]) -> None:
-        self.spelled = spell_command(folder, words)
+    def start(self, folder: Path, words: Sequence[str], record: Path | None) -> None:
+        """Once it has written its results, the command itself is written to `record`."""
+        self.spelled, self._record = spell_command(folder, words), record
         self._orders.send((folder, list(words)))
 
     def stop(self) -> None:
@@ -81,7 +83,9 @@ class Command:
             while True:
                 name, told = self._reports.recv()
                 if name == "step":
-                    self._step = told
+                    self._step = told if told[1] < told[2] else ("Working", 0, 0)
                 else:
                     self._text[name] = (self._text[name] + told)[-_MOST_CHARACTERS:]
         self._process.join()
+        if self._record and self._process.exitcode in _WRITTEN:
+            self._record.write_text(f"{self.spelled}\n", "utf-8")

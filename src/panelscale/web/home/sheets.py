@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from panelscale.data.spelling import fold
+from panelscale.data.wording import count_of
 from panelscale.tables.cells.sheet import Sheet, letter
 from panelscale.tables.layout.record import Column, Table
 from panelscale.tables.wording import holds_wording
@@ -78,8 +79,7 @@ def show_sheet(sheet: Sheet, table: Table | None, settled: bool) -> dict[str, An
         "labels": _labels(table.labels) if read else "",
         "columns": [show_column(place) for place in shown],
         "rows": rows,
-        "moreRows": height - len(numbers),
-        "moreColumns": len(places) - len(shown),
+        "size": f"{count_of(height, 'row')} and {count_of(len(places), 'column')} in all",
         # Naming one column of grades rules out the rest, so the page must name these as well.
         "graded": [show_column(p)["name"] for p in places if read and _is_graded(columns, p)],
     }

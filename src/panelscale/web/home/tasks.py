@@ -70,7 +70,7 @@ class Home:
             self._ready().prepare(kinds)
 
     def analyse(self, folder: Folder) -> str:
-        return self._run_in(folder, analysis_words(folder))
+        return self._run(folder.path.name, folder.path, analysis_words(folder))
 
     def place(self, folder: Folder, scale: str, arguments: Arguments, mirror: bool) -> str:
         """`scale` names one that was saved here, unless one was dropped with the case."""
@@ -82,7 +82,7 @@ class Home:
         if not cases[0].lower().endswith(SUFFIXES):
             cases = ["--picture", *cases, *["--mirror"] * mirror]
         words = ["place", *scales, *cases, *spell_options(arguments), "--out", RESULTS]
-        return self._run_in(folder, words)
+        return self._run(folder.path.name, folder.path, words)
 
     def save_scale(self, folder: Folder, question: str) -> str:
         name = safe_name(f"{folder.path.name} {question[:40]}")
@@ -116,18 +116,15 @@ class Home:
         (self.root / SCALES).mkdir(0o700, exist_ok=True)
         return self._run(f"scale:{name}", place, ["reference", *words])
 
-    def _run_in(self, folder: Folder, words: Sequence[str]) -> str:
-        key = self._run(folder.path.name, folder.path, words)
-        (folder.path / COMMAND).write_text(f"{self.commands[key].spelled}\n", "utf-8")
-        return key
-
     def _run(self, key: str, place: Path, words: Sequence[str], fits: bool = True) -> str:
         """A command that `fits` no model need not wait for the process that is compiling them."""
         with self._lock:
             if not self.is_running(key):
                 self.commands[key] = self._ready() if fits else Command(self.main)
                 self._spare = None if fits else self._spare
-                self.commands[key].start(place, words)
+                self.commands[key].start(
+                    place, words, place / COMMAND if key in self.folders else None
+                )
         return key
 
     def _ready(self) -> Command:

@@ -1,7 +1,7 @@
 // A sheet's first cells, with a menu for each column and row that says what it is.
 
 import { make } from "../dom.js";
-import { capital, countOf, known, option } from "./page.js";
+import { capital, known, option } from "./page.js";
 
 const SEVERAL = ["grade", "choice", "about", "ignore"];
 const FOR_PAIRS = ["left", "right", "choice", "winner", "loser", "left_score", "right_score"];
@@ -51,7 +51,6 @@ export function drawSheet(sheet, number, sheets, change) {
     change(wanted.map((each) => ["sheet", each.title]), ([name]) => name === "sheet");
   }
   const box = make("input", { type: "checkbox", id: `${id}-read`, checked: sheet.read, onchange: toggle });
-  const more = [sheet.moreRows && countOf(sheet.moreRows, "more row"), sheet.moreColumns && countOf(sheet.moreColumns, "more column")];
   const title = make("h2", {}, sheet.name, " ", sheet.labels && make("span", { className: "badge" }, sheet.labels.replaceAll("\n", ", ")));
   return make(
     "div",
@@ -59,6 +58,6 @@ export function drawSheet(sheet, number, sheets, change) {
     make("div", { className: "row apart" }, title, sheet.title && make("label", { className: "row" }, box, "Read this sheet")),
     ...sheet.notes.map((note) => make("p", { className: "warning" }, capital(note))),
     make("div", { className: "grid", id }, table),
-    more.some(Boolean) && make("p", { className: "quiet" }, `and ${more.filter(Boolean).join(" and ")}`),
+    make("p", { className: "quiet" }, sheet.size),
   );
 }

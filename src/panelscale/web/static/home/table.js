@@ -21,13 +21,14 @@ export const hasSheets = () => view.sheets.length > 0;
 
 export async function showTable(folder, options = null) {
   const fresh = await ask("look", { key: folder, arguments: options });
-  if (folder !== key) history = [];
+  const same = folder === key;
+  if (!same) history = [];
   [key, view] = [folder, fresh];
   const focused = document.activeElement.id;
   const scrolled = [...document.querySelectorAll(".grid")].map(({ id, scrollLeft }) => [id, scrollLeft]);
   draw();
-  for (const [id, left] of scrolled) $(id)?.scrollTo({ left });
-  $(focused)?.focus({ preventScroll: true });
+  for (const [id, left] of same ? scrolled : []) $(id)?.scrollTo({ left });
+  if (same) $(focused)?.focus({ preventScroll: true });
   if (view.problem) $("doubt").scrollIntoView({ block: "nearest" });
 }
 
