@@ -123,6 +123,28 @@ def test_clicks_mend_a_reading_and_the_command_repeats_the_run(server, home, tmp
     home.sees("Earlier results")
 
 
+def test_what_to_compare_is_clicked(home, tmp_path):
+    rows = [
+        (c, r, SEEN[c, n], SEEN[c, n - 1], 40 + c) for c in range(24) for n, r in enumerate("WXYZ")
+    ]
+    pd.DataFrame(rows, columns=["case", "rater", "KL", "JSN", "age"]).to_csv(tmp_path / "a.csv")
+    home.drop(tmp_path / "a.csv")
+    home.choose("A reference standard", "Z")
+    home.choose("A candidate", "Y")
+    home.sees("2 raters. Is that right? W, X Reference standard known for 24 cases", "#found")
+    for name in ("KL", "JSN", "age"):
+        home.page.get_by_role("checkbox", name=name).check()
+        home.sees("--adjust age" if name == "age" else "--compare KL" * (name == "JSN"), "#repeat")
+    for margin, said in {"5": "--margin is 5.0, but", "0.1": "--margin 0.1"}.items():
+        home.page.get_by_label("A margin").fill(margin)
+        home.page.keyboard.press("Enter")
+        home.sees(said)
+    options = "--column truth=Z --candidate Y --compare JSN --compare KL --adjust age --margin 0.1"
+    assert home.text("#repeat").endswith(f"analyze input/a.csv {options} --out results")
+    assert home.page.get_by_role("button", name="Analyse", exact=True).is_enabled()
+    inspect(home)
+
+
 def test_each_shared_layout_is_read_right_in_at_most_one_click(home, reference_data):
     folder = reference_data / "layouts"
     others = {path.name for path in folder.iterdir()} - {*READINGS}

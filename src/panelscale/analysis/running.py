@@ -29,13 +29,18 @@ def analyze(*sources: Source, **options: Any) -> Analysis:
     return analysis
 
 
-def run(dataset: Dataset, options: Options) -> Analysis:
+def plan_job(dataset: Dataset, options: Options) -> Job:
+    """Works out nothing yet, but refuses options that do not fit the data."""
     check_margin(options.margin, dataset)
-    dataset = set_aside(dataset, options.candidate)
+    return Job(set_aside(dataset, options.candidate), options, STEPS)
+
+
+def run(dataset: Dataset, options: Options) -> Analysis:
+    job = plan_job(dataset, options)
     # Each part says whether it converged, and one warning covers them all.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        parts = Job(dataset, options, STEPS).parts()
+        parts = job.parts()
     if all(part.failure for part in parts):
         reasons = [part.failure for part in parts if part.question == parts[0].question]
         raise InputError(" ".join(dict.fromkeys(reasons)) or _NOTHING)
-    return Analysis(dataset, options, tuple(parts))
+    return Analysis(job.dataset, options, tuple(parts))

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from panelscale.analysis.job import Job
 from panelscale.analysis.options import Options
+from panelscale.analysis.running import plan_job
 from panelscale.analysis.sources import gather
 from panelscale.data import Dataset
 from panelscale.data.names import natural_key
@@ -13,6 +13,7 @@ from panelscale.tables import propose_layout
 from panelscale.tables.cells.files import open_files
 from panelscale.tables.layout.record import FORMS, Layout
 from panelscale.web.home.commands import spell_command
+from panelscale.web.home.contrasts import offer_contrasts
 from panelscale.web.home.folders import Arguments, Folder
 from panelscale.web.home.sheets import show_sheet
 from panelscale.web.home.tasks import OPTIONS, analysis_words
@@ -54,8 +55,11 @@ def preview(folder: Folder) -> dict[str, Any]:
             raise InputError(proposal.doubt)
         settled = True
         view |= _findings(layout, proposal.dataset)
+        chosen = {name for name, _ in folder.arguments}
+        view["contrasts"] = [*offer_contrasts(proposal.dataset, view["raters"], chosen)]
         options = replace(options, **dict.fromkeys(options.reading))
-        view["lines"] = Job(gather((proposal.dataset,), options), options, ()).lines
+        job = plan_job(gather((proposal.dataset,), options), options)
+        view |= _findings(layout, job.dataset) | {"lines": job.lines}
     except InputError as error:
         view["problem"] = str(error)
     tables = {(table.file, table.sheet): table for table in layout.tables} if layout else {}
@@ -69,7 +73,7 @@ def _options(arguments: Arguments) -> Options:
     for name, value in arguments:
         key = "columns" if name == "column" else name.replace("-", "_")
         given[key] = [*given.get(key, []), value] if OPTIONS[name] else value
-    return Options(**given)
+    return Options(**given | ({"margin": float(given["margin"])} if "margin" in given else {}))
 
 
 def _findings(layout: Layout, dataset: Dataset) -> dict[str, Any]:

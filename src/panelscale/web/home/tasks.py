@@ -17,7 +17,8 @@ STUDIES, SCALES, REPORT = "studies", "scales", "report.html"
 # The options that the page sets, and whether each may be given several times.
 READING = {"layout": False, "header": False, "choice": False}
 READING |= dict.fromkeys(["column", "scale", "missing", "sheet"], True)
-OPTIONS = READING | {"decision-at": True}
+OPTIONS = READING | {"margin": False}
+OPTIONS |= dict.fromkeys(["decision-at", "compare", "candidate", "adjust"], True)
 
 
 def spell_options(arguments: Iterable[tuple[str, str]]) -> list[str]:

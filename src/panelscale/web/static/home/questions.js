@@ -10,8 +10,10 @@ function select(id, choices, value, choose) {
   return Object.assign(element, { value });
 }
 
+const number = (id, value = "", set) => make("input", { id, type: "number", step: "any", value, onchange: ({ target }) => set(target.value) });
+
 /** `change(added, outdated)` is as for a sheet. */
-export function drawQuestion(question, number, view, change) {
+export function drawQuestion(question, index, view, change) {
   const { name, answers, scale } = question;
   const prefix = view.questions.length > 1 ? `${name}=` : "";
   const own = (...options) => ([option, value]) => options.includes(option) && value.startsWith(prefix);
@@ -23,7 +25,7 @@ export function drawQuestion(question, number, view, change) {
   const ordered = answers === "grades";
 
   function drawGrade(label, place) {
-    const small = (sign, ariaLabel, onclick, disabled) => button(sign, onclick, { id: `${number} ${sign} ${label}`, ariaLabel, title: ariaLabel, disabled });
+    const small = (sign, ariaLabel, onclick, disabled) => button(sign, onclick, { id: `${index} ${sign} ${label}`, ariaLabel, title: ariaLabel, disabled });
     const move = (step) => () => setScale(spell(scale.toSpliced(place, 1).toSpliced(place + step, 0, label)));
     // A scale that was given keeps its grades, so it is given again without this one.
     const rest = view.arguments.some(own("scale")) && ordered ? [["scale", prefix + spell(scale.toSpliced(place, 1))]] : [];
@@ -40,34 +42,44 @@ export function drawQuestion(question, number, view, change) {
     );
   }
 
-  const kind = Object.assign(select(`kind-${number}`, Object.entries(KINDS).map((pair) => pair.reverse()), answers, setKind), { ariaLabel: `Answers to ${name}` });
+  const kind = Object.assign(select(`kind-${index}`, Object.entries(KINDS).map((pair) => pair.reverse()), answers, setKind), { ariaLabel: `Answers to ${name}` });
   const lines = [["(no line)", ""], ...scale.slice(1).map((label) => [label, label])];
   const add = ({ target }) => target.value.trim() && setScale(spell([...scale, target.value.trim()]));
-  const unused = make("input", { id: `unused-${number}`, placeholder: "Add an unused grade", ariaLabel: `A grade of ${name} that nobody used`, onchange: add });
+  const unused = make("input", { id: `unused-${index}`, placeholder: "Add an unused grade", ariaLabel: `A grade of ${name} that nobody used`, onchange: add });
   return make(
     "div",
     { className: "panel question" },
     make("div", { className: "row apart" }, make("h3", {}, name), kind),
     scale.length && make("div", { className: "row" }, ordered && "Lowest", ...scale.map(drawGrade), ordered && "Highest"),
     answers === "categories" && make("p", { className: "quiet" }, `If these have an order, choose “${KINDS.grades}”, and then arrange them.`),
+    answers === "measurements" && view.truths && make("label", { className: "row" }, "A case counts as positive from", number(`line-${index}`, line, setLine)),
     ordered && make(
       "div",
       { className: "row apart" },
-      make("label", { className: "row" }, "The treatment changes from", select(`line-${number}`, lines, line, setLine)),
-      make("span", { className: "row" }, unused, button("Reverse the order", () => setScale(spell(scale.toReversed())), { id: `reverse-${number}` })),
+      make("label", { className: "row" }, "The treatment changes from", select(`line-${index}`, lines, line, setLine)),
+      make("span", { className: "row" }, unused, button("Reverse the order", () => setScale(spell(scale.toReversed())), { id: `reverse-${index}` })),
     ),
   );
 }
 
 export const hasScale = (question) => question.answers in KINDS;
 
-/** One option of the command: a number, one of several choices, or any of them. */
-export function drawContrast({ name, label, hint, choices }, view, change) {
-  const given = view.arguments.filter(([own]) => own === name).map(([, value]) => value);
-  const set = (...values) => change(values.filter(Boolean).map((value) => [name, value]), ([own]) => own === name);
-  const id = `contrast-${name}`;
-  const control = choices
-    ? select(id, [["None", ""], ...choices], given[0] ?? "", set)
-    : make("input", { id, type: "number", step: "any", min: 0, value: given[0] ?? "", onchange: ({ target }) => set(target.value) });
-  return make("div", { className: "field" }, make("label", { htmlFor: id }, label), control, make("small", {}, hint));
+/** One option of the command: a number, one of its `choices`, or at `least` so many of them. */
+export function drawContrast({ name, label, hint, choices, least, prefix = "" }, view, change) {
+  const own = ([option, value]) => option === name && value.startsWith(prefix);
+  const given = view.arguments.filter(own).map(([, value]) => value.slice(prefix.length));
+  const set = (...values) => change(values.filter(Boolean).map((value) => [name, prefix + value]), own);
+  const [id, all] = [`contrast-${name}`, [...new Set([...(choices ?? []), ...given])]];
+  if (!least) {
+    const control = choices ? select(id, [["(none)", ""], ...all.map((each) => [each, each])], given[0] ?? "", set) : number(id, given[0], set);
+    return make("div", { className: "field" }, make("label", { htmlFor: id }, label), control, make("small", {}, hint));
+  }
+  const boxes = all.map((value, place) => make("input", { type: "checkbox", id: `${id}-${place}`, value, checked: given.includes(value) }));
+  function tick() {
+    const ticked = boxes.filter((box) => box.checked).map((box) => box.value);
+    if (ticked.length >= least) set(...ticked);
+    else if (given.length) set();
+  }
+  const ticks = make("div", { className: "row" }, ...boxes.map((box) => make("label", { className: "row" }, box, box.value)));
+  return make("fieldset", { className: "field", onchange: tick }, make("legend", {}, label), ticks, make("small", {}, hint));
 }
