@@ -4,15 +4,17 @@ One has the oldest Python and the lowest versions declared. The other has the ne
 is read-only. Needs uv.
 """
 
+import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import urlopen
+from urllib.parse import urljoin, urlsplit
+from urllib.request import HTTPCookieProcessor, build_opener, urlopen
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 EXTRAS = "arviz,dask,postgres,spss-stata"
@@ -51,6 +53,7 @@ def check(python, source, variant):
         run(*command, "analyze", "--example", "knee", **place)
         assert "simulated" in (folder / "knee-results/report.html").read_text("utf-8")
         try_demo(command, place)
+        try_start(command, place)
     print(f"Python {python}, {source.split(':')[0]}, {variant}: works", flush=True)
 
 
@@ -65,6 +68,34 @@ def try_demo(command, place):
             assert all(urlopen(f"http://{link.netloc}{path}").read() for path in scripts)
         finally:
             demo.terminate()
+
+
+def try_start(command, place):
+    """As the page's script does: join, take the example, look at it, and analyse it."""
+    arguments = [*command, "start", "work", "--no-browser"]
+    with subprocess.Popen(arguments, text=True, stdout=subprocess.PIPE, **place) as start:
+        try:
+            link, secret = start.stdout.readline().split()[-1].split("#")
+            browser = build_opener(HTTPCookieProcessor)
+            token = re.search(r'csrf-token" content="(\w+)', browser.open(link).read().decode())[1]
+            browser.addheaders = [("X-CSRFToken", token)]
+            home = urljoin(link, json.load(browser.open(link, f"secret={secret}".encode()))["home"])
+            files = re.findall(r'="(/static/[^"]+)"', browser.open(home).read().decode())
+            assert "/static/home/home.js" in files
+            assert all(browser.open(urljoin(link, path)).read() for path in files)
+
+            def ask(action, **fields):
+                return json.load(browser.open(home + action, json.dumps(fields).encode()))
+
+            key = ask("example", name="hip")["key"]
+            assert ask("look", key=key)["raterCount"] == 12
+            ask("analyse", key=key)
+            while (state := ask("follow", key=key))["running"]:
+                time.sleep(0.2)
+            assert state["succeeded"], state
+            assert browser.open(f"{home}results/{key}/manuscript.docx").read()
+        finally:
+            start.terminate()
 
 
 def main():

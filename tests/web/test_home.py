@@ -80,6 +80,7 @@ def inspect(home):
     assert home.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.usefixtures("blank_figures")
 def test_clicks_mend_a_reading_and_the_command_repeats_the_run(server, home, tmp_path, monkeypatch):
     TREES.to_csv(tmp_path / "-trees.csv")
     home.drop(tmp_path / "-trees.csv")

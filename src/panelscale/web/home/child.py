@@ -53,7 +53,7 @@ def serve(main: Main, orders: Any, reports: Any) -> None:
     folder, words = order
     os.chdir(folder)
     progress.watchers.append(lambda *step: send("step", step))
-    send("step", ("Working", 0, 0))
+    send("begun", None)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):  # it may come before the command has begun
         threading.Thread(target=_stop_when_closed, args=[orders], daemon=True).start()

@@ -13,6 +13,7 @@ from panelscale.web.home import child
 
 # The statuses with which a command has written its results.
 _WRITTEN = (0, 3)
+_WORKING = ("Working", 0, 0)
 _MOST_CHARACTERS = 50_000
 _CRASHED = "The work stopped unexpectedly, perhaps because this computer ran out of memory."
 
@@ -54,9 +55,12 @@ class Command:
         self.spelled, self._record = spell_command(folder, words), record
         self._orders.send((folder, list(words)))
 
-    def stop(self) -> None:
+    def interrupt(self) -> None:
         self._stopped |= self.running
         self._orders.close()
+
+    def stop(self) -> None:
+        self.interrupt()
         self._follower.join(child.PATIENCE_SECONDS if self.spelled else 0)
         self._process.kill()
         self._follower.join()
@@ -82,8 +86,10 @@ class Command:
         with self._reports, suppress(EOFError, OSError):
             while True:
                 name, told = self._reports.recv()
-                if name == "step":
-                    self._step = told if told[1] < told[2] else ("Working", 0, 0)
+                if name == "begun":  # what was said while getting ready is over
+                    self._step, self._text["said"] = _WORKING, ""
+                elif name == "step":
+                    self._step = told if told[1] < told[2] else _WORKING
                 else:
                     self._text[name] = (self._text[name] + told)[-_MOST_CHARACTERS:]
         self._process.join()

@@ -4,10 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from panelscale.data import Dataset
+from panelscale.tables.layout.record import Layout
+from panelscale.web.home.folders import Arguments
 
 
-def offer_contrasts(dataset: Dataset, raters: list[str], chosen: set[str]) -> Iterator[Any]:
-    """`chosen` are the options that have been given. Without `choices`, one takes a number."""
+def offer_contrasts(
+    layout: Layout, dataset: Dataset, raters: list[str], arguments: Arguments
+) -> Iterator[dict[str, Any]]:
+    """An option without `choices` takes a number."""
+    chosen = {name for name, _ in arguments}
+    named = any(name == "column" and value.startswith("truth=") for name, value in arguments)
+    columns = (column for table in layout.tables for column in table.columns)
+    facts = [*dict.fromkeys(c.heading for c in columns if c.holds == ("about case",))]
 
     def contrast(name: str, label: str, hint: str, **more: Any) -> dict[str, Any]:
         return {"name": name, "label": label, "hint": hint, **more}
@@ -15,15 +23,15 @@ def offer_contrasts(dataset: Dataset, raters: list[str], chosen: set[str]) -> It
     if raters[1:] and dataset.asked:
         hint = "An AI model or a trainee, to judge against the others and keep out of the panel."
         yield contrast("candidate", "A candidate", hint, choices=raters)
-    if (raters[1:] or dataset.truth) and dataset.asked:
+    if named or (raters[1:] and dataset.asked and not dataset.truth):
         hint = "One of the names may be no rater, but surgery, histology or the like."
         yield contrast("column", "A reference standard", hint, choices=raters, prefix="truth=")
     if len(dataset.asked) > 1:
         hint = "Tick two or more, such as two classifications, to test which is agreed on more."
         yield contrast("compare", "Questions to compare", hint, choices=[*dataset.asked], least=2)
-    if dataset.grades and dataset.cases is not None and len(columns := dataset.cases.columns):
-        hint = "Its effect on severity is estimated, which changes the severities."
-        yield contrast("adjust", "Facts to allow for", hint, choices=[*columns], least=1)
+    if dataset.grades and facts:
+        hint = "The effect of each on severity is estimated, and the severities allow for it."
+        yield contrast("adjust", "Facts to allow for", hint, choices=facts, least=1)
     if dataset.conditions or dataset.groups or chosen & {"candidate", "compare", "margin"}:
         hint = "To show that one is no worse than another: the largest loss that would not matter."
         yield contrast("margin", "A margin, such as 0.05", hint)

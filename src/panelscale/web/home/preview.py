@@ -1,6 +1,5 @@
 """What `analyze` would make of a folder's files, with the options that were clicked so far."""
 
-from dataclasses import replace
 from typing import Any
 
 from panelscale.analysis.options import Options
@@ -16,7 +15,7 @@ from panelscale.web.home.commands import spell_command
 from panelscale.web.home.contrasts import offer_contrasts
 from panelscale.web.home.folders import Arguments, Folder
 from panelscale.web.home.sheets import show_sheet
-from panelscale.web.home.tasks import OPTIONS, analysis_words
+from panelscale.web.home.tasks import OPTIONS, READING, analysis_words
 
 LAYOUTS = {word: meaning for word, meaning in FORMS.items() if word not in ("cases", "raters")}
 LAYOUTS |= {
@@ -55,9 +54,9 @@ def preview(folder: Folder) -> dict[str, Any]:
             raise InputError(proposal.doubt)
         settled = True
         view |= _findings(layout, proposal.dataset)
-        chosen = {name for name, _ in folder.arguments}
-        view["contrasts"] = [*offer_contrasts(proposal.dataset, view["raters"], chosen)]
-        options = replace(options, **dict.fromkeys(options.reading))
+        contrasts = offer_contrasts(layout, proposal.dataset, view["raters"], folder.arguments)
+        view["contrasts"] = list(contrasts)
+        options = _options([each for each in folder.arguments if each[0] not in READING])
         job = plan_job(gather((proposal.dataset,), options), options)
         view |= _findings(layout, job.dataset) | {"lines": job.lines}
     except InputError as error:
@@ -73,7 +72,9 @@ def _options(arguments: Arguments) -> Options:
     for name, value in arguments:
         key = "columns" if name == "column" else name.replace("-", "_")
         given[key] = [*given.get(key, []), value] if OPTIONS[name] else value
-    return Options(**given | ({"margin": float(given["margin"])} if "margin" in given else {}))
+    if "margin" in given:
+        given["margin"] = float(given["margin"])
+    return Options(**given)
 
 
 def _findings(layout: Layout, dataset: Dataset) -> dict[str, Any]:

@@ -94,7 +94,8 @@ def _labels(labels: Any) -> str:
 
 
 def _column_role(column: Column) -> dict[str, str]:
-    roles = [_HELD.get(role, (role.capitalize(), "about")) for role in column.holds or ["nothing"]]
+    holds = [role for role in column.holds if role != "about case"] or column.holds
+    roles = [_HELD.get(role, (role.capitalize(), "about")) for role in holds or ["nothing"]]
     return {
         "words": ", ".join(words for words, _ in roles),
         "colour": roles[0][1],

@@ -108,9 +108,13 @@ class Home:
         return self._run("demo:", self.root, ["demo", "--no-browser"], fits=False)
 
     def close(self) -> None:
-        for command in filter(None, [self._spare, *self.commands.values()]):
+        self._lock.acquire()  # for good, so that no late request starts another process
+        commands = list(filter(None, [self._spare, *self.commands.values()]))
+        for command in commands:
+            command.interrupt()
+        for command in commands:
             command.stop()
-        for folder in self.folders.values():
+        for folder in [*self.folders.values()]:
             folder.discard()
 
     def _save_scale(self, name: str, place: Path, words: Sequence[str]) -> str:
