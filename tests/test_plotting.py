@@ -32,6 +32,7 @@ def make_results():
         "differences": ps.compare_agreement(wrist := ps.load_example("wrist")),
         "accuracy": ps.measure_accuracy(wrist),
         "candidate": ps.judge_candidate(wrist, "H"),
+        "size": ps.plan_sample_size(kappa=0.6, cases=20, raters=2, simulations=4),
     }
 
 

@@ -9,6 +9,7 @@ from .data import Measurements as Measurements
 from .data import Scale as Scale
 from .design.adaptive import next_pairs as next_pairs
 from .design.plan.planning import plan_study as plan_study
+from .design.sample_size.planning import plan_sample_size as plan_sample_size
 from .design.scales.designing import design_scale as design_scale
 from .differences.result import compare_agreement as compare_agreement
 from .effects.fit import fit_effects as fit_effects

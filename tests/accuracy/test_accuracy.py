@@ -125,6 +125,7 @@ def test_true_grades_and_categories():
     assert ours["exact"] == pytest.approx(np.mean(GRADES[1] == truth[:, None]))
     assert ours["within_one"] == pytest.approx(np.mean(abs(GRADES[1] - truth[:, None]) <= 1))
     assert ours["auc"] == pytest.approx(auc(GRADES[1], truth >= 2).mean())
+    assert "accuracy within one grade is" in answer(study(record(GRADES[1]), truth=truth))
     results = ps.measure_accuracy(study(record(GRADES[1], ordered=False), truth=truth))
     assert results.main == ("exact",)
     counts = results.tables["accuracy_confusion"]
@@ -177,7 +178,7 @@ def test_one_kind_of_case_gets_what_can_be_computed(truth, kept, lost):
 
 
 def test_a_truth_that_cannot_be_read_says_why():
-    with pytest.raises(ps.InputError, match="neither among the answers"):
+    with pytest.raises(ps.InputError, match="Write it as the raters' own answers"):
         ps.measure_accuracy(study(record(GRADES[0]), truth=["ant", "bee", "cat"] * 12))
     with pytest.raises(ps.InputError, match="no reference standard"):
         ps.measure_accuracy(study(record(GRADES[0])))

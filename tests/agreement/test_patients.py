@@ -8,7 +8,7 @@ import panelscale as ps
 from panelscale.agreement import assess_agreement
 from panelscale.agreement.jackknife import INTRACLASS, KAPPAS, leave_out
 from panelscale.agreement.ratings import Ratings
-from tests.readers import graded, look
+from tests.readers import graded, look, record
 
 
 def of_patients(grades, size):
@@ -84,3 +84,8 @@ def test_copies_count_once_if_they_are_named():
     looks = look(rng.normal(size=30), np.ones(3), rng)
     ours = ps.measure_agreement(graded(looks[:, [0, 1, 2, 2]]), copies=[["2", "3"]])
     pd.testing.assert_series_equal(ours["value"], ps.measure_agreement(graded(looks))["value"])
+
+
+def test_a_rater_may_share_no_case_with_those_after_them():
+    grades = record([[0, 1, np.nan], [1, 1, np.nan], [2, np.nan, 2], [1, np.nan, 2]])
+    assert assess_agreement(of_patients(grades, 2)).pairs["n"].tolist() == [2, 2]

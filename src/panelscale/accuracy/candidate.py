@@ -100,6 +100,8 @@ def judge_candidate(
             notes.append(f"Too few cases of '{title}' have two members to compare {rater} with.")
         clustered |= panel.clustered
         rows += [(title, rater, *row) for row in _against_panel(panel, own)]
+        if np.isnan(rows[-1][_COLUMNS.index("value")]):
+            notes.append(f"Only one answer was ever given in '{title}', so kappa is undefined.")
     if not rows:
         raise InputError(" ".join(notes) or f"No candidate answered '{name}'.")
     scale = next(iter(dataset.asked[name].values()))

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
 from panelscale.agreement.estimate import (
@@ -18,6 +17,7 @@ from panelscale.agreement.estimate import (
 )
 from panelscale.agreement.totals import divide, sum_by
 from panelscale.data import Flags, Floats, Indices
+from panelscale.data.readings import tally
 from panelscale.differences.sampling import NO_TERMS, Figure, Spread, Terms, cell_of
 
 SHARES = ("sensitivity", "specificity", "ppv", "npv", "exact", "within_one")
@@ -79,8 +79,10 @@ class Cells:
 
         A cell takes with it the pairs that either case is in, but those within it only once.
         """
-        wins, others = self.sums(_in_order(self.rater, score, positive))
-        inside = sum_by(self.cell, _in_order(self.cell, score, positive), len(self.cells))
+        rank, inside = np.unique(score, return_inverse=True)[1], np.zeros(len(self.cells))
+        wins, others = self.sums(_in_order(self.rater, rank, positive))
+        if len(self.cells) < len(self.cell):
+            inside = sum_by(self.cell, _in_order(self.cell, rank, positive), len(self.cells))
         cases, rest = self.sums(np.column_stack([positive, ~positive]).astype(np.float64))
         left = others + (inside - wins[self.cell_rater]) / 2
         return Score(
@@ -153,12 +155,14 @@ class Cells:
         return np.bincount(self.cell, score.counted) > 0
 
 
-def _in_order(group: Indices, score: Floats, positive: Flags) -> Floats:
+def _in_order(group: Indices, rank: Indices, positive: Flags) -> Floats:
     """For each answer: how many of its group with the other truth it is in order with."""
-    kind = 2 * group + positive
-    below = _rank(group, score) - _rank(kind, score)
-    return np.where(positive, below, np.bincount(kind, minlength=kind.max() + 2)[kind ^ 1] - below)
-
-
-def _rank(group: Indices, score: Floats) -> Floats:
-    return pd.Series(score).groupby(group).rank().to_numpy()
+    size = rank.max() + 1
+    ties, tie = np.unique(group * size + rank, return_inverse=True)
+    owner, other = ties // size, 1 - positive
+    counts = tally(tie, 1 * positive, (len(ties), 2))
+    totals = sum_by(owner, counts, owner[-1] + 1)
+    below = (counts.cumsum(axis=0) - counts / 2)[tie, other] - (totals.cumsum(axis=0) - totals)[
+        group, other
+    ]
+    return np.where(positive, below, totals[group, other] - below)

@@ -59,10 +59,12 @@ def read_standard(sets: Sequence[tuple[Answers, Mapping[str, str]]]) -> Standard
     heights = given.groupby(given.index.map(keys)).mean()
     standard = _diagnosis(keys, heights, scale) or _answer(keys, scale) or _number(keys, scale)
     if not standard:
-        kind = f"among the answers ({scale})" if scale else "numbers"
+        kinds = [f"the raters' own answers ({scale})"] if scale else []
+        if scale is None or scale.ordered:
+            kinds += ["numbers", "just two values, such as yes and no"]
         raise InputError(
-            f"The reference standard holds {list_some(map(repr, keys), 6)}, which are neither "
-            f"{kind} nor just two values, such as yes and no. Write it in one of those ways."
+            f"The reference standard holds {list_some(map(repr, keys), 6)}. Write it as "
+            f"{', or as '.join(kinds)}."
         )
     note = f"Took {list_some(map(repr, unknown))} to mean that the truth is not known."
     return replace(standard, notes=(*standard.notes, *[note] * bool(unknown)))

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from panelscale.data import Floats, Indices
 
@@ -19,8 +18,13 @@ def sum_by(owner: Indices, values: np.ndarray, owners: int) -> Floats:
     """The sum of each owner's values, which may be rows."""
     if values.ndim == 1:
         return np.bincount(owner, values, owners).astype(np.float64)
-    places = np.arange(len(owner) + 1)
-    return csr_array((np.ones(len(owner)), owner, places), (len(owner), owners)).T @ values
+    width = values.shape[1]
+    places = (owner[:, None] * width + np.arange(width)).ravel()
+    return (
+        np.bincount(places, values.ravel(), owners * width)
+        .reshape(owners, width)
+        .astype(np.float64)
+    )
 
 
 class Margin:

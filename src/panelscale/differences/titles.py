@@ -18,9 +18,18 @@ _TITLES = {name: title.partition(":")[0] for name, title in TITLES.items()} | {
 }
 
 
+def plain(measure: str) -> str:
+    """The same coefficient between raters."""
+    return measure if measure in _TITLES else measure.removeprefix(WITHIN)
+
+
 def title(measure: str, capital: bool = True) -> str:
-    own = _TITLES[measure.removeprefix(WITHIN)]
-    proper = "'" in own or own[:3].isupper() or own.startswith("Brennan")
-    return (own if capital or proper else own.lower()) + " within raters" * measure.startswith(
-        WITHIN
-    )
+    own = _TITLES[plain(measure)] + " within raters" * (plain(measure) != measure)
+    return own if capital else uncapitalise(own)
+
+
+def uncapitalise(text: str) -> str:
+    """A measure that is named after someone, or by its initials, keeps its capital."""
+    first = text.split()[0]
+    proper = "'" in first or first[:3].isupper() or first.startswith("Brennan")
+    return text if proper else text[0].lower() + text[1:]

@@ -1,15 +1,18 @@
 """What more effort buys."""
 
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
-from panelscale.figures.axes import several_panels
-from panelscale.figures.style import BLUE, GREY, PAGE, VERMILION, styled
+from panelscale.figures.axes import legend_beside, one_panel, several_panels
+from panelscale.figures.style import BLUE, COLOURS, COLUMN, GREY, INK, PAGE, VERMILION, styled
 
 if TYPE_CHECKING:
     from panelscale.design.plan.result import Plan
+    from panelscale.design.sample_size.result import SampleSize
 
 
 @styled
@@ -34,4 +37,25 @@ def plot_designs(plan: "Plan", ax: Axes | None = None) -> Figure:
     left.set_ylim(top=1)
     right.set_ylim(bottom=0)
     left.legend(loc="lower right")
+    return figure
+
+
+@styled
+def plot_sample_size(plan: "SampleSize", ax: Axes | None = None) -> Figure:
+    name, designs = plan.goal.name, plan.designs.reset_index()
+    ylabel = "Power" if name == "power" else "Width of the 95% interval"
+    figure, axes = one_panel(ax, COLUMN + 1.5, 2.9, xlabel="Cases", ylabel=ylabel, xscale="log")
+    for (raters, own), colour in zip(designs.groupby("raters"), cycle(COLOURS), strict=False):
+        points = own["cases"], own[name], own["se"]
+        axes.errorbar(
+            *points, fmt="o-", ms=3, elinewidth=0.6, color=colour, label=f"{raters} raters"
+        )
+    axes.plot(plan.cases, plan.forecast[name], "D", ms=8, color=INK, mfc="none", label="This plan")
+    if plan.aimed:
+        axes.axhline(plan.goal.wanted, color=GREY, ls="--", lw=1, zorder=0, label="Target")
+    axes.set_ylim(0, 1 if name == "power" else None)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.minorticks_off()
+    legend_beside(axes, "right")
     return figure

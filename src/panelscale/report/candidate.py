@@ -74,10 +74,11 @@ def _sentences(results: Candidacy, rows: pd.DataFrame, voice: Voice) -> Iterator
         against = "With the panel" if row.against == "panel" else "Against the reference standard"
         where = f" in “{row.question}”" * (results.table["question"].nunique() > 1)
         said = f"{against}{where}, {name} {voice.verb} {own} for {row.rater}"
-        if pd.notna(row.panel):
+        if pd.notna(row.difference):
             said += f" and {words.show(row.measure, row.panel)} for the members: a difference of "
             said += _difference(row, voice.interval, " points", f"; {words.show_p(row.p, 'p')}")
-        yield f"{said}."
+        if pd.notna(row.value):
+            yield f"{said}."
         if results.margin and pd.notna(row.non_inferior):
             shown = "" if row.non_inferior else "not shown to be "
             yield f"With a margin of {results.margin:g}, it {voice.verb} {shown}non-inferior."

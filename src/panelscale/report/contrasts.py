@@ -7,9 +7,8 @@ import pandas as pd
 
 from panelscale.accuracy.scores import SHARES
 from panelscale.data.wording import count_of
-from panelscale.differences.coefficients import WITHIN
 from panelscale.differences.contrast import ERRORS, UNSIGNED, Contrast
-from panelscale.differences.titles import title
+from panelscale.differences.titles import plain, title, uncapitalise
 from panelscale.errors import list_some
 from panelscale.report.blocks import Finding, Table
 from panelscale.report.cells import show_number
@@ -45,7 +44,7 @@ PRESENT, PAST = Voice("is", "95% interval"), Voice("was", "95% CI")
 
 
 def show(measure: str, value: float, unit: str = "%") -> str:
-    if measure.removeprefix(WITHIN) in ("percent", *SHARES) and pd.notna(value):
+    if plain(measure) in ("percent", *SHARES) and pd.notna(value):
         return show_number(100 * value, 1) + unit
     if measure in (*ERRORS, *UNSIGNED) and 0 < abs(value) < 0.1:
         return f"{value:.2g}".replace("-", "−")
@@ -101,7 +100,7 @@ def results(contrasts: Sequence[Contrast]) -> str:
     said = []
     for contrast in contrasts:
         if own := " ".join([*_sentences(contrast, PAST), *_secondary(contrast, PAST)]):
-            said.append(f"In “{contrast.within}”, {_lower(own)}" if contrast.within else own)
+            said.append(f"In “{contrast.within}”, {uncapitalise(own)}" if contrast.within else own)
     return " ".join(said)
 
 
@@ -171,12 +170,6 @@ def _values(contrast: Contrast, voice: Voice, measure: str = "") -> Iterator[str
         yield f"{title(name)} {voice.verb} {'between ' * many}{list_some(said)}."
 
 
-def _lower(sentence: str) -> str:
-    """To go on after a comma. A measure that is named after someone keeps its capital."""
-    first = sentence.split()[0]
-    return sentence if "'" in first or first[:3].isupper() else sentence[0].lower() + sentence[1:]
-
-
 def _sentences(contrast: Contrast, voice: Voice) -> Iterator[str]:
     rows = [*contrast.primary.dropna(subset="p").itertuples()]
     yield from _tested(contrast, rows, voice)
@@ -191,7 +184,7 @@ def _secondary(contrast: Contrast, voice: Voice) -> Iterator[str]:
     table = contrast.differences.dropna(subset="p")
     for measure in contrast.main[1:]:
         split = measure in ("sensitivity", "specificity") and not contrast.within
-        if measure.startswith(WITHIN) or split:
+        if plain(measure) != measure or split:
             yield from _tested(contrast, [*table[table["measure"] == measure].itertuples()], voice)
 
 

@@ -33,23 +33,34 @@ class Target:
 
 def least_effort(study: Study, target: Target, forecast: Callable[[int], Outcome]) -> int:
     """The `per_case` that meets the target where one less, or 3% less, does not."""
-    fails, meets, effort = study.least - 1, math.inf, min(study.usual, study.most)
+    start = min(study.usual, study.most)
+    found = least(lambda effort: target.shortfall(forecast(effort)), study.least, start, study.most)
+    if found is None:
+        outcome = forecast(study.most)
+        raise InputError(
+            f"No design reaches {target}. With {study.most} {study.effort}, the most that "
+            f"can be planned here, reliability is {outcome.reliability:.3f} and intervals are "
+            f"{outcome.interval:.2f} {study.unit} wide. Ask for less, or use "
+            "raters who discern more or cases that differ more."
+        )
+    return found
+
+
+def least(
+    shortfall: Callable[[int], float], fewest: int, effort: int, most: int, near: float = 1.0
+) -> int | None:
+    """From a first `effort`, one that meets the target where one less, or 3% less, does not; or
+    one whose shortfall is between `near` and 1. None if even the `most` will not do."""
+    fails, meets = fewest - 1, math.inf
     while True:
-        outcome = forecast(effort)
-        shortfall = target.shortfall(outcome)
-        if shortfall <= 1:
+        if (factor := shortfall(effort)) <= 1:
             meets = effort
-        elif effort == study.most:
-            raise InputError(
-                f"No design reaches {target}. With {effort} {study.effort}, the most that "
-                f"can be planned here, reliability is {outcome.reliability:.3f} and intervals are "
-                f"{outcome.interval:.2f} {study.unit} wide. Ask for less, or use "
-                "raters who discern more or cases that differ more."
-            )
+        elif effort == most:
+            return None
         else:
             fails = effort
         step = max(1, fails // 33)
-        if meets - fails <= step:
+        if meets - fails <= step or near < factor <= 1:
             return int(meets)
-        guess = math.ceil(effort * min(shortfall, 8))
-        effort = int(min(max(guess, fails + step), meets - step, study.most))
+        guess = math.ceil(effort * min(factor, 8) / math.sqrt(near))
+        effort = int(min(max(guess, fails + step), meets - step, most))
