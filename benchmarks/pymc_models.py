@@ -18,26 +18,53 @@ def graded_model(grades, robust=True) -> pm.Model:
         severity = pm.Normal("severity", shape=len(grades.cases))
         slope = pt.exp(pm.Deterministic("log_slope", effects("slope", 0.5, 1)))
         gaps = pt.exp(effects("gap", np.log(3 / (levels - 1)), 1, (levels - 2,)))
-        steps = pt.concatenate([pt.zeros((raters, 1)), pt.cumsum(gaps, axis=1)], axis=1)
-        middle = effects("middle", 0, 1.5)[:, None]
-        threshold = pm.Deterministic("threshold", steps - steps.mean(1, keepdims=True) + middle)
+        _likelihood(grades, severity, slope, effects("middle", 0, 1.5), gaps, robust, grades.case)
+    return model
 
-        far = pt.full((raters, 1), 1e4)
-        cuts = pt.concatenate([-far, slope[:, None] * threshold, far], axis=1).ravel()
-        place = grades.rater * (levels + 1) + grades.grade
-        mean = slope[grades.rater] * severity[grades.case]
-        low, high = cuts[place] - mean, cuts[place + 1] - mean
-        if robust:
-            z = pm.Normal("ambiguity_z", shape=len(grades.cases))
-            clarity = pt.exp(-pm.HalfNormal("ambiguity_sd", 0.5) * z)[grades.case]
-            low, high = low * clarity, high * clarity
-        # Take the difference in the nearer tail, where it does not cancel.
-        side = pt.switch(low + high > 0, 0.5**0.5, -(0.5**0.5))
-        chance = 0.5 * pt.sign(side) * (pt.erfc(side * low) - pt.erfc(side * high))
-        if robust:
-            slip = pm.Beta("slip", 1, 99)
-            chance = (1 - slip) * chance + slip / levels
-        pm.Potential("grades", pt.log(chance).sum())
+
+def _likelihood(grades, severity, slope, middle, gaps, robust, whose_ambiguity):
+    raters, levels = len(grades.raters), len(grades.scale)
+    steps = pt.concatenate([pt.zeros((raters, 1)), pt.cumsum(gaps, axis=1)], axis=1)
+    threshold = steps - steps.mean(1, keepdims=True) + middle[:, None]
+    threshold, far = pm.Deterministic("threshold", threshold), pt.full((raters, 1), 1e4)
+    cuts = pt.concatenate([-far, slope[:, None] * threshold, far], axis=1).ravel()
+    place = grades.rater * (levels + 1) + grades.grade
+    mean = slope[grades.rater] * severity[grades.case]
+    low, high = cuts[place] - mean, cuts[place + 1] - mean
+    if robust:
+        z = pm.Normal("ambiguity_z", shape=whose_ambiguity.max() + 1)
+        clarity = pt.exp(-pm.HalfNormal("ambiguity_sd", 0.5) * z)[whose_ambiguity]
+        low, high = low * clarity, high * clarity
+    # Take the difference in the nearer tail, where it does not cancel.
+    side = pt.switch(low + high > 0, 0.5**0.5, -(0.5**0.5))
+    chance = 0.5 * pt.sign(side) * (pt.erfc(side * low) - pt.erfc(side * high))
+    if robust:
+        slip = pm.Beta("slip", 1, 99)
+        chance = (1 - slip) * chance + slip / levels
+    pm.Potential("grades", pt.log(chance).sum())
+
+
+def conditions_model(design) -> pm.Model:
+    """The model of effects for two conditions, with the usual unit: cases are N(0, 1)."""
+    grades, after = design.grades, design.condition[:, None] - 0.5
+    levels, readers = len(grades.scale), len(grades.raters)
+    with pm.Model() as model:
+
+        def effects(name, mean, sd, effect_sd, rows=1, conditions=2):
+            level = pm.Normal(f"{name}_mean", mean, sd, shape=rows)
+            effect = pm.Normal(f"{name}_effect", 0, effect_sd, shape=rows)
+            raters = pm.Normal(f"{name}_z", shape=(len(design.raters), rows))[design.rater]
+            own = pm.HalfNormal(f"{name}_own_sd", 0.3, shape=conditions)
+            own = own[design.condition % conditions, None]
+            own *= pm.Normal(f"{name}_own_z", shape=(readers, rows))
+            return level + effect * after + pm.HalfNormal(f"{name}_sd", 0.5) * raters + own
+
+        shown = pm.HalfNormal("shown_sd", 0.5) * pm.Normal("shown_z", shape=len(design.case))
+        severity = pm.Normal("severity", shape=len(design.cases))[design.case] + shown
+        slope = pt.exp(pm.Deterministic("log_slope", effects("slope", 0.5, 1, 1, 1, 1)[:, 0]))
+        gaps = pt.exp(effects("gap", np.log(3 / (levels - 1)), 1, 0.3, levels - 2))
+        middle = effects("middle", 0, 1.5, 1)[:, 0]
+        _likelihood(grades, severity, slope, middle, gaps, True, design.case[grades.case])
     return model
 
 

@@ -13,8 +13,10 @@ import nutpie
 
 import panelscale as ps
 from benchmarks.measure import state
-from benchmarks.pymc_models import graded_model, joint_model
+from benchmarks.pymc_models import conditions_model, graded_model, joint_model
+from panelscale.effects.design import gather_design
 from tests.calibration import joint_study
+from tests.effect_studies import two_conditions
 
 # Cases, raters and grades; then chains, warm-up and draws.
 SIZES = [
@@ -57,21 +59,35 @@ def compare(name, fit, model, lengths, target=50):
     state(f"{name}: times nutpie", our_rate / their_rate, at_least=target)
 
 
-def main():
-    for (cases, raters, levels), lengths in SIZES:
+def grade_models(models=(("robust", 50), ("plain", 70)), sizes=SIZES):
+    for (cases, raters, levels), lengths in sizes:
         grades, _ = ps.simulate_grades(cases, raters, levels, seed=cases)
         if cases == 20:
             grades = ps.load_example("hip").grades["hip"].separate_repeats()
-        name = f"{cases:,} × {raters}"
-        for model, target in ("robust", 50), ("plain", 70):
-            fit, peer = (
-                partial(ps.fit_grades, grades, model=model),
-                graded_model(grades, model == "robust"),
-            )
-            compare(f"{model}, {name}", fit, peer, lengths, target)
+        for model, target in models:
+            fit = partial(ps.fit_grades, grades, model=model)
+            peer = graded_model(grades, model == "robust")
+            compare(f"{model}, {cases:,} × {raters}", fit, peer, lengths, target)
+
+
+def joint_models(sizes=SIZES):
+    for (cases, raters, _), lengths in sizes:
         grades, pairs, _ = joint_study(0, cases, graders=raters, per_case=32 if cases > 20 else 12)
-        model = joint_model(grades, pairs)
-        compare(f"joint, {name}", partial(ps.fit_joint, grades, pairs), model, lengths)
+        fit, peer = partial(ps.fit_joint, grades, pairs), joint_model(grades, pairs)
+        compare(f"joint, {cases:,} × {raters}", fit, peer, lengths)
+
+
+def effects_models(sizes=(((40, 5), (4, 500, 2000)), ((500, 12), (2, 400, 600)))):
+    for (cases, raters), lengths in sizes:
+        dataset = two_conditions(cases, cases, raters)[0]
+        peer = conditions_model(gather_design(dataset, "q", dataset.asked["q"]))
+        compare(f"effects, {cases} × {raters} × 2", partial(ps.fit_effects, dataset), peer, lengths)
+
+
+def main():
+    grade_models()
+    joint_models()
+    effects_models()
 
 
 if __name__ == "__main__":

@@ -144,6 +144,15 @@ def test_conditions_with_different_cases_give_precision_but_not_harshness():
     assert "cannot be told from worse cases" in said(fitted)
 
 
+def test_arviz_gets_each_effect_and_a_likelihood_that_beats_guessing():
+    fitted = fit(two_conditions(0, 20, 4)[0])
+    tree = fitted.to_arviz(draws=50)
+    assert tree["posterior"]["log_slope[condition=after]"].mean() == pytest.approx(
+        fitted.effects["estimate"].iloc[-1]
+    )
+    assert np.log(1 / 4) + 0.3 < tree["log_likelihood"]["grade"].mean() < 0
+
+
 def test_analyze_gives_the_effects_and_refuses_a_column_that_it_lacks():
     dataset = described_panel(0, 15, 6)[0]
     analysis = ps.analyze(dataset, adjust="age")

@@ -92,6 +92,12 @@ def test_good_raters_are_not_taken_for_copies(slope):
         assert find_witnesses(grades, Form(), 0).tolist() == list(range(len(slope)))
 
 
+def test_a_copy_is_no_third_rater_by_which_to_split_the_noise():
+    fit = quick_fit(misfits.copied(1, cases=60, raters=3).grades)
+    assert fit.copies == [["R0", "R1"]]
+    assert fit.rater_flags["noise cannot be split"].all()
+
+
 def test_the_papers_model_is_not_trusted_with_copies():
     fit = quick_fit(misfits.copied(0, cases=40, raters=6).grades, prior="paper")
     assert not fit.copies

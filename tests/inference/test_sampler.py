@@ -126,7 +126,7 @@ def test_a_hopeless_density_is_given_up_after_a_fixed_amount_of_work(monkeypatch
         spent.append(arguments[-2] - result[-1])
         return result
 
-    monkeypatch.setattr(chains, "Specialised", lambda _: advance)
+    monkeypatch.setattr(chains, "compile_advance", lambda _: advance)
     assert not sample(toy(CUSP, 3))[1].converged
     assert sum(spent) < 3_000_000
 
@@ -155,7 +155,7 @@ def test_an_interrupt_stops_every_chain(monkeypatch):
             signal.raise_signal(signal.SIGINT)
         return ADVANCE(*arguments)
 
-    monkeypatch.setattr(chains, "Specialised", lambda _: advance)
+    monkeypatch.setattr(chains, "compile_advance", lambda _: advance)
     with pytest.raises(KeyboardInterrupt):
         sample(toy(FUNNEL, 10), draws=2_000_000)
     assert sum(calls) < 2_000_000

@@ -52,7 +52,8 @@ def _with_limits(dataset: Dataset) -> Dataset:
             dataset.truth.keys() & dataset.comparisons
         ),
         "What describes the raters is not used to compare them.": (
-            dataset.raters is not None and not (dataset.groups and dataset.asked)
+            dataset.raters is not None
+            and not (dataset.grades or (dataset.groups and dataset.asked))
         ),
     }
     more = (said for said, read in unused.items() if read and said not in dataset.notes)

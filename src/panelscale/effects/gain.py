@@ -41,11 +41,10 @@ def split_gain(first: Panel, second: Panel, severity: Floats) -> Gain:
 
 def _kappa(panel: Panel, factor: Floats, shift: Floats, cases: Floats) -> Floats:
     """Fleiss' kappa, by draw, with the slopes multiplied and the thresholds shifted."""
-    distance = np.sort(panel.threshold + shift)[:, :, None] - cases[:, None, :, None]
-    raters = len(panel.raters)
+    threshold, raters = np.sort(panel.threshold + shift)[:, :, None], len(panel.raters)
 
     def agreement_and_shares(slope: Floats) -> Floats:
-        bounds = (factor * slope)[..., None, None] * distance
+        bounds = ordinal.bounds_of((factor * slope)[..., None], threshold, cases[:, None])
         chances = ordinal.probabilities(bounds, panel.slip[:, None, None])
         total = chances.sum(axis=1)
         same = (total**2 - (chances**2).sum(axis=1)).sum(axis=2) / (raters * (raters - 1))

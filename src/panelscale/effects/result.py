@@ -13,16 +13,19 @@ from panelscale.effects.changes import changes_between_visits
 from panelscale.effects.columns import Fact
 from panelscale.effects.design import Design
 from panelscale.effects.gain import split_gain
+from panelscale.fits.arviz import to_datatree
 from panelscale.fits.draws import pool_chains, thin
 from panelscale.fits.plotting import draw
 from panelscale.grades.cases import describe_draws
 from panelscale.grades.model.building import Form
 from panelscale.grades.panel import Panel
+from panelscale.grades.pointwise import Gradings
 from panelscale.inference.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from xarray import DataTree
 
 _EFFECTS = ["term", "on", "estimate", "low", "high", "clear", "contrast", "fact", "column_sd"]
 _GAINS = ["term", "cause", "estimate", "low", "high", "contrast", "fact"]
@@ -121,6 +124,20 @@ class EffectsFit:
 
     def pooled(self, name: str) -> Floats:
         return pool_chains(self.draws[name])
+
+    def to_arviz(self, draws: int | None = None, seed: int = 0) -> "DataTree":
+        """As for `fit_grades`. Its cases and raters are those under each condition."""
+        grades, named = self.design.grades, {**self.draws, "severity": self.draws["showing"]}
+        if self.form.robust:
+            named["ambiguity"] = named["ambiguity"][..., self.design.case]
+        named = {name: x for name, x in named.items() if name != "showing" and name[:3] != "on_"}
+        for fact, on, own in self._by_fact():
+            for term, values in zip(fact.terms, own.T, strict=True):
+                named[f"{on}[{term}]".replace("/", " or ")] = values.reshape(
+                    self.diagnostics.chains, -1
+                )
+        judgements = [Gradings(grades, np.arange(len(grades.raters)))]
+        return to_datatree(named, judgements, draws, np.random.default_rng(seed))
 
     def plot_effects(self, ax: "Axes | None" = None) -> "Figure":
         """Every effect with its interval."""

@@ -23,6 +23,13 @@ FAR = 1e6
 _RARE = 1e-4
 
 
+def bounds_of(
+    slope: Floats, threshold: Floats, severity: Floats, ambiguity: ArrayLike = 1.0
+) -> Floats:
+    """a (τ_r − θ) / s. `threshold` has a last axis of R − 1, which the others lack."""
+    return (slope / np.asarray(ambiguity))[..., None] * (threshold - severity[..., None])
+
+
 def probabilities(bounds: Floats, slip: ArrayLike = 0.0) -> Floats:
     """The chance of each of R grades, from R − 1 bounds on the last axis.
 

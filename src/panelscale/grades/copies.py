@@ -92,7 +92,7 @@ def _suspects(shared: Floats, differing: Floats, by_chance: Floats) -> list[Indi
 def _twin_disagreement(draws: dict[str, Floats], rater: int, cases: Indices) -> Floats:
     """By draw: how often the rater would differ, on these cases, from an independent equal."""
     ambiguity = draws["ambiguity"][:, cases] if "ambiguity" in draws else 1.0
-    distance = draws["threshold"][:, [rater]] - draws["severity"][:, cases, None]
-    bounds = (draws["slope"][:, [rater]] / ambiguity)[..., None] * distance
+    own = draws["slope"][:, [rater]], draws["threshold"][:, [rater]]
+    bounds = ordinal.bounds_of(*own, draws["severity"][:, cases], ambiguity)
     chances = ordinal.probabilities(bounds, np.reshape(draws.get("slip", 0.0), (-1, 1)))
     return 1 - (chances**2).sum(axis=2).mean(axis=1)

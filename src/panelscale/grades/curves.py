@@ -6,14 +6,14 @@
 import numpy as np
 
 from panelscale.data import Floats
-from panelscale.families.ordinal import probabilities
+from panelscale.families.ordinal import bounds_of, probabilities
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
 
 def latent_bounds(slope: Floats, threshold: Floats, severity: Floats) -> Floats:
     """Each threshold's distance above each severity, in the rater's SDs: (..., severity, R − 1)."""
-    return slope[..., None, None] * (threshold[..., None, :] - severity[:, None])
+    return bounds_of(slope[..., None], threshold[..., None, :], severity)
 
 
 def marginal_bounds(slope: Floats, threshold: Floats) -> Floats:

@@ -92,12 +92,14 @@ class GradesFit(GradedDraws):
 
     @cached_property
     def rater_flags(self) -> pd.DataFrame:
+        counted = self.grades.select(~is_copy(self.grades, self.copies))
+        unsplit = np.intersect1d(np.flatnonzero(inseparable(counted)), counted.rater)
         marks = {
             flags.REVERSED: self.oddities.reversed,
             flags.RANDOM: self.oddities.random,
             flags.ONE_GRADE: self.oddities.one_grade,
             flags.COPIED: self._copied,
-            flags.UNSPLIT: inseparable(self.grades),
+            flags.UNSPLIT: np.isin(self.witness, self.witness[unsplit]),
         }
         return flags.flag_table(pd.Index(self.grades.raters, name="rater"), marks, self.links.rater)
 

@@ -42,8 +42,8 @@ def cost_of_merging(panel: Panel, line: int, seed: int) -> pd.DataFrame:
     full = merged = np.exp(-(z[:, None] ** 2 + _GRID**2) / 2)
     rows = []
     for rater in chosen.T:
-        distance = panel.threshold[draw, rater] - severity[:, None]
-        own = (panel.slope[draw, rater] / ambiguity)[:, None] * distance
+        of_rater = panel.slope[draw, rater], panel.threshold[draw, rater]
+        own = ordinal.bounds_of(*of_rater, severity, ambiguity)
         grade = ordinal.simulate(own, random.standard_normal(len(draw)), panel.slip[draw], random)
         full = full * of_grade[draw, rater, grade]
         merged = merged * of_side[draw, rater, (grade >= line).astype(int)]

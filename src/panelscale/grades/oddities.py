@@ -98,9 +98,11 @@ def _rater_without_each_grade(
     parameters = np.dstack([np.log(panel.slope[draws]), panel.threshold[draws]])
     influence = np.zeros((len(grades), parameters.shape[2]))
     for draw, deviation in zip(draws, parameters - parameters.mean(axis=0), strict=True):
-        precision = panel.slope[draw, grades.rater] / ambiguity[draw, grades.case]
-        distance = panel.threshold[draw, grades.rater] - severity[draw, grades.case, None]
-        fit = ordinal.log_prob(precision[:, None] * distance, grades.grade, panel.slip[draw])
+        of_raters = panel.slope[draw, grades.rater], panel.threshold[draw, grades.rater]
+        of_cases = severity[draw, grades.case], ambiguity[draw, grades.case]
+        fit = ordinal.log_prob(
+            ordinal.bounds_of(*of_raters, *of_cases), grades.grade, panel.slip[draw]
+        )
         influence += deviation[grades.rater] * fit[:, None]
     without = np.median(parameters, axis=0)[grades.rater] - influence / len(draws)
     return np.exp(without[:, 0]), np.sort(without[:, 1:], axis=1)

@@ -74,8 +74,8 @@ class Gradings:
     def _bounds(self, draw: Draw) -> Floats:
         case, rater = self.grades.case, self.grades.rater
         ambiguity = draw["ambiguity"][case] if "ambiguity" in draw else 1.0
-        distance = draw["threshold"][rater] - draw["severity"][case, None]
-        return (draw["slope"][rater] / ambiguity)[:, None] * distance
+        slope, threshold = draw["slope"][rater], draw["threshold"][rater]
+        return ordinal.bounds_of(slope, threshold, draw["severity"][case], ambiguity)
 
     def _rho(self, draw: Draw) -> Floats:
         return draw.get("rater_correlation", np.zeros(len(self.witness)))[self.grades.rater]

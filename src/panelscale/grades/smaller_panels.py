@@ -24,12 +24,12 @@ class SmallerPanels(NamedTuple):
 
 
 def try_smaller_panels(fit: GradesFit, decision_at: object) -> SmallerPanels | None:
-    """None for a large table, or where the raters cannot be fitted well without the case."""
+    """None for a large table, a case with two raters, or a poor fit without the case."""
     case = fit.certainty(decision_at).idxmin()
     given = fit.grades.select(fit.grades.case == fit.grades.cases.index(case)).to_frame()
     everyone = given["rater"].nunique()
     small = len(fit.grades) <= _MOST_GRADES and len(fit.grades.raters) <= _MOST_RATERS
-    if not (small and fit.converged and everyone > 1):
+    if not (small and fit.converged and everyone > 2):
         return None
     try:
         with warnings.catch_warnings(action="error", category=ConvergenceWarning):

@@ -3,16 +3,20 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, wait
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
+import numba
 import numpy as np
 
 from panelscale.data import Floats
 from panelscale.inference.adaptation import Tuning, adapt_step, first_tuning, learn_tuning
+from panelscale.inference.diagnostics import diagnose_draws
 from panelscale.inference.model import Density, Model, Write, copy_apart
 from panelscale.inference.proposal import State, new_state, transition
-from panelscale.numerics.jit import Specialised, kernel
+from panelscale.numerics.jit import kernel
+from panelscale.numerics.meanwhile import meanwhile
 
 # Where, as shares of warm-up, the tuning is renewed. The last stretch settles the step size.
 _WINDOWS = (0.0, 0.04, 0.1, 0.2, 0.4, 0.8, 1.0)
@@ -28,7 +32,7 @@ class Chains:
     """Each chain has its own random stream, so draws do not depend on the number of cores."""
 
     def __init__(self, model: Model, count: int, seed: int, threads: Executor) -> None:
-        self.model, self.kernels, self.threads = model, model.compile(), threads
+        self.model, self.threads = model, threads
         self.streams = np.random.default_rng(seed).spawn(count)
         self.terms = [copy_apart(model.terms) for _ in range(count)]
         self.states = [
@@ -40,7 +44,13 @@ class Chains:
         # Transitions of warm-up in each chain, and divergences in all chains since.
         self.warmed = self.divergences = 0
         self.allowances = [_ALLOWANCE] * count
-        self._advance = Specialised(advance)
+
+        rest = self.states[0], self.step_size, self.tuning, self.streams[0], 0, 0, np.empty((1, 1))
+        callbacks = map(numba.types.FunctionType, model.signatures)
+        signature = (*callbacks, model.signatures[0].args[0], *map(numba.typeof, rest))
+        with meanwhile(partial(_compile_all_but_the_model, signature)):
+            self.kernels = model.compile()
+        self._advance = compile_advance(signature)
 
     @property
     def exhausted(self) -> bool:
@@ -99,6 +109,16 @@ class Chains:
         step_sizes, divergences = zip(*(chain.result() for chain in running), strict=True)
         self.step_size = float(np.median(step_sizes))
         return sum(divergences)
+
+
+def compile_advance(signature: tuple[Any, ...]) -> Callable[..., tuple[float, int, int]]:
+    """Finding the types of a model's arrays at each call would take as long as a short warm-up."""
+    return cast(Any, advance).compile(signature)
+
+
+def _compile_all_but_the_model(signature: tuple[Any, ...]) -> None:
+    compile_advance(signature)
+    diagnose_draws(np.arange(8.0).reshape(1, 8, 1))
 
 
 @kernel

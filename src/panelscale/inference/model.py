@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numba
@@ -57,12 +58,13 @@ class Model:
     blocks: int = 0
     block_size: int = 0
 
-    def compile(self) -> Kernels:
+    @cached_property
+    def signatures(self) -> tuple[Any, Any]:
+        """Those of its two kernels."""
         terms, vector = numba.typeof(self.terms), numba.float64[::1]
-        return Kernels(
-            callback(self.kernels.density, numba.float64(terms, vector, vector, numba.boolean)),
-            callback(
-                self.kernels.write,
-                numba.void(terms, vector, numba.typeof(np.random.default_rng(0)), vector),
-            ),
-        )
+        random = numba.typeof(np.random.default_rng(0))
+        density = numba.float64(terms, vector, vector, numba.boolean)
+        return density, numba.void(terms, vector, random, vector)
+
+    def compile(self) -> Kernels:
+        return Kernels._make(map(callback, self.kernels, self.signatures))

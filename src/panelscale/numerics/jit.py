@@ -1,7 +1,7 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -48,19 +48,6 @@ def callback(function: Function, signature: Any) -> Function:
     return cast(Function, numba.cfunc(signature, cache=True, **options)(_dated(function)))
 
 
-class Specialised:
-    """A kernel for arguments of the types that it first gets. Working out the types of a model's
-    many arrays at every call would take as long as a small model's warm-up."""
-
-    def __init__(self, dispatcher: Any) -> None:
-        self._dispatcher, self._compiled = dispatcher, None
-
-    def __call__(self, *arguments: object) -> Any:
-        compiled = self._compiled or self._dispatcher.compile(tuple(map(numba.typeof, arguments)))
-        self._compiled = compiled
-        return compiled(*arguments)
-
-
 @cache
 def _dated(function: Function) -> Function:
     # numba names its files after this. By itself it would miss a change to a callee in another
@@ -75,17 +62,20 @@ def _digest_of_kernels() -> str:
     return sha256(b"".join(text for text in sources if b"numerics.jit" in text)).hexdigest()[:8]
 
 
-class _FirstCompilation(event.Listener):
-    announced = False
+class FirstCompilation(event.Listener):
+    """Calls `act` once, when a kernel of ours proves not to be in the cache."""
+
+    def __init__(self, act: Callable[[], object]) -> None:
+        self._due = [act]
 
     def on_start(self, compilation: event.Event) -> None:
         ours = compilation.data["dispatcher"].py_func.__module__.startswith("panelscale.")
-        if ours and not self.announced:
-            self.announced = True
-            say("Compiling for this computer. This happens once and takes under a minute.")
+        if ours and self._due:
+            self._due.pop()()
 
     def on_end(self, compilation: event.Event) -> None:
-        """Nothing is left to say."""
+        """Nothing is left to do."""
 
 
-event.register("numba:compile", _FirstCompilation())
+_COMPILING = "Compiling for this computer. This happens once and takes under a minute."
+event.register("numba:compile", FirstCompilation(partial(say, _COMPILING)))

@@ -75,8 +75,9 @@ def simulate_grades(
     slopes, lapse = panel[["slope", "lapses"]].to_numpy()[rater].T
     own = rng.lognormal(0, ambiguity, len(severity)) if ambiguity else np.ones(len(severity))
     # A negative slope turns the scale over.
-    distance = cuts[rater] - (np.sign(slopes) * severity.to_numpy()[case])[:, None]
-    grade = ordinal.simulate((np.abs(slopes) / own[case])[:, None] * distance, noise, lapse, rng)
+    seen = np.sign(slopes) * severity.to_numpy()[case]
+    bounds = ordinal.bounds_of(np.abs(slopes), cuts[rater], seen, own[case])
+    grade = ordinal.simulate(bounds, noise, lapse, rng)
     record = Grades.build(question, scale, severity.index[case], panel.index[rater], grade, reading)
     return record, Truth(
         severity, panel.loc[list(record.raters)], pd.Series(own, severity.index, name="ambiguity")
