@@ -15,6 +15,8 @@ from panelscale.simulation import simulate_comparisons, simulate_grades
 from tests.browsers import launch_chromium
 from tests.printing import all_pages, main_pages
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 DESIGNS = ["hip", "explained", "readers", "measured"]
 NUMBER = r"(−?\d+(?:\.\d+)?%?)"
 ESTIMATE = re.compile(rf"{NUMBER}(?: points)? \((?:95% Cr?I )?{NUMBER} to {NUMBER}[);]")
@@ -212,6 +214,12 @@ def test_a_verdict_other_than_yes_travels_with_it(brief):
     )
     assert "mostly noise" in written.text
     assert "passed every check" not in written.text
+
+
+def test_only_raters_and_cases_with_a_judgement_are_counted():
+    grades = simulate_grades(12, 3, repeats=1.0)[0]
+    written = Manuscript(ps.analyze(grades.select((grades.rater == 0) & (grades.case < 10))))
+    assert "The data were 20 grades of 10 cases by 1 rater." in written.text
 
 
 def test_users_text_stays_text():

@@ -47,6 +47,12 @@ def test_a_wide_table_continues_underneath_with_its_first_column():
     assert [name for header in headers for name in header[1:]] == list(map(str, range(1, 31)))
 
 
+def test_a_table_of_long_figures_is_split_and_each_part_names_its_rows():
+    frame = pd.DataFrame([["CT", "A", *["87.9% (80.4% to 95.3%)"] * 6]])
+    headers = [[cell.text for cell in grid.header] for grid in split_table(Table(frame, ""))]
+    assert headers == [[*"01234"], [*"01567"]]
+
+
 def test_the_page_is_self_contained_and_its_contents_lead_somewhere():
     blocks = [
         Plot("p", draw, "A figure.", main=True),

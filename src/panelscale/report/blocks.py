@@ -92,7 +92,7 @@ class Plot:
         from panelscale.figures.files import render_figure  # matplotlib is slow to load
 
         files = render_figure(self.draw(), self.stamp)
-        gc.collect(1)  # a figure refers to itself, and would keep its megabytes of pixels
+        gc.collect(0)  # a figure refers to itself, and would keep its megabytes of pixels
         return files
 
 

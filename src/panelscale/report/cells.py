@@ -9,8 +9,9 @@ import pandas as pd
 
 from panelscale.report.blocks import Table
 
-# A table with more columns than fit across a sheet of paper continues underneath.
-_WIDEST = 14
+# A table that is too wide for a sheet of paper, in columns or in letters, continues underneath.
+_MOST_COLUMNS, _MOST_LETTERS = 14, 105
+_LONGEST_WORD, _PADDING = 30, 2
 _FIGURES = re.compile(r"(?:[-−–+<>≥≤\d\s.,%()±×/]|to|of|over|under)*")
 
 
@@ -49,7 +50,7 @@ def percent(share: float) -> str:
 
 
 def split_table(table: Table) -> list[Grid]:
-    """The rows that are shown, in parts narrow enough to print, each with the first column."""
+    """The rows that are shown, in parts narrow enough to print, each with the rows' names."""
     frame = table.frame.head(table.rows)
     marked = np.zeros(frame.shape, bool) if table.marked is None else table.marked.to_numpy()
     header, columns = [], []
@@ -58,12 +59,25 @@ def split_table(table: Table) -> list[Grid]:
         number = place > 0 and all(_FIGURES.fullmatch(text) for text in texts)
         header.append(Cell(str(name), number))
         columns.append([Cell(text, number, marked[row, place]) for row, text in enumerate(texts)])
-    others = np.arange(1, len(columns))
-    parts = [[0, *part] for part in np.array_split(others, max(1, -(-len(others) // _WIDEST)))]
+    letters = sum(
+        narrowest(head, cells) + _PADDING for head, cells in zip(header, columns, strict=True)
+    )
+    names = [0] if len(header) < 3 or header[1].number else [0, 1]
+    others = np.arange(len(names), len(columns))
+    count = max(-(-len(others) // _MOST_COLUMNS), -(-letters // _MOST_LETTERS))
+    parts = [[*names, *part] for part in np.array_split(others, max(1, min(count, len(others))))]
     return [
         Grid([header[c] for c in part], [[columns[c][r] for c in part] for r in range(len(frame))])
         for part in parts
     ]
+
+
+def narrowest(head: Cell, cells: Iterable[Cell]) -> int:
+    """A column's width in letters, if words wrap and figures do not."""
+    words = head.text.split(" ")
+    for cell in cells:
+        words += [cell.text] if cell.number else cell.text.split(" ")
+    return min(max(map(len, words)), _LONGEST_WORD)
 
 
 def _show(value: object) -> str:

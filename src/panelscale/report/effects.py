@@ -121,9 +121,10 @@ def _methods(fit: EffectsFit) -> str:
         "Severity was regressed on the visits and the characteristics of the cases that are "
         "reported.": bool(design.case_facts),
         "Cases from one patient shared a random effect.": fit.patient_share is not None,
-        "Random effects were normal, as in a testlet model (Bradlow et al. 1999), and "
-        "priors were weakly "
-        "informative.": True,
+        "Random effects were normal, as in a testlet model (Bradlow et al. 1999), and priors were "
+        "weakly informative.": True,
+        "Harshness is a shift towards higher grades, in standard deviations (SD) of severity, and "
+        "precision is a rater's slope; both have 95% credible intervals (CrI).": True,
         "A difference in modelled kappa was divided between the raters' precision and the spread "
         "of their thresholds by exchanging each in turn.": not fit.gains.empty,
     }

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from panelscale.agreement.titles import TITLES
-from panelscale.data import Dataset
+from panelscale.data import Comparisons, Dataset, Grades
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
 from panelscale.report.blocks import Block, Chapter, Finding, Section, Table, Text
@@ -25,21 +26,31 @@ _NONE = {"–": _Estimate(float("nan"))}
 
 
 def sizes(dataset: Dataset) -> dict[str, int]:
-    """By noun, without those of which there are none."""
-    records = dataset.records
+    """By noun, without those of which there are none. Only what was judged counts."""
     questions = len({dataset.conditions.get(name, [name])[0] for name in dataset.questions})
     counts = {
         "question": questions if questions > 1 else 0,
         "condition": len({condition for _, condition in dataset.conditions.values()}),
-        "rater": len({rater for record in records for rater in record.raters}),
-        "case": len({case for record in records for case in record.cases}),
+        "rater": len(_raters(dataset)),
+        "case": len(_cases(dataset)),
         "grade": sum(map(len, dataset.grades.values())),
         "measurement": sum(map(len, dataset.measurements.values())),
         "comparison": round(sum(pairs.count.sum() for pairs in dataset.comparisons.values())),
     }
-    if records and all(getattr(record, "anonymous", False) for record in records):
-        counts["rater"] = 0
     return {noun: count for noun, count in counts.items() if count}
+
+
+def _raters(dataset: Dataset) -> set[str]:
+    named = [r for r in dataset.records if r.raters and not (isinstance(r, Grades) and r.anonymous)]
+    return {record.raters[rater] for record in named for rater in np.unique(record.rater)}
+
+
+def _cases(dataset: Dataset) -> set[str]:
+    return {
+        r.cases[case]
+        for r in dataset.records
+        for case in np.unique([r.left, r.right] if isinstance(r, Comparisons) else r.case)
+    }
 
 
 def describe_size(dataset: Dataset) -> str:
@@ -50,7 +61,7 @@ def describe_size(dataset: Dataset) -> str:
 def describe_data(dataset: Dataset) -> str:
     """A sentence with the numbers of judgements, cases and raters."""
     said = {noun: count_of(count, noun) for noun, count in sizes(dataset).items()}
-    if patients := len(set(dataset.patients.values())):
+    if patients := len({dataset.patients.get(case) for case in _cases(dataset)} - {None}):
         said["patient"] = count_of(patients, "patient")
     if not all(grades.scale.ordered for grades in dataset.grades.values()):
         said["grade"] = said["grade"].replace("grade", "rating")

@@ -16,7 +16,7 @@ from docx.shared import Emu, Mm, Pt
 from docx.text.paragraph import Paragraph
 
 from panelscale.report.blocks import Plot, Table
-from panelscale.report.cells import Cell, Grid, split_table
+from panelscale.report.cells import Grid, narrowest, split_table
 
 _A4, _MARGIN, _FONT = (Mm(210), Mm(297)), Mm(25), "Times New Roman"
 _WIDTH, _TALLEST = _A4[0] - 2 * _MARGIN, Mm(200)
@@ -175,20 +175,9 @@ def _add(parent: BaseOxmlElement, tag: str, **attributes: str) -> BaseOxmlElemen
 
 def _widths(grid: Grid) -> list[Emu]:
     """No word or figure is broken if that can be helped, and long texts share what is left."""
-
-    def letters(cell: Cell, wrapped: bool) -> int:
-        return max(map(len, cell.text.split(" "))) if wrapped else len(cell.text)
-
     columns = list(zip(grid.header, *grid.rows, strict=True))
-    least, wanted = _CELL_MARGINS + _LETTER * np.transpose(
-        [
-            (
-                min(max(letters(head, True), *(letters(c, not c.number) for c in cells), 1), 30),
-                max(letters(head, False), *(letters(c, False) for c in cells), 1),
-            )
-            for head, *cells in columns
-        ]
-    )
+    least = _CELL_MARGINS + _LETTER * np.array([narrowest(head, cells) for head, *cells in columns])
+    wanted = _CELL_MARGINS + _LETTER * np.array([max(len(c.text) for c in cs) for cs in columns])
     spare = np.sqrt(wanted - least + 1)
     widths = (
         wanted if wanted.sum() <= _WIDTH else least + spare / spare.sum() * (_WIDTH - least.sum())
