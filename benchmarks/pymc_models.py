@@ -86,3 +86,30 @@ def joint_model(grades, pairs) -> pm.Model:
         lead += np.where(won, 1, -1) * side
         pm.Potential("pairs", pt.log(lapse / 2 + (1 - lapse) * pt.sigmoid(lead)).sum())
     return model
+
+
+def category_model(grades, kinship) -> pm.Model:
+    """Non-centred, with the cases' categories summed out by one product of matrices."""
+    raters, size = len(grades.raters), len(grades.scale)
+    given = np.zeros((len(grades.cases), raters * size))
+    given[grades.case, grades.rater * size + grades.grade] = 1
+    first, second = np.triu_indices(size, 1)
+    pair = np.zeros((size, size), int)
+    pair[first, second] = pair[second, first] = np.arange(len(first))
+    with pm.Model() as model:
+
+        def effects(name, scale, shape):
+            return pm.HalfNormal(f"{name}_sd", scale) * pm.Normal(f"{name}_z", shape=shape)
+
+        skill = pm.Normal("panel", 2.5, 1.5) + effects("rater", 1, (raters, 1))
+        skill += effects("ease", 0.3, size) + effects("own", 0.7, (raters, size))
+        strength = pm.Deterministic("strength", pt.softplus(skill))
+        bias = pm.Deterministic("bias", effects("bias", 0.5, (raters, size)))
+        score = effects("confusion", 1, len(first))[pair] + pm.Normal("kin", 0.5, 1) * kinship
+        score += pm.Normal("pull", 0.5, 0.5) * np.log(np.bincount(grades.grade) + 0.5)
+        lures = pt.special.log_softmax(score - 100 * np.eye(size), axis=1) + np.log(size - 1)
+        logits = bias[:, :, None] + pt.switch(np.eye(size, dtype=bool), strength[:, None], lures.T)
+        table = pt.special.log_softmax(logits, axis=1).reshape((-1, size))
+        prevalence = pm.Dirichlet("prevalence", np.full(size, 1.5))
+        pm.Potential("answers", pt.logsumexp(given @ table + pt.log(prevalence), axis=1).sum())
+    return model

@@ -2,6 +2,7 @@ from .accuracy.candidate import judge_candidate as judge_candidate
 from .accuracy.result import measure_accuracy as measure_accuracy
 from .agreement import measure_agreement as measure_agreement
 from .analysis import analyze as analyze
+from .categories.fit import fit_categories as fit_categories
 from .comparisons.fit import fit_comparisons as fit_comparisons
 from .data import Comparisons as Comparisons
 from .data import Grades as Grades

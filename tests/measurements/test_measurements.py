@@ -161,7 +161,7 @@ def test_raters_who_each_saw_one_case_get_the_one_way_analysis(sound):
         fit_table(values).agreement.loc[one_way].values
     )
     assert (fit.recommended, len(fit.limits)) == ("icc_1_1", 0)
-    assert "There are none" in str(ps.analyze(fit.record)._chapters[0].sections[1])
+    assert b"There are none" in ps.analyze(fit.record).files()["report.html"]
 
 
 def test_exact_agreement_has_no_error(sound):

@@ -208,7 +208,7 @@ def test_measurements_get_no_grade_model(refusal):
     assert "--missing 999" in refusal(ANGLES.round().mask(ANGLES.iloc[0, 0] == ANGLES, 999))
     assert len(read_tables(THREE, scale="measured").measurements["grades"]) == 120
     analysis = analyze(ANGLES.round(1))
-    assert (set(analysis.tables), "not fitted" in analysis.warnings[0]) == ({"agreement"}, True)
+    assert set(analysis.tables) == {"agreement", "measurement", "limits", "raters"}
     with pytest.raises(InputError, match="120 measurements"):
         read_grades(ANGLES.round(1))
 

@@ -93,7 +93,8 @@ def _counts(part: Part, dataset: Dataset) -> dict[str, Any]:
         )
     else:
         grades = dataset.grades[part.question]
-        kind, cases, raters, judgements = "grades", grades.cases, grades.raters, len(grades)
+        kind = "grades" if grades.scale.ordered else "categories"
+        cases, raters, judgements = grades.cases, grades.raters, len(grades)
     return {
         "kind": kind,
         "cases": len(cases),

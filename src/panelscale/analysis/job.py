@@ -40,7 +40,12 @@ class Job:
         self.outcome = choose_outcome(dataset, options.outcome)
         self.questions = dataset.questions
         # Yes/no features that only serve to explain the outcome need no model of their own.
-        self.predictors = answered_by_rule(dataset, self.outcome) - self.lines.keys()
+        predictors = answered_by_rule(dataset, self.outcome) - self.lines.keys()
+        self.modelled = [
+            name
+            for name, grades in dataset.grades.items()
+            if not grades.anonymous and (options.full or name not in predictors)
+        ]
         self._due = {(s.analysis, name): s for s in steps for name in s.questions(self)}
         self._done: dict[tuple[str, str], Part | None] = {}
 
@@ -54,6 +59,13 @@ class Job:
         if key in self._due and key not in self._done:
             self._done[key] = self._attempt(self._due[key], question)
         return self._done.get(key)
+
+    def copies(self, question: str) -> Sequence[Sequence[str]]:
+        """The sets of raters whom the question's model counted as one."""
+        if (graded := self.part("grades", question)) and graded.results:
+            return graded.results.fit.copies
+        classed = self.part("categories", question)
+        return classed.results.copies if classed and classed.results else ()
 
     def parts(self) -> list[Part]:
         """In the order of the report: what the design asks, the outcome, the other questions."""

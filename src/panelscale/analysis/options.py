@@ -42,6 +42,8 @@ class Options:
     candidate: str | Sequence[str] = ()
     margin: float | None = None
     adjust: Sequence[str] = ()
+    merge: Sequence[str] = ()
+    total: Sequence[str] = ()
     full: bool = False
     # These are for `read_tables`.
     scale: Any = None
@@ -58,7 +60,7 @@ class Options:
                 raise InputError(f"--{name} is '{value}', but must be {' or '.join(allowed)}.")
         if self.prior == "paper":
             object.__setattr__(self, "model", "plain")
-        for name in "outside", "adjust":
+        for name in "outside", "adjust", "merge", "total":
             if isinstance(column := getattr(self, name), str):
                 object.__setattr__(self, name, [column])
         if not isinstance(self.seed, Integral) or self.seed < 0:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from panelscale.analysis.options import Options
 from panelscale.data import Comparisons, Dataset, Grades, Measurements
+from panelscale.data.recoding import merge, total
 from panelscale.errors import InputError, list_some
 from panelscale.tables import read_tables
 
@@ -18,6 +20,12 @@ Source: TypeAlias = (
 
 
 def gather(sources: tuple[Source, ...], options: Options) -> Dataset:
+    """Totals come first, so that they add the scores as given, and can themselves be merged."""
+    dataset = reduce(total, options.total, _read(sources, options))
+    return reduce(merge, options.merge, dataset)
+
+
+def _read(sources: tuple[Source, ...], options: Options) -> Dataset:
     if options.example is not None:
         if sources:
             raise InputError("Give either files or --example, not both.")

@@ -35,6 +35,8 @@ def analyze(
     candidate: Annotated[list[str] | None, Model] = None,
     margin: Annotated[float | None, Model] = None,
     adjust: Annotated[list[str] | None, Model] = None,
+    merge: Annotated[list[str] | None, Model] = None,
+    total: Annotated[list[str] | None, Model] = None,
     reading: Reading = AS_THEY_COME,
 ) -> int:
     """Run every analysis that the data allow, and write a report.
@@ -77,6 +79,10 @@ def analyze(
         The largest loss that would not matter, such as 0.05, for a test of non-inferiority.
     adjust
         A column of the table of cases, such as age, whose effect on severity is to be modelled.
+    merge
+        [QUESTION=]NEW=OLD+OLD: count several grades or categories as one, as in A=A1+A2+A3.
+    total
+        NAME=Q1+Q2+Q3: also analyse the sum of these questions' scores.
     """
     _collect_garbage_rarely()
     from panelscale.analysis.folder import check_destination
@@ -102,6 +108,8 @@ def analyze(
         candidate=candidate or (),
         margin=margin,
         adjust=adjust or (),
+        merge=merge or (),
+        total=total or (),
         **reading.options,
     )
     dataset = gather(sources, options)

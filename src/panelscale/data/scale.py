@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from panelscale.data.spelling import fold, grade_key
 from panelscale.errors import InputError
 
+# Numbers with more steps than this, such as 0 to 100, are measurements.
+LONGEST_SCALE = 21
+
 
 @dataclass(frozen=True)
 class Scale:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from panelscale.data.wording import figures
+from panelscale.figures.axes import one_panel
 from panelscale.figures.style import (
     BLUE,
     COLOURS,
@@ -15,7 +16,6 @@ from panelscale.figures.style import (
     INK,
     VERMILION,
     label,
-    new_figure,
     styled,
 )
 
@@ -28,7 +28,7 @@ _WIDTH, _CROWDED = 5.0, 1500
 @styled
 def plot_limits(fit: "MeasurementsFit", pair: pd.Series, ax: Axes | None = None) -> Figure:
     """A point for each reading that both raters made; the bias and limits, with their intervals."""
-    axes = ax or new_figure(_WIDTH, 3.2).subplots()
+    figure, axes = one_panel(ax, _WIDTH, 3.2)
     table = fit.compared.to_frame()
     table["turn"] = table.groupby(["case", "rater"]).cumcount()
     first, second = (
@@ -49,13 +49,13 @@ def plot_limits(fit: "MeasurementsFit", pair: pd.Series, ax: Axes | None = None)
         axes.plot(ends, pair["bias"] + pair["slope"] * (ends - size.mean()), ":", color=INK)
     one, other = label(pair["first"], 18), label(pair["second"], 18)
     axes.set(xlabel=f"Mean of {one} and {other}", ylabel=f"{one} − {other}")
-    return axes.get_figure(root=True) or Figure()
+    return figure
 
 
 @styled
 def plot_raters(fit: "MeasurementsFit", ax: Axes | None = None) -> Figure:
     """Raters have colours and marks of their own, if there are enough to go round."""
-    axes = ax or new_figure(_WIDTH, 3.2).subplots()
+    figure, axes = one_panel(ax, _WIDTH, 3.2)
     record = fit.compared
     by_case = pd.Series(record.value).groupby(record.case)
     size, several = by_case.transform("mean"), by_case.transform("size") > 1
@@ -70,7 +70,7 @@ def plot_raters(fit: "MeasurementsFit", ax: Axes | None = None) -> Figure:
         axes.legend(axes.collections[-len(names) :], names, loc="upper left", bbox_to_anchor=(1, 1))
     axes.axhline(0, color=GREY, lw=0.6)
     axes.set(xlabel="Mean of the case", ylabel="Distance from the mean of the case")
-    return axes.get_figure(root=True) or Figure()
+    return figure
 
 
 def _scatter(axes: Axes, x: pd.Series, y: pd.Series, points: int, **look: Any) -> None:

@@ -29,7 +29,7 @@ def check_replicates(
     design, tables = grades.select(independent), tables[:, independent]
     if np.bincount(design.case).max() > 1:
         yield from _within_cases(design, tables)
-        yield from _between_pairs(design, tables)
+        yield from check_pairs(design, tables)
 
 
 def _check(name: str, title: str, values: Floats, *rest: Any, **options: Any) -> Check:
@@ -112,7 +112,8 @@ def _within_cases(design: Grades, tables: Indices) -> Iterator[Check]:
         )
 
 
-def _between_pairs(design: Grades, tables: Indices) -> Iterator[Check]:
+def check_pairs(design: Grades, tables: Indices) -> Iterator[Check]:
+    """`tables` are the data and then their replicates. Only ordered grades can show camps."""
     pairs = RaterPairs(design, _MOST_RATERS)
     enough = (pairs.shared >= _LEAST_SHARED) & ~np.eye(len(pairs.raters), dtype=bool)
     first, second = np.nonzero(np.triu(enough))
@@ -135,7 +136,7 @@ def _between_pairs(design: Grades, tables: Indices) -> Iterator[Check]:
         len(first),
     )
 
-    if enough.any(axis=0).sum() > 3:
+    if design.scale.ordered and enough.any(axis=0).sum() > 3:
         correlations = np.array([pairs.correlation(table) for table in tables])
         residuals = correlations - correlations[1:].mean(axis=0)
         contrast, camp = _camps(residuals, pairs.shared * enough)

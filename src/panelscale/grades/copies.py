@@ -5,6 +5,9 @@ much closer to each other than to the rest are suspects, and the panel is fitted
 them. They are not independent if they agree far more than that one would with an independent twin.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy.special import bdtr
 
@@ -25,12 +28,26 @@ _CLOSE, _UNRELATED = 0.4, 0.85
 _FAR_BELOW, _HARDLY_EVER = 0.75, 0.1
 _SUSPECT, _BEYOND_CHANCE = 0.02, 0.002
 
+# From a rater and some cases: by draw, how often an independent equal would differ on them.
+Twins = Callable[[int, Indices], Floats]
+
 
 def find_witnesses(grades: Grades, form: Form, seed: int) -> Indices:
     """For each rater, one of those with whom they count as one."""
-    witness = np.arange(len(grades.raters))
     if form.prior == "paper":
-        return witness
+        return np.arange(len(grades.raters))
+
+    def fit_twins(others: Grades) -> Twins:
+        draws, _ = sample_grades(others, form, 1, 150, 200, seed)
+        pooled = {name: pool_chains(values) for name, values in draws.items()}
+        return partial(_twin_disagreement, pooled)
+
+    return judge_suspects(grades, fit_twins)
+
+
+def judge_suspects(grades: Grades, fit_twins: Callable[[Grades], Twins]) -> Indices:
+    """The witnesses, by whichever model `fit_twins` fits to the panel without the suspects."""
+    witness = np.arange(len(grades.raters))
     read = first_readings(grades.select(~is_tie_break(grades)))
     pairs = RaterPairs(read, _MOST_RATERS)
     differing = pairs.shared - pairs.agreeing(read.grade)
@@ -39,15 +56,14 @@ def find_witnesses(grades: Grades, form: Form, seed: int) -> Indices:
         return witness
 
     aside = pairs.raters[np.concatenate([group[1:] for group in suspects])]
-    draws, _ = sample_grades(read.select(~np.isin(read.rater, aside)), form, 1, 150, 200, seed)
-    pooled = {name: pool_chains(values) for name, values in draws.items()}
+    twins = fit_twins(read.select(~np.isin(read.rater, aside)))
     for group in suspects:
         kept = pairs.raters[group[0]]
         for other in group[1:]:
             cases = np.intersect1d(
                 *(read.case[read.rater == j] for j in (kept, pairs.raters[other]))
             )
-            twin = _twin_disagreement(pooled, kept, cases)
+            twin = twins(kept, cases)
             seen = differing[group[0], other]
             far_below = seen <= _FAR_BELOW * len(cases) * twin.mean()
             if far_below and bdtr(seen, len(cases), twin).mean() < _BEYOND_CHANCE:
@@ -90,7 +106,6 @@ def _suspects(shared: Floats, differing: Floats, by_chance: Floats) -> list[Indi
 
 
 def _twin_disagreement(draws: dict[str, Floats], rater: int, cases: Indices) -> Floats:
-    """By draw: how often the rater would differ, on these cases, from an independent equal."""
     ambiguity = draws["ambiguity"][:, cases] if "ambiguity" in draws else 1.0
     own = draws["slope"][:, [rater]], draws["threshold"][:, [rater]]
     bounds = ordinal.bounds_of(*own, draws["severity"][:, cases], ambiguity)

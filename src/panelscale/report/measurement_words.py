@@ -1,6 +1,5 @@
 """What the analysis of measurements found, in sentences."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import floor, inf, log10
@@ -10,7 +9,7 @@ import pandas as pd
 from panelscale.agreement.titles import TITLES
 from panelscale.measurements.fit import MeasurementsFit
 from panelscale.report.blocks import Finding, Tone
-from panelscale.report.cells import show_interval, show_number
+from panelscale.report.cells import show_estimate, show_number
 
 # Koo and Li's words for an ICC, each with the value from which it applies.
 _WORDS: tuple[tuple[float, str, Tone], ...] = (
@@ -24,13 +23,6 @@ _FEW_RATERS = 4
 
 def _judge(icc: float) -> tuple[str, Tone]:
     return next((word, tone) for least, word, tone in _WORDS if round(icc, 2) >= least)
-
-
-def estimate(figures: Iterable[float], digits: int = 2, lead: str = "95% CI ") -> str:
-    """A value and its two limits, as in "0.81 (95% CI 0.58 to 0.90)"."""
-    value, low, high = figures
-    interval = "" if pd.isna(low) else f" ({lead}{show_interval(low, high, digits)})"
-    return show_number(value, digits) + interval
 
 
 @dataclass(frozen=True)
@@ -60,7 +52,7 @@ class Words:
                 f"{self._icc()}, which is conventionally called {_judge(value)[0]}."
             )
         if fit.shared and not fit.within.empty:
-            within = estimate(fit.within.iloc[0][["value", "low", "high"]])
+            within = show_estimate(fit.within.iloc[0][["value", "low", "high"]], "CI")
             sentences.append(f"Within raters, the ICC was {within}.")
         for side in self._sides:
             sentences.append(
@@ -78,8 +70,8 @@ class Words:
             )
         return " ".join(sentences)
 
-    def of_pair(self, pair: pd.Series, name: str, lead: str = "95% CI ") -> str:
-        return estimate(pair[[name, f"{name}_low", f"{name}_high"]], self.digits, lead)
+    def of_pair(self, pair: pd.Series, name: str, kind: str = "CI") -> str:
+        return show_estimate(pair[[name, f"{name}_low", f"{name}_high"]], kind, self.digits)
 
     @property
     def _sides(self) -> list[str]:
@@ -90,17 +82,19 @@ class Words:
         return show_number(value, self.digits)
 
     def _measure(self, name: str) -> str:
-        return estimate(self.fit.measurement.loc[name], self.digits)
+        return show_estimate(self.fit.measurement.loc[name], "CI", self.digits)
 
     def _icc(self) -> str:
-        return estimate(self.fit.agreement.loc[self.fit.recommended, ["value", "low", "high"]])
+        return show_estimate(
+            self.fit.agreement.loc[self.fit.recommended, ["value", "low", "high"]], "CI"
+        )
 
     def _agreement(self) -> Finding:
         fit = self.fit
         asked = "How well do the raters agree?" if fit.shared else "How well do readings agree?"
         value, low, high, note = fit.agreement.loc[fit.recommended, "value":].drop("se")
         if pd.isna(value):
-            return Finding(asked, note, "caution")
+            return Finding(asked, note, "caution", "The ICC is undefined")
         word, tone = _judge(value)
         answer = f"Reliability is {word}: {self.primary} is {self._icc()}."
         if pd.notna(low) and (worst := _judge(low)[0]) != (best := _judge(high)[0]):
@@ -108,9 +102,9 @@ class Words:
         if not fit.shared:
             answer += " No case was measured by two raters, so raters cannot be compared."
         elif not fit.within.empty:
-            within = estimate(fit.within.iloc[0][["value", "low", "high"]])
+            within = show_estimate(fit.within.iloc[0][["value", "low", "high"]], "CI")
             answer += f" For one rater's repeats, the ICC is {within}."
-        return Finding(asked, answer, tone)
+        return Finding(asked, answer, tone, f"Reliability is {word}")
 
     def _error(self) -> Finding:
         who = {"between": "if any rater may measure", "within": "if the same rater measures again"}
@@ -165,13 +159,13 @@ class Words:
             said.append(f"The error is better given as a share of the value: {errors} raters.")
         if not (drifting := fit.limits.query("drifts")).empty:
             pair = drifting.loc[drifting["slope"].abs().idxmax()]
-            slope = estimate(pair[["slope", "slope_low", "slope_high"]])
+            slope = show_estimate(pair[["slope", "slope_low", "slope_high"]], "CI")
             said.append(
                 f"The difference {pair['first']} − {pair['second']} changes by {slope} for each "
                 "unit that the value grows."
             )
         if said:
-            return Finding(asked, " ".join(["Yes.", *said]), "caution")
+            return Finding(asked, " ".join(["Yes.", *said]), "caution", "The error depends on size")
         if pd.isna(fit.spread.p):
             return None
         return Finding(asked, f"There is no clear sign of that: {self._thirds()}.")

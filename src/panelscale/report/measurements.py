@@ -6,8 +6,8 @@ from panelscale.agreement.titles import TITLES
 from panelscale.measurements.fit import MeasurementsFit
 from panelscale.measurements.limits import LEAST_SHARED, MOST_RATERS
 from panelscale.report.blocks import Block, Chapter, Plot, Section, Table, Text
-from panelscale.report.cells import percent, show_interval, show_number
-from panelscale.report.measurement_words import Words, estimate
+from panelscale.report.cells import percent, show_estimate, show_interval, show_number
+from panelscale.report.measurement_words import Words
 from panelscale.report.verdict import checks_table, verdict_finding
 
 _MEASURES = {
@@ -91,7 +91,7 @@ def _limits(words: Words) -> list[Block]:
             "Difference": f"{pair['first']} − {pair['second']}",
             "Cases": pair["n"],
             **{title: words.of_pair(pair, name, "") for name, title in titles.items()},
-            "Change in bias per unit": estimate(pair.filter(like="slope")[:3], 2, ""),
+            "Change in bias per unit": show_estimate(pair.filter(like="slope")[:3]),
         }
         for _, pair in limits.iterrows()
     ]
@@ -123,8 +123,10 @@ def _sources(words: Words) -> Table:
     frame = pd.DataFrame(
         {
             "Source": variances.index.map(_SOURCES),
-            "Variance": [estimate(row, 2 * words.digits, "") for row in variances.to_numpy()],
-            "SD": [estimate(row, words.digits, "") for row in variances.to_numpy() ** 0.5],
+            "Variance": [
+                show_estimate(row, digits=2 * words.digits) for row in variances.to_numpy()
+            ],
+            "SD": [show_estimate(row, digits=words.digits) for row in variances.to_numpy() ** 0.5],
             "Share": [*map(percent, variances["value"] / variances["value"].sum())],
         }
     )
@@ -158,7 +160,9 @@ def _raters(words: Words) -> list[Block]:
     own = {"sem_within": ("Own error (SEM)", words.digits), "icc_within": ("Own ICC", 2)}
     for name, (title, digits) in own.items():
         if name in raters:
-            frame[title] = [estimate(row, digits, "") for row in raters.filter(like=name).values]
+            frame[title] = [
+                show_estimate(row, digits=digits) for row in raters.filter(like=name).values
+            ]
     return [
         Table(
             frame,
@@ -170,6 +174,7 @@ def _raters(words: Words) -> list[Block]:
             fit.plot_raters,
             "Each value's distance from the mean of its case. A funnel shows an error that grows "
             "with the value, and a rater who stays on one side of the line has a bias.",
+            extra=len(raters) <= 2,
         ),
     ]
 

@@ -17,8 +17,7 @@ def _run(job: Job, question: str) -> Part:
     from panelscale.agreement import assess_agreement
     from panelscale.report.agreement import chapter
 
-    graded = job.part("grades", question)
-    copies = graded.results.fit.copies if graded and graded.results else ()
+    copies = job.copies(question)
     results = assess_agreement(
         job.dataset.grades[question], job.options.repeats, job.lines.get(question), copies
     )

@@ -27,8 +27,7 @@ def _run(job: Job, name: str) -> Part | None:
     from panelscale.report.differences import chapter
 
     titles = {answers.record.question for split in found for answers in split.levels.values()}
-    graded = [job.part("grades", title) for title in sorted(titles)]
-    copies = {part.question: part.results.fit.copies for part in graded if part and part.results}
+    copies = {title: job.copies(title) for title in sorted(titles)}
     results = compare_splits(found, job.options.margin, copies)
     brief = is_brief(job, name) or not any(split.designed for split in found)
     return Part(

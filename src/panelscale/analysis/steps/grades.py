@@ -7,9 +7,7 @@ from panelscale.analysis.part import Part
 
 
 def _questions(job: Job) -> list[str]:
-    unmodelled = set() if job.options.full else job.predictors
-    graded = job.dataset.grades.items()
-    return [name for name, grades in graded if not grades.anonymous and name not in unmodelled]
+    return [name for name in job.modelled if job.dataset.grades[name].scale.ordered]
 
 
 def _run(job: Job, question: str) -> Part:

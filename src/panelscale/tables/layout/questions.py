@@ -7,7 +7,9 @@ from typing import NoReturn
 
 import numpy as np
 
-from panelscale.data import Scale
+from panelscale.data import Floats, Scale
+from panelscale.data.codes import is_numbered
+from panelscale.data.scale import LONGEST_SCALE
 from panelscale.data.spelling import find_missing, fold, grade_key, parse_grade, parse_measure
 from panelscale.errors import InputError
 from panelscale.tables import limits
@@ -15,6 +17,7 @@ from panelscale.tables.cells.sheet import Levels
 from panelscale.tables.cells.texts import among, distinct, each, groups, take, tally
 from panelscale.tables.doubts import offer
 from panelscale.tables.layout.evidence import alpha, misses_are_near
+from panelscale.tables.layout.order import contradicts_order
 from panelscale.tables.layout.record import Question
 from panelscale.tables.layout.scales import CODES_FOR_MISSING, OddGrades, categories, infer_scale
 from panelscale.tables.layout.words import KNOWN_WORDS, order_words, parse_described, plain_word
@@ -23,10 +26,13 @@ from panelscale.tables.reading.entries import Entries
 
 Placed = tuple[Scale, Mapping[str, int | None]]
 
-_LONGEST_SCALE = 21  # beyond which numbers, such as 0 to 100, are measurements
 _UNORDERED = (
     "the order of these grades is not known, so they are taken as categories. If they have one, "
     "give it from lowest to highest with --scale."
+)
+_CONTRADICTED = (
+    "the answers are numbered, but where raters differ they are no nearer than chance would put "
+    "them, so they are taken as categories. To keep the order, give it with --scale."
 )
 
 
@@ -54,9 +60,20 @@ def propose_question(
         raise InputError(f"{entries.source} has {count}.")
     other = sorted((t, p) for t, p in places.items() if p is not None and scale.find(t) != p)
     said = scale.labels, {text: scale.labels[place] for text, place in other}, missing
+    ours = given is None and not options.only and (levels.nominal or not levels.codes)
+    if ours and scale.ordered and _merely_numbered(entries, scale, places):
+        return Question(name, "categories", *said, _CONTRADICTED)
     if scale.ordered:
         return Question(name, "grades", *said)
     return Question(name, "categories", *said, _UNORDERED * (given is None))
+
+
+def _merely_numbered(entries: Entries, scale: Scale, places: Mapping[str, int | None]) -> bool:
+    """Words such as mild and severe vouch for their order. Numbers do not."""
+    if "anonymous" in entries or not all(map(is_numbered, scale.labels)):
+        return False
+    case, rater = groups(entries["case"], entries["condition"]), groups(entries["rater"])
+    return contradicts_order(case, rater, each(entries["grade"], places.get, np.int64))
 
 
 def _levels(entries: Entries) -> Levels:
@@ -80,13 +97,14 @@ def _place(entries: Entries, given: Scale | None, levels: Levels, graded: bool) 
     if len(levels.codes) > 1 and {*counts} <= {*levels.codes}:
         return _labelled(entries, levels) or infer_scale(counts)
     valued = {*map(fold, distinct(entries["heading"]))} <= {"value", "measurement"}
-    values, longest = np.unique([*numbers.values()]), 11 if valued else _LONGEST_SCALE
+    values, longest = np.unique([*numbers.values()]), 11 if valued else LONGEST_SCALE
     try:
         scale, places = infer_scale(counts)
-        long = len(numbers) == len(counts) and len(scale) > longest and not graded
+        long = len(numbers) == len(counts) and not graded
+        long = long and (len(scale) > longest or _too_fine(values, len(scale)))
         return (MEASURED, {}) if long else (scale, places)
     except OddGrades as odd:
-        if len(values) < 5 or (len(odd.texts) < 3 and len(values) <= _LONGEST_SCALE):
+        if len(values) < 5 or (len(odd.texts) < 3 and len(values) <= LONGEST_SCALE):
             raise
     # Codes are few and unevenly spaced, as 11.2 and 32.1, or raters who miss give any other.
     case, sizes = groups(entries["case"]), each(entries["grade"], numbers.get, float)
@@ -95,9 +113,16 @@ def _place(entries: Entries, given: Scale | None, levels: Levels, graded: bool) 
     parted = (values % 1).all() or misses_are_near(case, values.searchsorted(sizes)) < 2
     if sparse and parted and exact > 0.15 and not valued:
         return categories(counts)
-    if len(values) > _LONGEST_SCALE or valued or (len(values) >= 10 and not exact > 0.3):
+    if len(values) > LONGEST_SCALE or valued or (len(values) >= 10 and not exact > 0.3):
         return MEASURED, _refuse_far(numbers)
     return infer_scale(counts)
+
+
+def _too_fine(values: Floats, steps: int) -> bool:
+    """Tenths of a millimetre, or 0 to 100 in fives, are no grades even if their steps are equal."""
+    if steps >= 10:
+        return bool((values % 1).any() or np.abs(values).max() > 30)
+    return steps >= 6 and bool((values % 0.25).any())
 
 
 def _refuse_far(numbers: Mapping[str, float]) -> dict[str, int]:
@@ -141,7 +166,7 @@ def _refuse(entries: Entries, odd: OddGrades, prefix: str) -> NoReturn:
         usual = {text: count for text, count in counts.items() if text not in odd.texts}
         labels = [*infer_scale(usual)[0].labels, *odd.texts]
     sizes = {t: parse_grade(t) or parse_grade(re.split(r"[^\w.,]", t)[0]) for t in labels}
-    if all(sizes.values()) and len(labels) <= _LONGEST_SCALE:
+    if all(sizes.values()) and len(labels) <= LONGEST_SCALE:
         order = sorted(labels, key=lambda text: (sizes[text], len(text)))
         listed = dict.fromkeys(t if parse_measure(t) is None else grade_key(t) for t in order)
         rivals.append(offer("it is a grade of the scale", scale=prefix + ",".join(listed)))

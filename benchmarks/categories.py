@@ -1,0 +1,67 @@
+"""Categories: how often they are right, on real and simulated panels; and whether numbered ones
+are told from scales."""
+
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import panelscale as ps
+from benchmarks.measure import state
+from tests.classified import KINDS, classify, keeps_its_order, loses_its_order, score
+
+SETS = "birds", "dogs", "faces", "links_us", "music", "weather"
+CODES = [f"3{bone}{kind}{group}" for bone in "123" for kind in "ABC" for group in "123"]
+# Cases, raters and categories.
+PANELS = [(30, 3, CODES[:6]), (100, 5, CODES[:6]), (60, 6, CODES), (200, 12, CODES[:9])]
+STUDIES = 10
+
+
+def real(folder):
+    scores = []
+    for name in SETS:
+        fit = ps.fit_categories(ps.read_grades(folder / f"{name}.csv"))
+        truth = pd.read_csv(folder / f"{name}_truth.csv", index_col="case")["truth"]
+        right = fit.categories["category"][truth.index] == truth
+        scores.append([right.mean(), fit.certainty[truth.index].mean()])
+        print(f"{name}: {scores[-1][0]:.1%} right, {scores[-1][1]:.1%} claimed; {fit.diagnostics}")
+    right, claimed = 100 * np.mean(scores, axis=0)
+    state("six sets: right", right, at_least=80.1)
+    state("six sets: claimed less right", claimed - right, at_least=-5, at_most=5)
+
+
+def simulated():
+    for kind in KINDS:
+        for cases, raters, labels in PANELS:
+            studies = [classify(seed, cases, raters, labels, kind) for seed in range(STUDIES)]
+            # Short chains are enough for a mean over many cases.
+            with warnings.catch_warnings(action="ignore", category=ps.ConvergenceWarning):
+                fits = [ps.fit_categories(g, chains=1, warmup=150, draws=200) for g, _ in studies]
+            scores = [score(fit, truth) for fit, (_, truth) in zip(fits, studies, strict=True)]
+            vote, right, claimed = np.mean(scores, axis=0)
+            passed = np.mean([{c.name for c in f.verdict.failed} <= {"converged"} for f in fits])
+            print(
+                f"{kind}, {cases} × {raters} × {len(labels)}: vote {vote:.1%}, right {right:.1%}, "
+                f"claimed {claimed:.1%}; passed the checks of fit {passed:.0%}"
+            )
+
+
+def order():
+    kept = np.mean([keeps_its_order(seed) for seed in range(3000)])
+    state("sound scales that keep their order", kept, at_least=0.99)
+    for design in (30, 3, 4), (30, 3, 6), (60, 4, 3), (60, 4, 4), (120, 4, 6):
+        found = np.mean([loses_its_order(seed, *design) for seed in range(100)])
+        state(f"numbered categories recognised, {' × '.join(map(str, design))}", found)
+
+
+def main():
+    if folder := os.environ.get("PANELSCALE_REFERENCE_DATA"):
+        real(Path(folder, "data", "categories"))
+    simulated()
+    order()
+
+
+if __name__ == "__main__":
+    main()

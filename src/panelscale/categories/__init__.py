@@ -1,0 +1,1 @@
+"""Categories without an order: each case's category, each rater's habits, and what is confused."""

@@ -1,0 +1,152 @@
+"""The posterior of the model for categories. `families/categorical.py` has the likelihood.
+
+    d_jz = softplus(x_jz),    x_jz ~ N(a_j + e_z, σ_x),    a_j ~ N(A, σ_a),    e_z ~ N(0, σ_e)
+    b_jk ~ N(0, σ_b)
+    Q_zk ∝ share_k^ω exp(C_zk),    C_zk = C_kz ~ N(κ kinship_zk, σ_C)
+    z_i ~ π,    π ~ Dirichlet(1.5)
+
+Errors are shared out after the chance of erring is set, and the categories' ease e is held close:
+a category would otherwise drift into a bin for hard cases. The softplus keeps raters from being
+worse than chance, where an exponential would let one become infallible.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from panelscale.data import Floats, Indices
+from panelscale.families import categorical
+from panelscale.inference import hierarchy
+from panelscale.inference.model import Kernels
+from panelscale.inference.parameters import Store, write_kept
+from panelscale.numerics.jit import lean_kernel
+from panelscale.numerics.normal import exp_negative
+
+CONCENTRATION = 1.5
+
+
+class Terms(NamedTuple):
+    store: Store
+    tree: hierarchy.Hierarchy
+    answers: categorical.Answers
+    # Coordinates: π is g / Σ g, and these are log g.
+    log_mass: slice
+    # Values. Those of raters are laid out as (category, rater).
+    prevalence: slice
+    pull: int
+    confusion: slice
+    skill: slice
+    bias: slice
+    log_share: Floats
+    # By two categories: their place in `confusion`.
+    pair: Indices
+    # Q transposed, and the derivatives in its logarithm.
+    lures: Floats
+    # Room for (K − 1) exp(−d) and exp(b) of all raters; and for two vectors of one.
+    of_all: Floats
+    of_one: Floats
+
+
+@lean_kernel
+def place(terms: Terms, position: Floats) -> float:
+    """Fill in the values, and return Σ g."""
+    terms.store.d_values.fill(0.0)
+    hierarchy.place(terms.tree, position, terms.store)
+    log_mass, prevalence, mass = position[terms.log_mass], terms.store.values[terms.prevalence], 0.0
+    for z in range(len(log_mass)):
+        prevalence[z] = exp_negative(-log_mass[z])
+        mass += prevalence[z]
+    for z in range(len(log_mass)):
+        prevalence[z] /= mass
+    return mass
+
+
+@lean_kernel
+def _place_lures(terms: Terms) -> None:
+    values, lures, size = terms.store.values, terms.lures[0], len(terms.log_share)
+    confusion, total = values[terms.confusion], terms.of_one[0]
+    total.fill(0.0)
+    for k in range(size):
+        for z in range(size):
+            lures[k, z] = confusion[terms.pair[k, z]] + values[terms.pull] * terms.log_share[k]
+    flat = lures.reshape(size * size)
+    for n in range(size * size):
+        flat[n] = exp_negative(-flat[n])
+    for k in range(size):
+        lures[k, k] = 0.0
+        for z in range(size):
+            total[z] += lures[k, z]
+    for k in range(size):
+        for z in range(size):
+            lures[k, z] /= total[z]
+    terms.lures[1].fill(0.0)
+
+
+@lean_kernel
+def _undo_lures(terms: Terms) -> None:
+    lures, d_log, size = terms.lures[0], terms.lures[1], len(terms.log_share)
+    d_confusion, total, d_pull = terms.store.d_values[terms.confusion], terms.of_one[0], 0.0
+    total.fill(0.0)
+    for k in range(size):
+        d_log[k, k] = 0.0
+        for z in range(size):
+            total[z] += d_log[k, z]
+    for k in range(size):
+        for z in range(size):
+            d_score = d_log[k, z] - total[z] * lures[k, z]
+            d_confusion[terms.pair[k, z]] += d_score
+            d_pull += d_score * terms.log_share[k]
+    terms.store.d_values[terms.pull] = d_pull
+
+
+@lean_kernel
+def density(terms: Terms, position: Floats, gradient: Floats, with_value: bool) -> float:
+    mass, store, answers = place(terms, position), terms.store, terms.answers
+    skill, bias = store.values[terms.skill], store.values[terms.bias]
+    erring, liking = terms.of_all[0], terms.of_all[1]
+    one, other, size = terms.of_one[0], terms.of_one[1], len(terms.log_share)
+    raters = len(bias) // size
+
+    _place_lures(terms)
+    for n in range(len(bias)):
+        erring[n], liking[n] = (size - 1) / (1 + exp_negative(-skill[n])), exp_negative(-bias[n])
+    for j in range(raters):
+        for k in range(size):
+            one[k], other[k] = erring[k * raters + j], liking[k * raters + j]
+        categorical.fill_chances(answers, j, one, other, terms.lures[0])
+
+    prevalence, d_log_mass = store.values[terms.prevalence], gradient[terms.log_mass]
+    total = categorical.log_prob(answers, prevalence, d_log_mass, with_value)
+
+    d_skill, d_bias = store.d_values[terms.skill], store.d_values[terms.bias]
+    for j in range(raters):
+        categorical.undo_chances(answers, j, one, other, terms.lures[1])
+        for k in range(size):
+            n = k * raters + j
+            d_skill[n], d_bias[n] = one[k] * (1 - erring[n] / (size - 1)), other[k]
+    _undo_lures(terms)
+
+    # Nothing depends on Σ g. Its density is chosen to make the g independent, given the categories.
+    cases, log_mass = 0.0, position[terms.log_mass]
+    for z in range(size):
+        cases += d_log_mass[z]
+        d_log_mass[z] += CONCENTRATION - mass * prevalence[z]
+        total += CONCENTRATION * log_mass[z]
+    total += cases * math.log(mass) - mass if with_value else 0.0
+    return total + hierarchy.log_prior(terms.tree, position, gradient, store, with_value)
+
+
+@lean_kernel
+def write(terms: Terms, position: Floats, random: np.random.Generator, outputs: Floats) -> None:
+    place(terms, position)
+    # The likelihood does not depend on the level of C, so that need not mix.
+    confusion, level = terms.store.values[terms.confusion], 0.0
+    for n in range(len(confusion)):
+        level += confusion[n] / len(confusion)
+    for n in range(len(confusion)):
+        confusion[n] -= level
+    write_kept(terms.store, outputs)
+
+
+KERNELS = Kernels(density, write)
