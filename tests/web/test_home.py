@@ -190,6 +190,10 @@ def test_bad_huge_and_wrong_files_get_a_message_and_the_page_goes_on(home, tmp_p
     (tmp_path / "slip.csv").write_text("case,A,B\n1,1,1\n2,2,3\n3,3,3\n")
     home.drop(tmp_path / "slip.csv")
     home.sees("2 raters, 3 cases", "#found")
+    home.sees("slip.csv takes the place of the earlier one")
+    home.choose("Answers to", "Measurements")
+    home.choose("Answers to", "Grades in an order")
+    home.sees("--scale 1..3", "#repeat")
 
 
 def test_a_study_is_started_stopped_and_listed(server, home):

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from panelscale.analysis.options import Options
 from panelscale.analysis.running import plan_job
 from panelscale.analysis.sources import gather
-from panelscale.data import Dataset
+from panelscale.data import Dataset, Floats, Measurements
 from panelscale.data.names import natural_key
 from panelscale.errors import InputError
 from panelscale.tables import propose_layout
@@ -90,6 +92,7 @@ def _findings(layout: Layout, dataset: Dataset) -> dict[str, Any]:
         ]
         counts = {record.question: record.describe() for record in records}
         about = {"name": question.name, "answers": question.answers, "scale": question.scale}
+        about["range"] = _range([r.value for r in records if isinstance(r, Measurements)])
         questions += [about | {"counts": counts}] if counts else []
     return {
         "questions": questions,
@@ -98,3 +101,10 @@ def _findings(layout: Layout, dataset: Dataset) -> dict[str, Any]:
         "truths": len({case for truth in dataset.truth.values() for case in truth}),
         "notes": dataset.notes,
     }
+
+
+def _range(measurements: list[Floats]) -> str:
+    """The --scale that would make them grades, if they are whole numbers."""
+    values = np.concatenate([[], *measurements])
+    whole = len(values) and not (values % 1).any()
+    return f"{values.min():.0f}..{values.max():.0f}" if whole else ""

@@ -5,7 +5,7 @@ import { isTable, onFiles, send } from "./files.js";
 import { act, ask, attempt, button, complain, fillList, go, known, launch, link, resultOf, reveal } from "./page.js";
 import { addToPlacing, showPlacing } from "./placing.js";
 import { showRun, stopFollowing } from "./running.js";
-import { hasSheets, showTable } from "./table.js";
+import { hasFile, hasSheets, showTable } from "./table.js";
 
 const MOST_EARLIER = 8;
 const SCREENS = { home: showHome, table: showTable, run: showRun, study: showStudies, place: showPlacing, example() {} };
@@ -59,8 +59,13 @@ async function take(files) {
   if (screen === "place") return addToPlacing(files);
   const [other] = files.find(([name]) => !isTable(name)) ?? [];
   if (other) throw new Error(`${other} is not a spreadsheet. Give a file that ends in ${known.suffixes.join(", ")}. For pictures, choose “Run a study” or “Place a case”.`);
+  const names = files.map(([name]) => name);
+  const twice = names.find((name, place) => names.indexOf(name) < place);
+  if (twice) throw new Error(`Two of the files are called ${twice}. Give each its own name, such as its rater's.`);
   const adding = screen === "table" && hasSheets();
   const key = adding ? open : await begin("begin", files[0][0].split("/")[0]);
+  const again = adding && names.map((name) => name.split("/")[0]).find(hasFile);
+  if (again) complain(`${again} takes the place of the earlier one. To use both, give them different names.`, "notice");
   const shown = screen === "table" && key === open;
   try {
     await send(key, files);

@@ -20,8 +20,8 @@ export async function ask(action, fields = {}, piece = null) {
   return response.json();
 }
 
-export function complain(message) {
-  Object.assign($("problem"), { textContent: message, hidden: !message });
+export function complain(message, className = "notice bad") {
+  Object.assign($("problem"), { textContent: message, hidden: !message, className });
   if (message) $("problem").scrollIntoView({ block: "nearest" });
 }
 

@@ -19,7 +19,7 @@ export function drawQuestion(question, index, view, change) {
   const own = (...options) => ([option, value]) => options.includes(option) && value.startsWith(prefix);
   const setScale = (text) => change(text ? [["scale", prefix + text]] : [], own("scale", "decision-at"));
   const spell = (labels) => labels.join(labels.some((label) => label.includes(",")) ? " < " : ",");
-  const setKind = (kind) => setScale({ grades: spell(scale), categories: "nominal", measurements: "measured" }[kind]);
+  const setKind = (kind) => setScale({ grades: spell(scale) || question.range, categories: "nominal", measurements: "measured" }[kind]);
   const setLine = (grade) => change(grade ? [["decision-at", prefix + grade]] : [], own("decision-at"));
   const line = view.lines?.[Object.keys(question.counts)[0]] ?? "";
   const ordered = answers === "grades";
@@ -43,6 +43,7 @@ export function drawQuestion(question, index, view, change) {
   }
 
   const kind = Object.assign(select(`kind-${index}`, Object.entries(KINDS).map((pair) => pair.reverse()), answers, setKind), { ariaLabel: `Answers to ${name}` });
+  kind.options[0].disabled = !(scale.length || question.range);
   const lines = [["(no line)", ""], ...scale.slice(1).map((label) => [label, label])];
   const add = ({ target }) => target.value.trim() && setScale(spell([...scale, target.value.trim()]));
   const unused = make("input", { id: `unused-${index}`, placeholder: "Add an unused grade", ariaLabel: `A grade of ${name} that nobody used`, onchange: add });

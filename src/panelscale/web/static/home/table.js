@@ -19,6 +19,8 @@ export function scaledQuestions(folder) {
 /** Whether any of the files could be opened. If not, the next that are dropped take their place. */
 export const hasSheets = () => view.sheets.length > 0;
 
+export const hasFile = (name) => view.files.includes(name);
+
 export async function showTable(folder, options = null) {
   const fresh = await ask("look", { key: folder, arguments: options });
   const same = folder === key;
