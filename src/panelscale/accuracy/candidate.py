@@ -104,8 +104,8 @@ def judge_candidate(
             notes.append(f"Only one answer was ever given in '{title}', so kappa is undefined.")
     if not rows:
         raise InputError(" ".join(notes) or f"No candidate answered '{name}'.")
-    scale = next(iter(dataset.asked[name].values()))
-    primary = {"panel": [*_measures(getattr(scale, "scale", None))][-1]}
+    record = next(iter(dataset.asked[name].values()))
+    primary = {"panel": [*_measures(roster.answers(record).scale)][-1]}
     if any(record.question in dataset.truth for record in dataset.asked[name].values()):
         try:
             marked = [*_against_truth(dataset, name, roster, decision_at)]
@@ -174,19 +174,20 @@ def _against_panel(panel: Answers, own: Answers) -> Iterator[tuple[Any, ...]]:
         for name, distance in _measures(scale).items():
             seen = divide(together.cases.total(partial(apart, distance=distance)), cases)
             if name == "percent":
-                value, theirs_ = 1 - seen, 1 - observed(members, distance)
+                value, among = 1 - seen, 1 - observed(members, distance)
             else:
                 value = 1 - divide(seen, between(usual, distance, own_usual))
-                theirs_ = conger(members, distance)
-            values |= {f"{name} own": value, f"{name} panel": theirs_, name: value - theirs_}
+                among = conger(members, distance)
+            values |= {f"{name} own": value, f"{name} panel": among, name: value - among}
         return values
 
     figures = jackknife(leave_out, panel.patient[places], panel.rater[places])
     size = len(np.unique(case)), len(np.unique(rater))
     for name in _measures(scale):
+        # Like an accuracy, and unlike a panel's agreement, this is near enough a mean over raters.
         spread = Spread.of(figures[name])
         value, members = figures[f"{name} own"], figures[f"{name} panel"]
-        yield _row(name, value, members, spread, spread.for_agreement(), "panel", *size)
+        yield _row(name, value, members, spread, spread.for_mean(True), "panel", *size)
 
 
 def _against_truth(
@@ -207,7 +208,7 @@ def _against_truth(
         for measure in known:
             first, second = alone.averages[measure][0], members.averages[measure][0]
             spread = Spread.of(first, second)
-            both = spread.for_accuracy(members.patients < members.cases)
+            both = spread.for_mean(members.patients < members.cases)
             size = members.cases, len(shared.raters)
             yield (title, rater, *_row(measure, first, second, spread, both, "truth", *size)), main
 

@@ -191,7 +191,7 @@ def _contrast(split: Split, marked: Mapping[str, Marking], margin: float | None)
     return contrast(
         split,
         {level: marking.averages for level, marking in own.items()},
-        partial(Spread.for_accuracy, clustered=clustered),
+        partial(Spread.for_mean, few_patients=clustered),
         main_measures([*own.values()]),
         [
             f"The truth is known for no case of “{level}”."

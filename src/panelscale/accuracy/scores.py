@@ -136,7 +136,7 @@ class Cells:
         figure = Figure(float(values.mean()), patients, raters, cells, common)
         if count == 1:
             return figure, next(self.each(name, score))[1]
-        both = Spread.of(figure).for_accuracy(clustered)
+        both = Spread.of(figure).for_mean(clustered)
         low, high = np.clip(figure.value + both.margin * np.array([-1, 1]), *_RANGES[name])
         if name in SHARES and both.se < ROUNDING and figure.value in (0, 1):
             sure = TAIL ** (1 / len(sample))

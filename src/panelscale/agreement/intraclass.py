@@ -52,10 +52,11 @@ def _independent_share(ratings: Ratings, name: str) -> float:
         return 1.0
     if ratings.patients == 1:
         return np.nan
-    alone, together = (
-        np.linalg.norm(deviations(leave_out(ratings, [name], part)[name][1:]))
-        for part in (ratings.case, ratings.whose[ratings.case])
-    )
+    values = leave_out(ratings, [name], ratings.whose[ratings.case])[name]
+    together, size = np.linalg.norm(deviations(values[1:])), ratings.per_case.mean()
+    # Fisher's standard error, which is about what the F interval takes it to be.
+    alone = (1 - values[0]) * (1 + (size - 1) * values[0])
+    alone *= np.sqrt(2 / (size * (size - 1) * (ratings.cases - 1)))
     return float(worth(ratings.cases, alone, ratings.patients, together)) / ratings.cases
 
 

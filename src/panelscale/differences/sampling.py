@@ -100,18 +100,18 @@ class Spread(NamedTuple):
     def for_agreement(self) -> Variance:
         """Never less than for these raters alone, and with the fewer degrees of freedom for
         resting on two estimates. Agreement is between pairs, so the raters' jackknife counts their
-        noise more than once, and cannot stand alone as it does for accuracy."""
+        noise more than once, and cannot stand alone as it does for a mean."""
         size = self.patients.size + max(self.raters.size - self.noise, 0)
         return Variance(size, _freedom(max(size, self.raters.size), self.patients, self.raters))
 
-    def for_accuracy(self, clustered: bool) -> Variance:
-        """That of Obuchowski and Rockette, with Hillis's degrees of freedom. He takes the cases'
-        part as known, which it is not if they come from a few patients."""
+    def for_mean(self, few_patients: bool) -> Variance:
+        """For a mean over raters: Obuchowski and Rockette's, with Hillis's degrees of freedom.
+        He takes the patients' part as known, which it is not if they are few."""
         if not self.raters.freedom:
             return self.patients
         shared = Variance(max(self.patients.size - self.noise, 0), self.patients.freedom)
         size = self.raters.size + shared.size
-        return Variance(size, _freedom(size, self.raters, *[shared] * clustered))
+        return Variance(size, _freedom(size, self.raters, *[shared] * few_patients))
 
 
 def _freedom(size: float, *parts: Variance) -> float:

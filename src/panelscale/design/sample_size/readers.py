@@ -122,7 +122,7 @@ def run_trials(
         first = _figure(readers, sides[0], positive, 0)
         second = _figure(readers, sides[1], positive, raters * (readers.between == "groups"))
         spread, gain = Spread.of(second, first), second.value - first.value
-        both = spread.for_accuracy(False) if readers.measure == "auc" else spread.for_agreement()
+        both = spread.for_mean(False) if readers.measure == "auc" else spread.for_agreement()
         limits.append((gain - both.margin, gain + both.margin))
     return np.array(limits, np.float64)
 
