@@ -11,20 +11,19 @@ def changes_between_visits(cases: pd.DataFrame, severity: Floats) -> pd.DataFram
     """`cases` are as `describe_cases` gives them, and `severity` is (draw, case).
 
     A knee or disc that can be followed has its own rows. Where a patient's cases cannot be matched
-    from visit to visit, the change is that of their mean.
+    from visit to visit, the change is that of their mean, if both visits have as many.
     """
-    seen = cases.assign(place=np.arange(len(cases))).dropna(subset="at")
-    followed = seen.duplicated(["patient", "site"], keep=False).groupby(seen["patient"])
-    seen["site"] = seen["site"].where(followed.transform("any"), seen["patient"])
-    occasions = seen.groupby(["patient", "site", "turn"]).agg(at=("at", "first"))
-    occasion = seen.groupby(["patient", "site", "turn"]).ngroup().to_numpy()
+    seen = cases.assign(site=cases["followed"], place=np.arange(len(cases))).dropna(subset="turn")
+    grouped = seen.groupby(["patient", "site", "turn"])
+    occasions, occasion = grouped.agg(at=("at", "first")), grouped.ngroup().to_numpy(int)
     order = occasion.argsort(kind="stable")
     counts = np.bincount(occasion)
     later = np.flatnonzero(occasions.index.droplevel("turn").duplicated())
+    later = later[counts[later] == counts[later - 1]]
     if not len(later):
         return pd.DataFrame()
     totals = np.add.reduceat(severity[:, seen["place"].iloc[order]], counts.cumsum() - counts, 1)
-    change = totals[:, later] / counts[later] - totals[:, later - 1] / counts[later - 1]
+    change = (totals[:, later] - totals[:, later - 1]) / counts[later]
 
     table = describe_draws(change, occasions.index[later].droplevel("turn"))
     table = table.rename(columns={"severity": "change"}).assign(p_worse=(change > 0).mean(axis=0))

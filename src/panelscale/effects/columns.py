@@ -1,5 +1,6 @@
 """What is known of cases, raters and conditions, as the columns of a regression."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -9,10 +10,15 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data import Floats, Indices
-from panelscale.data.spelling import fold
+from panelscale.data.spelling import fold, parse_number, spell_number
 from panelscale.data.wording import count_of
 
-_MOST_LEVELS = 20
+MOST_LEVELS = 20
+# Under such a heading, a number is a name and not an amount.
+_CODES = re.compile(
+    r"(\w+ )?(id|no|nr|number|code|phone)|telephone|mobile|group|centre|center|site|hospital|clinic"
+    r"|institution|country|scanner|type|sex|gender|specialty|speciality"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,23 +42,24 @@ class Fact:
     @classmethod
     def of(cls, values: pd.Series) -> Self:
         name, known = str(values.name), values.notna().to_numpy()
-        if pd.api.types.is_float_dtype(values) or pd.api.types.is_integer_dtype(values):
-            sd = float(f"{values.std(ddof=0):.2g}") if values.nunique() > 1 else 1.0
-            column = ((values - values.mean()) / sd).fillna(0).to_numpy(float)
-            return cls(name, column[:, None], (name,), (f"{name} higher by {sd:g}",), sd=sd)
         if pd.api.types.is_bool_dtype(values):
-            values = values.map({False: "no", True: "yes"}).astype(
-                pd.CategoricalDtype(["no", "yes"])
-            )
-        if not isinstance(values.dtype, pd.CategoricalDtype):  # "Resident" is "resident"
+            values = values.astype("category").cat.rename_categories({False: "no", True: "yes"})
+        elif pd.api.types.is_numeric_dtype(values):
+            if values.nunique() > 2 and not _CODES.fullmatch(fold(re.sub(r"[\W_]", " ", name))):
+                sd = float(f"{values.std(ddof=0):.2g}")
+                column = ((values - values.mean()) / sd).fillna(0).to_numpy(float)
+                return cls(name, column[:, None], (name,), (f"{name} higher by {sd:g}",), sd=sd)
+            values = values.astype("category").cat.rename_categories(spell_number)
+        elif not isinstance(values.dtype, pd.CategoricalDtype):  # "Resident" is "resident"
             values = values.groupby(values.map(fold, na_action="ignore")).transform("first")
         level, names = pd.factorize(values, sort=isinstance(values.dtype, pd.CategoricalDtype))
         levels = tuple(map(str, names))
-        marks = level[:, None] == np.arange(1, min(len(levels), _MOST_LEVELS + 1))
+        marks = level[:, None] == np.arange(1, min(len(levels), MOST_LEVELS + 1))
         columns = (marks - marks.sum(axis=0) / max(known.sum(), 1)) * known[:, None]
-        speaking = all(len(own) > 1 and not own[0].isdigit() and own != "yes" for own in levels)
+        numbered = all(parse_number(own) is not None for own in levels)
+        named = levels if numbered else [f"“{own}”" for own in levels]
+        about = f"{name} " * (numbered or name not in ("condition", "visit"))
         terms = tuple(f"{name}={own}" for own in levels[1:])
-        about, named = ("", [f"“{own}”" for own in levels]) if speaking else (f"{name} ", levels)
         contrasts = tuple(f"{about}{own} against {named[0]}" for own in named[1:])
         return cls(name, columns, terms, contrasts, levels, level)
 
@@ -69,6 +76,10 @@ class Fact:
         return type(self)(name, columns, terms, contrasts, sd=self.sd * other.sd)
 
 
+def is_interaction(name: str) -> bool:
+    return name.startswith("condition × ")
+
+
 def estimable(facts: Sequence[Fact], noun: str) -> tuple[list[Fact], list[str]]:
     """The facts, about cases or raters, whose effects can be told from those before them and from
     chance; and the reason for each of the others."""
@@ -77,12 +88,15 @@ def estimable(facts: Sequence[Fact], noun: str) -> tuple[list[Fact], list[str]]:
     for fact in facts:
         units = len(fact.columns)
         together = np.hstack([np.ones((units, 1)), *(own.columns for own in (*kept, fact))])
-        if not fact.columns.any():
-            reason = f"it is the same for every {noun}"
-        elif len(fact.levels) > _MOST_LEVELS or together.shape[1] >= units:
-            reason = f"{count_of(units, noun)} are too few for it"
-            if len(fact.levels) > 2:
-                reason = f"it has {len(fact.levels):,} values among {count_of(units, noun)}"
+        known, levels = int((fact.level >= 0).sum()), len(fact.levels)
+        if not known and not fact.terms:
+            reason = "it is empty"
+        elif not fact.terms:
+            reason = f"it is the same for every {noun}{' that has it' * (known < units)}"
+        elif levels > max(min(MOST_LEVELS, (known + 1) // 2), 2):
+            reason = f"it has {levels:,} values among {count_of(known, noun)}"
+        elif together.shape[1] >= units or 0 < known <= levels:
+            reason = f"{count_of(known or units, noun)} are too few for it"
         elif np.linalg.matrix_rank(together) < together.shape[1]:
             reason = "the columns before it already say the same"
         else:

@@ -3,6 +3,7 @@
 A case under one condition is a *showing*, and a rater under one condition is a *reader*.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from panelscale.errors import InputError
 # Unless this share of a column's variation lies within cases, it cannot be told from severity.
 _LEAST_WITHIN_CASES = 0.1
 _MOST_INTERACTIONS = 6
+_PERSONAL = re.compile(r"(\w+[ _])?(name|surname|initials|e-?mail( address)?|comments?|notes?)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +78,15 @@ def gather_design(
     )
 
     dataset.require_columns(adjust, "adjust")
-    described = describe_cases(dataset, pd.Index(cases, name="case"))
+    described, visit_notes = describe_cases(dataset, pd.Index(cases, name="case"))
     about_cases = [described["visit"]] if described["visit"].nunique() > 1 else []
     if dataset.cases is not None:
-        about_cases += [dataset.cases[name].reindex(cases) for name in dict.fromkeys(adjust)]
+        asked = dataset.cases[[*dict.fromkeys(adjust)]].reindex(cases)
+        about_cases += _named_apart(asked, ["visit", "condition"], "case")
+    about_raters = _about_raters(dataset, raters)
+    taken = ["visit", "condition", *adjust]
     case_facts, case_notes = _facts(about_cases, "case")
-    rater_facts, rater_notes = _facts(_about_raters(dataset, raters), "rater")
+    rater_facts, rater_notes = _facts(_named_apart(about_raters, taken, "rater"), "rater")
 
     reader_facts = [fact.take(readers // count) for fact in rater_facts]
     if count > 1:
@@ -102,16 +107,20 @@ def gather_design(
         readers % count,
         [fact.take(showings // count) for fact in case_facts],
         reader_facts,
-        (*case_notes, *rater_notes),
+        (*visit_notes, *case_notes, *rater_notes),
     )
 
 
-def _about_raters(dataset: Dataset, raters: Sequence[str]) -> list[pd.Series]:
-    """The groups come first, and are groups even if they are numbered."""
-    columns = {} if dataset.raters is None else dict(dataset.raters.reindex(raters).items())
-    for name in [name for name in columns if fold(str(name)) == "group"][:1]:
-        columns[name] = pd.Series(dataset.groups, name=name, dtype=object).reindex(raters)
-    return sorted(columns.values(), key=lambda column: column.dtype == float)
+def _about_raters(dataset: Dataset, raters: Sequence[str]) -> pd.DataFrame:
+    """The groups come first and the numbers last. Nobody asks for the effect of a name."""
+    table = pd.DataFrame() if dataset.raters is None else dataset.raters.reindex(raters)
+    names = [name for name in table if not _PERSONAL.fullmatch(fold(str(name)))]
+    return table[sorted(names, key=lambda n: (fold(str(n)) != "group", table[n].dtype == float))]
+
+
+def _named_apart(table: pd.DataFrame, taken: Sequence[str], noun: str) -> list[pd.Series]:
+    """Its columns. A rater has an age, and so has a case."""
+    return [own.rename(f"{noun}'s " * (name in taken) + str(name)) for name, own in table.items()]
 
 
 def _facts(columns: Sequence[pd.Series], noun: str) -> tuple[list[Fact], list[str]]:
@@ -123,7 +132,7 @@ def _facts(columns: Sequence[pd.Series], noun: str) -> tuple[list[Fact], list[st
             notes.append(f"'{fact.name}' is missing for {count}, and is taken there as average.")
         sizes = np.bincount(fact.level[fact.level >= 0])
         notes += [
-            f"Only one {noun} has '{fact.name}' of '{level}', so its effect is hardly known."
+            f"Only one {noun} has '{level}' for '{fact.name}', so that effect rests on one {noun}."
             for level, size in zip(fact.levels, sizes, strict=True)
             if size == 1
         ]

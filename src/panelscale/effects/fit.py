@@ -9,7 +9,7 @@ from panelscale.data import Dataset, Floats, Grades
 from panelscale.data.readings import is_copy, is_first_reading
 from panelscale.effects.design import Design, gather_design
 from panelscale.effects.model import Guess, build_model, first_guess
-from panelscale.effects.prior import Prior, build_prior
+from panelscale.effects.prior import OF_SEVERITY, Prior, build_prior
 from panelscale.effects.result import EffectsFit
 from panelscale.errors import ConvergenceWarning, InputError, list_some
 from panelscale.grades.copies import find_witnesses, name_copies
@@ -92,8 +92,9 @@ def sample_effects(
 def _standardised(draws: Mapping[str, Floats], prior: Prior) -> dict[str, Floats]:
     """In the grade model's unit: the SD of severity that the regression leaves unexplained."""
     sds = dict(zip(prior.sds, np.moveaxis(draws["sd"], 2, 0), strict=True))
-    of_patient = sum(sds.get(name, 0.0) ** 2 for name in ("patient", "patient at a visit"))
-    unit = np.sqrt(of_patient + sds.get("site", 0.0) ** 2 + sds["case"] ** 2)
+    unit = np.sqrt(sum(sds[name] ** 2 for name in OF_SEVERITY if name in sds))
+    # Where each patient has one site, that level stands for both.
+    of_patient = sds.get("patient", sds.get("site", 0.0))
     by_draw, origin = unit[..., None], draws["severity"].mean(axis=2, keepdims=True)
     named = {
         "severity": (draws["severity"] - origin) / by_draw,
@@ -103,7 +104,7 @@ def _standardised(draws: Mapping[str, Floats], prior: Prior) -> dict[str, Floats
         "on_severity": draws["case_effect"] / by_draw,
         "on_log_slope": draws["reader_effect"][:, :, 0],
         "on_harshness": -draws["reader_effect"][:, :, 1] / by_draw,
-        "patient_share": 1 - (sds["case"] / unit) ** 2,
+        "patient_share": (of_patient / unit) ** 2,
     }
     if "slip" in draws:
         named |= {name: draws[name] for name in ("ambiguity_sd", "slip")}

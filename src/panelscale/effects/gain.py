@@ -1,10 +1,11 @@
 """Why do one set of raters agree better than another: more precision, or one use of the scale?
 
-Kappa is worked out for each set's spread of thresholds at each set's level of precision, always
-about the same mean thresholds. Each cause gets the mean of its two differences (its Shapley value),
-so the two add up to the whole gain.
+Kappa is worked out for each set's spread of thresholds with each set's slopes, always about the same
+mean thresholds. Each cause gets the mean of its two differences (its Shapley value), so the two add
+up to the whole gain.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +29,12 @@ def split_gain(first: Panel, second: Panel, severity: Floats) -> Gain:
     cases = np.quantile(severity, (np.arange(_POINTS) + 0.5) / _POINTS, axis=1).T
     panels = first, second
     means = [panel.threshold.mean(axis=1, keepdims=True) for panel in panels]
-    levels = [np.exp(np.log(panel.slope).mean(axis=1, keepdims=True)) for panel in panels]
     (both_first, sharper), (more_alike, both_second) = (
-        [_kappa(panel, level / own, (means[0] + means[1]) / 2 - mean, cases) for level in levels]
-        for panel, own, mean in zip(panels, levels, means, strict=True)
+        [
+            _kappa(_as_precise(panel, other), (means[0] + means[1]) / 2 - mean, cases)
+            for other in panels
+        ]
+        for panel, mean in zip(panels, means, strict=True)
     )
     return Gain(
         (sharper - both_first + both_second - more_alike) / 2,
@@ -39,12 +42,20 @@ def split_gain(first: Panel, second: Panel, severity: Floats) -> Gain:
     )
 
 
-def _kappa(panel: Panel, factor: Floats, shift: Floats, cases: Floats) -> Floats:
-    """Fleiss' kappa, by draw, with the slopes multiplied and the thresholds shifted."""
+def _as_precise(panel: Panel, other: Panel) -> Panel:
+    """With the other's slopes, rank for rank. Their mean alone would not do: when the worst raters
+    catch up, that too is a gain in precision."""
+    ranks = (np.arange(len(panel.raters)) + 0.5) / len(panel.raters)
+    slopes = np.exp(np.quantile(np.log(other.slope), ranks, axis=1, method="hazen")).T
+    return replace(panel, slope=np.take_along_axis(slopes, panel.slope.argsort().argsort(), 1))
+
+
+def _kappa(panel: Panel, shift: Floats, cases: Floats) -> Floats:
+    """Fleiss' kappa, by draw, with the thresholds shifted."""
     threshold, raters = np.sort(panel.threshold + shift)[:, :, None], len(panel.raters)
 
     def agreement_and_shares(slope: Floats) -> Floats:
-        bounds = ordinal.bounds_of((factor * slope)[..., None], threshold, cases[:, None])
+        bounds = ordinal.bounds_of(slope[..., None], threshold, cases[:, None])
         chances = ordinal.probabilities(bounds, panel.slip[:, None, None])
         total = chances.sum(axis=1)
         same = (total**2 - (chances**2).sum(axis=1)).sum(axis=2) / (raters * (raters - 1))

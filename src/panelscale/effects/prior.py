@@ -32,6 +32,8 @@ from panelscale.grades.model.rater_rows import GAP, SLOPE, prior_of_levels
 from panelscale.inference.hierarchy import Nodes, nest
 
 _INTERACTIONS = ("patient at a visit", "case under a condition")
+# The SDs whose variances add up to that of severity, about its regression.
+OF_SEVERITY = ("patient", "site", "case", *_INTERACTIONS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 _EFFECTS = ["term", "on", "estimate", "low", "high", "clear", "contrast", "fact", "column_sd"]
-_GAINS = ["term", "cause", "estimate", "low", "high", "contrast", "fact"]
+_GAINS = ["term", "cause", "estimate", "low", "high", "clear", "contrast", "fact"]
 _GAIN_DRAWS, _MOST_RATERS = 200, 30
 
 
@@ -63,15 +63,19 @@ class EffectsFit:
     @cached_property
     def gains(self) -> pd.DataFrame:
         """For each condition and group against the first, the gain in kappa among these raters
-        that comes from their `precision` and from the `likeness` of their thresholds."""
-        severity, rows = thin(self.pooled("severity"), _GAIN_DRAWS), []
+        that comes from their `precision` and from the `likeness` of their thresholds. A cause is
+        `clear` if both it and the whole gain lie on one side of 0."""
+        severity, rows = thin(self.pooled("showing"), _GAIN_DRAWS), []
         for fact in self.design.reader_facts:
             panels = [self._panel(fact.level == place) for place in range(len(fact.levels))]
             for term, words, panel in zip(fact.terms, fact.contrasts, panels[1:], strict=False):
                 if panels[0] and panel:
-                    for cause, draws in split_gain(panels[0], panel, severity)._asdict().items():
-                        low, high = np.quantile(draws, [0.025, 0.975])
-                        rows.append((term, cause, draws.mean(), low, high, words, fact.name))
+                    gain = split_gain(panels[0], panel, severity)
+                    whole = np.quantile(gain.precision + gain.likeness, [0.025, 0.975])
+                    for cause, draws in gain._asdict().items():
+                        limits = np.quantile(draws, [0.025, 0.975])
+                        clear = bool((np.outer(limits, whole) > 0).all())
+                        rows.append((term, cause, draws.mean(), *limits, clear, words, fact.name))
         return pd.DataFrame(rows, columns=_GAINS)
 
     @cached_property
@@ -86,8 +90,8 @@ class EffectsFit:
 
     @property
     def patient_share(self) -> tuple[float, float, float] | None:
-        """The share of the variance in severity that one patient's cases have in common, and its
-        interval. None if no patient has two cases."""
+        """The share of the variance in severity that all of a patient's cases have in common, and
+        its interval. None if no patient has two cases."""
         share = self.pooled("patient_share")
         low, high = np.quantile(share, [0.025, 0.975])
         return (float(share.mean()), float(low), float(high)) if high > 1e-9 else None
@@ -96,9 +100,9 @@ class EffectsFit:
     def notes(self) -> tuple[str, ...]:
         """What could not be estimated, and why."""
         apart = [
-            f"Raters who differ in '{fact.name}' hardly graded the same cases, so harsher grading "
-            "cannot be told from worse cases, and no effect on harshness is given. The effect on "
-            "precision assumes that their cases vary equally."
+            f"Few or no cases were graded under different values of '{fact.name}', so harsher "
+            "grading cannot be told from worse cases, and its effect on harshness is not given. "
+            "Its effect on precision assumes that each set of cases varies equally."
             for fact in self.design.reader_facts
             if not self.design.shares_cases(fact)
         ]

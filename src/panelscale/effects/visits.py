@@ -1,61 +1,76 @@
-"""Whose each case is, and when it was taken."""
+"""Whose each case is, which knee or disc it shows, and when it was taken."""
 
 import re
+from collections.abc import Iterator
 
 import pandas as pd
 
 from panelscale.data import Dataset
-from panelscale.data.spelling import fold, parse_number
+from panelscale.data.spelling import fold, grade_key
+from panelscale.effects.chronology import in_order
+from panelscale.effects.columns import MOST_LEVELS
+from panelscale.errors import list_some
 
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_FIRST = {"baseline", "screening", "initial", "before", "pre", "preop", "preoperative"}
-_DAYS = {"d": 1, "w": 7, "m": 30.4, "y": 365.25}
-_SPAN = re.compile(r"\b(d(?:ays?)?|w(?:ks?|eeks?)?|m(?:os?|onths?)?|y(?:rs?|ears?)?)\b")
-# More visits than this are each patient's own dates or ages, and not the study's.
-_MOST_NAMED = 12
+_TURNS = [f"{turn} visit" for turn in ("1st", "2nd", "3rd", *(f"{n}th" for n in range(4, 12)))]
+_TURNS += ["later visits"]
+_PARTS = {"side", "laterality", "level", "eye", "knee", "hip", "joint", "limb", "tooth", "lesion"}
+_REMEDY = "Number the visits, or write their dates as 2024-03-31."
 
 
-def describe_cases(dataset: Dataset, cases: pd.Index) -> pd.DataFrame:
+def describe_cases(dataset: Dataset, cases: pd.Index) -> tuple[pd.DataFrame, list[str]]:
     """By case: its `patient`, or itself if none is known; its `site`, which is one knee or disc at
-    all visits; its visit as typed (`at`), its `turn` in time, and as a categorical, `visit`."""
-    table = pd.DataFrame({"patient": dataset.patients, "visit": dataset.visits}).reindex(cases)
-    patient = table["patient"].astype(object).fillna(pd.Series("\0" + cases, cases))
-    order = in_order(list(dict.fromkeys(dataset.visits.values())))
-    visit = pd.Series(pd.Categorical(table["visit"], order, ordered=True), cases)
-    # A case that is named by its patient, side and visit is the site's name and the visit.
-    site = pd.Series(
-        [" ".join(f" {case} ".rsplit(f" {at} ", 1)).strip() for case, at in visit.items()], cases
+    all visits; what is `followed` from visit to visit, which is the site or else the patient; and
+    its visit as typed (`at`), as a `turn` in time and as a categorical, `visit`. Then notes."""
+    as_listed = pd.Index([*(case for case in dataset.visits if case in cases), *cases]).unique()
+    table = pd.DataFrame(
+        {"patient": dataset.patients, "at": dataset.visits}, as_listed, dtype=object
     )
-    followed = site.duplicated(keep=False).groupby(patient).transform("any")
-    alone = ~pd.DataFrame({"patient": patient, "visit": visit}).duplicated(keep=False)
-    site = site.where(followed | ~alone.groupby(patient).transform("all"), patient)
-    turn = visit.cat.codes.where(visit.notna())
-    if len(order) > _MOST_NAMED:
-        own = turn.groupby(patient).rank(method="dense")
-        visit = own.clip(upper=_MOST_NAMED).astype("Int64").astype("category")
-    columns = {"patient": patient, "site": site, "at": table["visit"], "turn": turn, "visit": visit}
-    return pd.DataFrame(columns)
+    patient = table["patient"] = table["patient"].fillna("\0" + table.index.to_series())
+    at = table["at"].groupby(table["at"].map(grade_key, na_action="ignore")).transform("first")
+    order, told = in_order(list(at.dropna().unique()))
+    visit = table["visit"] = pd.Series(pd.Categorical(at, order, ordered=True), table.index)
+    table["site"], table["followed"] = _sites(dataset, table)
+
+    turn, notes = visit.cat.codes.where(visit.notna()), []
+    if not told and (visit.groupby(patient).nunique() > 1).any():
+        unclear = f"The names of the visits ({list_some(order, 6)}) do not tell their order in time"
+        if (turn.groupby([patient, table["followed"]]).diff() < 0).any():
+            turn = turn * float("nan")
+            notes = [f"{unclear}, so no patient's change is given. {_REMEDY}"]
+        else:
+            notes = [f"{unclear}, so they are taken in that order, as in the table. {_REMEDY}"]
+    # Dates and ages are each patient's own, and only their order is the study's.
+    if len(order) > MOST_LEVELS or patient.groupby(visit).nunique().median() < 2:
+        own = turn.groupby(patient).rank(method="dense").clip(upper=len(_TURNS)).fillna(0)
+        table["visit"] = pd.Categorical.from_codes(own.astype(int) - 1, _TURNS)
+    return table.assign(turn=turn).reindex(cases), notes
 
 
-def in_order(visits: list[str]) -> list[str]:
-    """By time where every name tells it, and otherwise as they came."""
-    if all(_DATE.match(visit) for visit in visits):
-        return sorted(visits)
-    times = {visit: _time(visit) for visit in visits}
-    if None in times.values():
-        return sorted(visits, key=lambda visit: not _is_first(visit))
-    return sorted(visits, key=lambda visit: times[visit] or 0.0)
+def _sites(dataset: Dataset, table: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Each case's site, and what can be followed."""
+    patient, visit = table["patient"], table["visit"]
+    seen_again = visit.groupby(patient).transform("nunique") > 1
+
+    def matched(site: pd.Series) -> float:
+        return (visit.groupby([patient, site]).transform("nunique") > 1)[seen_again].mean()
+
+    if seen_again.any() and matched(site := max(_namings(dataset, table), key=matched)) > 0.5:
+        return site, site
+    several = table.duplicated(["patient", "visit"]).groupby(patient).transform("any")
+    return patient.mask(several, table.index.to_series()), patient
 
 
-def _is_first(visit: str) -> bool:
-    return re.sub(r"\W", "", fold(visit)) in _FIRST
-
-
-def _time(visit: str) -> float | None:
-    """Such as "2", "V2", "6 weeks" and "month 3"."""
-    if _is_first(visit):
-        return -1e9
-    numbers = re.findall(r"(?:^-)?\d+(?:[.,]\d+)?", visit)
-    number = parse_number(numbers[0]) if len(numbers) == 1 else None
-    span = _SPAN.search(re.sub(r"[\d_]", " ", visit.lower()))
-    return number and number * (_DAYS[span[1][0]] if span else 1)
+def _namings(dataset: Dataset, table: pd.DataFrame) -> Iterator[pd.Series]:
+    """A site is named by a case's name without its visit, or by the patient and a side or level."""
+    for before in ".*", ".*?":
+        names = [
+            re.sub(rf"^({before})(?:^|[\W_]){re.escape(str(at))}(?![^\W_])", r"\1", case).strip()
+            for case, at in zip(table.index, table["at"], strict=True)
+        ]
+        yield pd.Series(names, table.index)
+    about = pd.DataFrame() if dataset.cases is None else dataset.cases.reindex(table.index)
+    if parts := [name for name in about if fold(str(name)) in _PARTS]:
+        rows = about[parts].itertuples(index=False)
+        yield table["patient"] + [
+            f" {' '.join(map(grade_key, map(str, row))).upper()}" for row in rows
+        ]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from panelscale.data.wording import count_of
+from panelscale.effects.columns import is_interaction
 from panelscale.effects.result import EffectsFit
 from panelscale.errors import list_some
 from panelscale.report.cells import show_interval, show_number
@@ -40,7 +41,7 @@ def answers(fit: EffectsFit, interval: str) -> Iterator[tuple[str, str]]:
         sentences = [*_contrasts(rows, gains, _allowing(fit, str(fact)), interval)]
         if fact == "visit" and not fit.changes.empty:
             sentences.append(_changes(fit.changes))
-        if " × " not in str(fact) or rows["clear"].any():
+        if not is_interaction(str(fact)) or rows["clear"].any():
             yield _question(str(fact), rows["on"].iloc[0]), " ".join(sentences)
     if share := fit.patient_share:
         yield (
@@ -54,7 +55,7 @@ def _question(fact: str, on: str) -> str:
     if on == "severity":
         asked = f"Does severity depend on “{fact}”?"
         return "Did the patients change between visits?" if fact == "visit" else asked
-    if " × " in fact:
+    if is_interaction(fact):
         return f"Does the condition's effect depend on “{fact.partition(' × ')[2]}”?"
     asked = f"Do raters' harshness and precision depend on “{fact}”?"
     return "How does the condition change the way raters grade?" if fact == "condition" else asked
@@ -63,7 +64,7 @@ def _question(fact: str, on: str) -> str:
 def _allowing(fit: EffectsFit, name: str) -> str:
     """The other columns about the same cases or raters, which may take much of an effect."""
     for facts in fit.design.case_facts, fit.design.reader_facts:
-        names = [fact.name for fact in facts if fact.name != "condition" and " × " not in fact.name]
+        names = [f.name for f in facts if f.name != "condition" and not is_interaction(f.name)]
         if name in names and len(names) > 1:
             return f" allowing for {list_some([f'“{own}”' for own in names if own != name])},"
     return ""
@@ -92,15 +93,18 @@ def _clause(row: Any, interval: str) -> str:
     size = (
         f"{unit.format(show_number(row.estimate))}, {interval} {show_interval(row.low, row.high)}"
     )
+    name = "the change in " * is_interaction(row.fact) + name
     if not row.clear:
-        return f"{name} did not clearly differ ({size})"
-    if " × " in row.fact:
-        return f"the change in {name} was {'higher' if row.rises else 'lower'} ({size})"
+        none = float(row.on == "log_slope")
+        why = " once the other comparison was allowed for" * (not row.low <= none <= row.high)
+        return f"{name} did not clearly differ{why} ({size})"
+    if is_interaction(row.fact):
+        return f"{name} was {'higher' if row.rises else 'lower'} ({size})"
     return f"{rise if row.rises else fall} ({size})"
 
 
 def _gain(gains: pd.DataFrame, interval: str) -> Iterator[str]:
-    clear = gains[gains["low"] * gains["high"] > 0]
+    clear = gains[gains["clear"].astype(bool)]
     if clear.empty:
         return
     sizes = {
@@ -116,7 +120,7 @@ def _gain(gains: pd.DataFrame, interval: str) -> Iterator[str]:
 
 def _changes(changes: pd.DataFrame) -> str:
     return (
-        f"Of {count_of(len(changes), 'change')} from one visit to the next, "
-        f"{(changes['low'] > 0).sum():,} were clearly for the worse and "
+        f"Of {count_of(len(changes), 'change')} from one visit to the next, the model found "
+        f"{(changes['low'] > 0).sum():,} clearly for the worse and "
         f"{(changes['high'] < 0).sum():,} clearly for the better."
     )

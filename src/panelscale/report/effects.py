@@ -16,8 +16,8 @@ _TESTLETS = (
 )
 _EFFECTS = (
     "Effects in the graded response model, with 95% credible intervals. Severity and harshness "
-    "are in SDs of the cases' severity, and precision is a ratio. Each effect allows for the "
-    "others, and blue marks those that are clear."
+    "are in SDs of the severity that the model's columns leave unexplained, and precision is a "
+    "ratio. Each effect allows for the others, and blue marks those that are clear."
 )
 _CHANGES = (
     "Change in severity from each visit to the next, with 95% credible intervals. Each estimate "
@@ -79,7 +79,7 @@ def _effects_table(effects: pd.DataFrame) -> Table:
     return Table(
         pd.DataFrame(frame),
         "The effects. One is clear if its interval, widened to allow for the other levels of the "
-        "same column, leaves out no effect.",
+        "same column, excludes 0, or 1 for a ratio.",
     )
 
 
@@ -123,9 +123,12 @@ def _methods(fit: EffectsFit) -> str:
         "Cases from one patient shared a random effect.": fit.patient_share is not None,
         "Random effects were normal, as in a testlet model (Bradlow et al. 1999), and priors were "
         "weakly informative.": True,
-        "Harshness is a shift towards higher grades, in standard deviations (SD) of severity, and "
-        "precision is a rater's slope; both have 95% credible intervals (CrI).": True,
-        "A difference in modelled kappa was divided between the raters' precision and the spread "
+        "Harshness is a shift towards higher grades, in standard deviations (SD) of the severity "
+        "that the regression left unexplained, and precision is a rater's slope; both have 95% "
+        "credible intervals (CrI).": not fit.effects.empty,
+        "Each patient's change between visits was shrunk towards the mean change, and called clear "
+        "if its 95% credible interval excluded zero.": not fit.changes.empty,
+        "A difference in modelled kappa was divided between the raters' slopes and the spread "
         "of their thresholds by exchanging each in turn.": not fit.gains.empty,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
