@@ -126,6 +126,16 @@ def test_every_shape_of_design_converges_and_covers(count):
     assert np.mean(covered) > 0.93
 
 
+def test_a_much_judged_band_without_lapses_covers():
+    """Its errors go together, so one study's coverage has an SD of 0.1, and this mean 0.02."""
+    covered = []
+    for seed in range(20):
+        pairs, truth = design("band", 150, 5000, seed=seed)
+        table = fit_comparisons(pairs).severity
+        covered.append((table["low"] < truth) & (truth < table["high"]))
+    assert np.mean(covered) > 0.9
+
+
 @pytest.mark.parametrize("count", [2, 3])
 def test_a_few_judgements_against_one_reference_do_not_inflate_the_scale(count):
     fit = fit_comparisons(design("star", 2000, count, spread=2.0)[0])

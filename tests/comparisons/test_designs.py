@@ -115,3 +115,23 @@ def test_upsets_that_no_distance_prevents_fail_their_check():
 def test_nothing_but_ties_is_not_trusted():
     pairs = Comparisons.build("q", list("abcab"), list("bcacc"), [0.5] * 5)
     assert "decided" in [check.name for check in fit_comparisons(pairs).verdict.failed]
+
+
+@pytest.mark.parametrize("strays", [1, 100])
+def test_a_list_of_winners_with_strays_is_no_side_habit(strays):
+    pairs = study(0)[0]
+    turn = pairs.score == 0
+    turn[np.flatnonzero(turn)[:strays]] = False
+    left, right = np.where(turn, [pairs.right, pairs.left], [pairs.left, pairs.right])
+    fit = fit_comparisons(replace(pairs, left=left, right=right, score=pairs.score + turn))
+    unsided = fit_comparisons(replace(pairs, sided=False))
+    np.testing.assert_allclose(fit.estimate, unsided.estimate, atol=1e-6)
+    assert not fit.rater_flags.any(axis=None)
+    assert "winner on that side" in fit.notes[0]
+
+
+def test_a_panel_that_nearly_always_presses_left_is_flagged_and_makes_no_scale():
+    pairs = study(0)[0]
+    fit = fit_comparisons(replace(pairs, score=1.0 * (np.arange(len(pairs)) % 30 > 0)))
+    assert fit.rater_flags["favours the left"].all()
+    assert fit.reliability < 0.2

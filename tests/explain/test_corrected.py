@@ -77,6 +77,19 @@ def test_exact_features_give_least_squares_with_the_wider_of_two_errors():
     np.testing.assert_allclose(ours["low"], np.min(lows, axis=0)[1:])
 
 
+def test_each_case_twice_under_one_patient_narrows_no_interval():
+    rng = np.random.default_rng(4)
+    x = rng.standard_normal(150)
+    both = pd.DataFrame({"x": x, "y": x + rng.standard_normal(150), "patient": range(150)})
+    both = pd.concat([both, both], ignore_index=True)
+    ours = explain_severity(both["y"], both[["x"]], patients=both["patient"]).coefficients
+    clustered = sm.OLS(both["y"], sm.add_constant(both["x"])).fit(
+        cov_type="cluster", cov_kwds={"groups": both["patient"]}, use_t=True
+    )
+    expected = np.diff(clustered.conf_int().loc["x"])
+    assert (ours["high"] - ours["low"]).to_numpy() == pytest.approx(expected, rel=0.02)
+
+
 def test_gaps_that_depend_on_severity_cause_no_bias():
     rng, rows = np.random.default_rng(2), []
     for _ in range(40):

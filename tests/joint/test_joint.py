@@ -9,7 +9,8 @@ import panelscale as ps
 from panelscale.families.choice import Choice
 from panelscale.grades.model.building import Form
 from panelscale.joint.model import build_joint_model
-from tests.calibration import joint_accuracy, joint_study, rank_for_joint, uniformity
+from tests.calibration import covered, joint_accuracy, joint_study, rank_for_joint, uniformity
+from tests.comparisons.studies import study as study_of_pairs
 from tests.densities import assert_gradient_matches_differences
 
 
@@ -59,6 +60,24 @@ def test_ties_and_side_habits_stay_out_of_the_severities():
     r2 = fit.severity["severity"].corr(truth.severity) ** 2
     assert r2 > 0.85
     assert fit.reliability == pytest.approx(r2, abs=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::panelscale.errors.ConvergenceWarning")
+@pytest.mark.parametrize(("design", "graded"), [({"bridges": 12}, 15), ({"quirks": 2.0}, 100)])
+def test_strata_and_shared_lists_leave_the_claims_true(design, graded):
+    rows, short = [], {"chains": 1, "warmup": 200, "draws": 300}
+    for seed in range(4):
+        pairs, truth = study_of_pairs(seed, 100, **design)
+        truth /= truth.std()
+        grades = replace(ps.simulate_grades(truth, 2, slope=1.5, seed=seed)[0], cases=pairs.cases)
+        alone = ps.fit_grades(grades.select(grades.case < graded), **short)
+        fit = ps.fit_joint(alone, pairs, **short)
+        r2 = np.corrcoef(fit.severity["severity"], truth)[0, 1] ** 2
+        assert not fit.sameness.different
+        rows.append([covered(fit.severity, truth), fit.reliability - r2])
+    coverage, overstated = np.mean(rows, axis=0)
+    assert coverage >= 0.9
+    assert overstated < 0.05
 
 
 def test_a_rater_who_guesses_has_a_lapse_rate_of_their_own():

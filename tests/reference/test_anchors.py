@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
+from panelscale import build_reference, fit_comparisons, read_reference
 from panelscale.families.choice import Choice
 from panelscale.reference.anchors import Anchors, Answer
 from panelscale.reference.placing import describe_answers
 from panelscale.reference.population import Population
 from panelscale.reference.result import ABOVE, BELOW
 from panelscale.reference.turns import Turns
+from tests.comparisons.studies import study
 
 
 def sit(reference, true_anchors, severity, rng, comparisons=12):
@@ -71,3 +75,23 @@ def test_a_sitting_evens_out_sides_and_shows_no_anchor_twice(compared):
     record = turns.to_comparisons("severity", "c1")
     assert "c1 (new)" in record.cases
     assert record.adaptive.all()
+
+
+def test_an_error_that_all_anchors_share_does_not_cancel():
+    severity, rng = np.linspace(-3, 3, 200), np.random.default_rng(6)
+    answers = list(map(Answer, range(200), Choice().simulate(0.5 - severity, rng)))
+    exact = Anchors(tuple(map(str, severity)), Population(severity, severity * 0 + 1e-3), Choice())
+    population = Population(severity, np.full(200, 0.5))
+    together = replace(exact, population=population, shared=population.sd[None])
+    expected = np.hypot(exact.locate(answers).sd, 0.5)
+    assert together.locate(answers).sd == pytest.approx(expected, rel=0.03)
+
+
+def test_a_saved_scale_keeps_its_doubt_of_whole_strata(tmp_path):
+    pairs, truth = study(0, bridges=12)
+    fit = fit_comparisons(pairs)
+    build_reference(fit).save(tmp_path / "scale.zip")
+    anchors, worst = read_reference(tmp_path / "scale.zip").anchors, np.argsort(truth)[-25:]
+    belief = anchors.locate(Answer(case, won, 10) for case in worst for won in (0, 1))
+    draws = fit.posterior.draw_deviations(2000, np.random.default_rng(0), fit.posterior.drift)
+    assert belief.sd == pytest.approx(draws[:, worst].mean(axis=1).std(), rel=0.15)

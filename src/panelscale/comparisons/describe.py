@@ -8,6 +8,7 @@ import pandas as pd
 
 from panelscale.comparisons.checks import NOT_CONVERGED
 from panelscale.comparisons.graph import WON, Graph
+from panelscale.comparisons.model import FEWEST_FOR_SIDES, lists_winners
 from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.ranks import rank_intervals
 from panelscale.comparisons.scores import auc, held_out_margins, held_out_placements, log_loss
@@ -126,7 +127,13 @@ def notes(fit: "ComparisonFit") -> tuple[str, ...]:
         )
     if (group == 0).any():
         said.append(f"Never compared, so without a severity: {list_some(names[group == 0])}.")
-    if fit.method != "bayes" and fit.comparisons.adaptive.any():
+    pairs = fit.comparisons
+    if pairs.sided and lists_winners(pairs) and pairs.count.sum() >= FEWEST_FOR_SIDES:
+        said.append(
+            "One side won nine comparisons in ten or more, so the table is taken to list the "
+            "winner on that side, and no side habit is estimated."
+        )
+    if fit.method != "bayes" and pairs.adaptive.any():
         said.append(inflation_note(fit.method))
     return tuple(said)
 

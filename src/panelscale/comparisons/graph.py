@@ -39,8 +39,14 @@ class Graph:
 
     @classmethod
     def of(cls, pairs: Comparisons) -> Self:
-        cases = len(pairs.cases)
-        return cls(cases, *_merge(pairs.left, pairs.right, pairs.score, pairs.count, cases))
+        # NumPy makes the large arrays, as it asks for huge pages and numba does not.
+        cases, rows = len(pairs.cases), len(pairs)
+        first, second, row_pair = np.empty((3, rows), np.uint32)
+        room = np.empty((rows, 3), np.uint32), np.zeros(cases * TILES + 1, np.uint32)
+        distinct = _merge(pairs.left, pairs.right, cases, *room, first, second, row_pair)
+        outcomes, row_outcome = np.zeros((3, distinct)), np.empty(rows, np.uint8)
+        _tally(pairs.left, pairs.right, pairs.score, pairs.count, row_pair, row_outcome, outcomes)
+        return cls(cases, first[:distinct], second[:distinct], outcomes, row_pair, row_outcome)
 
     @cached_property
     def count(self) -> Floats:
@@ -115,38 +121,53 @@ class Graph:
 
 
 @kernel
-def _merge(left: Indices, right: Indices, score: Floats, count: Floats, cases: int) -> tuple:
+def _merge(
+    left: Indices,
+    right: Indices,
+    cases: int,
+    entries: Places,
+    end: Places,
+    first: Places,
+    second: Places,
+    row_pair: Places,
+) -> int:
     """Put the rows in the pairs' order with a counting sort, then number the distinct pairs."""
-    rows, tile = len(left), cases // TILES + 1
-    bucket = np.empty(rows, np.uint32)
-    end = np.zeros(cases * TILES + 1, np.uint32)
+    rows, tile, bucket = len(left), cases // TILES + 1, row_pair
     for row in range(rows):
         low, high = min(left[row], right[row]), max(left[row], right[row])
         bucket[row] = np.uint32(high) // np.uint32(tile) * cases + low
         end[bucket[row] + 1] += 1
     for place in range(1, len(end)):
         end[place] += end[place - 1]
-    entries = np.empty((rows, 3), np.uint32)
     for row in range(rows):
         place = end[bucket[row]]
         end[bucket[row]] += 1
         entries[place, 0], entries[place, 1] = row, min(left[row], right[row])
         entries[place, 2] = max(left[row], right[row])
 
-    first, second = np.empty(rows, np.uint32), np.empty(rows, np.uint32)
-    row_pair, latest_pair, pairs = bucket, np.full(cases, -1, np.int32), 0
+    latest_pair, pairs = np.full(cases, -1, np.int32), 0
     for place in range(rows):
         row, low, high = entries[place, 0], entries[place, 1], entries[place, 2]
         if latest_pair[high] < 0 or first[latest_pair[high]] != low:
             latest_pair[high], first[pairs], second[pairs] = pairs, low, high
             pairs += 1
         row_pair[row] = latest_pair[high]
+    return pairs
 
-    outcomes, row_outcome = np.zeros((3, pairs)), np.empty(rows, np.uint8)
-    for row in range(rows):
+
+@kernel
+def _tally(
+    left: Indices,
+    right: Indices,
+    score: Floats,
+    count: Floats,
+    row_pair: Places,
+    row_outcome: NDArray[np.uint8],
+    outcomes: Floats,
+) -> None:
+    for row in range(len(left)):
         row_outcome[row] = 1 + (2 * score[row] - 1) * (2 * (left[row] < right[row]) - 1)
         outcomes[row_outcome[row], row_pair[row]] += count[row]
-    return first[:pairs], second[:pairs], outcomes, row_pair, row_outcome
 
 
 @kernel

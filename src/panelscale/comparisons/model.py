@@ -25,6 +25,8 @@ LAPSE, SIDE, THRESHOLD, QUIRK_SD = Beta(1.5, 20.0), Normal(0.5), Chi(3.0), Chi(1
 USUAL_SIDE_SD, USUAL_LAPSE_SD, USUAL_THRESHOLD_SD = 0.3, 0.2, 0.3
 # Fewer judgements cannot show a side habit, so they give the same result with or without sides.
 FEWEST_FOR_SIDES = 30
+# No panel that looks at the cases has a habit that leaves one side so small a share of the wins.
+RAREST_SIDE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +84,13 @@ class Model:
 
 
 def has_sides(pairs: Comparisons) -> bool:
-    """If one side never won, the table lists winners and losers."""
-    both_won = (pairs.score == 0).any() and (pairs.score == 1).any()
-    return bool(pairs.sided and both_won and pairs.count.sum() >= FEWEST_FOR_SIDES)
+    return bool(pairs.count.sum() >= FEWEST_FOR_SIDES) and not lists_winners(pairs)
+
+
+def lists_winners(pairs: Comparisons) -> bool:
+    """Whether sides are unknown, or one won so often that the answers must have decided them."""
+    left, right = (pairs.count @ (pairs.score == score) for score in (1, 0))
+    return not pairs.sided or bool(min(left, right) <= RAREST_SIDE * (left + right))
 
 
 def tie_share(pairs: Comparisons) -> float:

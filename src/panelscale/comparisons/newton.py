@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from panelscale.comparisons.graph import Graph
+from panelscale.comparisons.graph import Graph, Places
 from panelscale.comparisons.posterior import HeldOut, Posterior
 from panelscale.comparisons.solvers import IterativeSolver, Solver, choose_solver, finish_variances
 from panelscale.data import Comparisons, Floats
@@ -17,7 +17,7 @@ from panelscale.numerics.jit import kernel
 
 # The shape of the Gamma prior on e^θ in BradleyTerryScalable, whose rate only shifts θ.
 SHAPE = 1.1
-MOST_STEPS = 500
+START_PASSES, MOST_STEPS = 5, 500
 # Conjugate gradients that need more steps than this have met a thin design.
 PATIENCE = 60
 
@@ -41,12 +41,19 @@ class Mode:
         own = self.strength * np.exp(severity.clip(-25.0, 50.0))
         return graph.net(surprise) + (self.strength - own), weight, own + self._held
 
+    def _start(self) -> Floats:
+        """From afar, a pass of Newman's (2023) iteration gains as much as a Newton step does."""
+        graph = self.graph
+        worth = (graph.case_wins + 0.5) / (graph.judgements - graph.case_wins + 0.5)
+        for _ in range(START_PASSES):
+            worth /= worth.mean()
+            worth = _renew_worth(graph.first, graph.second, graph.wins, graph.count, worth)
+        return np.log(worth / worth.mean())
+
     def _climb(self) -> tuple[Floats, bool]:
         solver: Solver = IterativeSolver(self.graph)
         thin_design_ruled_out = False
-        wins = self.graph.case_wins
-        severity = 1.3 * np.log((wins + 0.5) / (self.graph.judgements - wins + 0.5))
-        severity -= np.log(np.exp(severity).mean())
+        severity = self._start()
         gradient, weight, diagonal = self._derivatives(severity)
         size = 1.0
         for _ in range(MOST_STEPS):
@@ -126,6 +133,24 @@ def require_mle(pairs: Comparisons, graph: Graph) -> None:
         f"There is no maximum likelihood estimate for '{pairs.question}', because some severities "
         f"would be infinite: {told}. {remedy}"
     )
+
+
+@kernel
+def _renew_worth(
+    first: Places, second: Places, wins: Floats, count: Floats, worth: Floats
+) -> Floats:
+    """A worth is e^θ. Each case gets the one at which its gradient under the prior would be 0."""
+    sums = np.full((len(worth), 2), SHAPE - 1)
+    for pair in range(len(wins)):
+        a, b = first[pair], second[pair]
+        share = 1 / (worth[a] + worth[b])
+        won, lost = wins[pair] * share, (count[pair] - wins[pair]) * share
+        sums[a, 0], sums[a, 1] = sums[a, 0] + won * worth[b], sums[a, 1] + lost
+        sums[b, 0], sums[b, 1] = sums[b, 0] + lost * worth[a], sums[b, 1] + won
+    renewed = np.empty(len(worth))
+    for case in range(len(worth)):
+        renewed[case] = sums[case, 0] / sums[case, 1]
+    return renewed
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from panelscale.comparisons.model import lists_winners
 from panelscale.comparisons.posterior import Posterior
 from panelscale.data import Comparisons, Floats, Indices
 from panelscale.families.choice import Choice
@@ -71,7 +72,7 @@ def single_choices(pairs: Comparisons) -> tuple[Comparisons, Indices]:
     if (pairs.count % 1 == 0).all() and pairs.count.sum() <= _MOST_UNFOLDED:
         rows = rows.repeat(pairs.count.astype(int))
         pairs = replace(pairs.select(rows), count=np.ones(len(rows)))
-    if not pairs.sided or (pairs.score > 0).all() or (pairs.score < 1).all():
+    if lists_winners(pairs):
         # Winners were listed on one side, which would tell the answer before it is predicted.
         left, right = np.sort([pairs.left, pairs.right], axis=0)
         score = np.where(left == pairs.left, pairs.score, 1 - pairs.score)

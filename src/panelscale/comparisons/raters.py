@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logsumexp, ndtri
 
-from panelscale.comparisons.model import has_sides
+from panelscale.comparisons.model import has_sides, lists_winners
 from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.ranks import Z
 from panelscale.comparisons.scores import log_loss
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 TOLERATED_SLOPE, TOLERATED_LAPSE = 0.6, 0.03
 # The chance that a study of good raters has any flag, for each of the two tests.
 FALSE_ALARMS = 0.02
-FEWEST_JUDGEMENTS = 10
+FEWEST_JUDGEMENTS, LEAST_AGREEMENT = 10, 0.6
 CARELESS, REVERSED = "careless", "reversed"
 FAVOURS_LEFT, FAVOURS_RIGHT = "favours the left", "favours the right"
 
@@ -42,8 +42,12 @@ def flag_raters(pairs: Comparisons, posterior: Posterior, running: bool = False)
         poor = record.loss_z() > -ndtri(FALSE_ALARMS / raters)
         sided = abs(side_z) > -ndtri(FALSE_ALARMS / raters / 2)
     enough, backwards = record.decided >= FEWEST_JUDGEMENTS, record.direction_z() < -2.5
-    # Where sides were fixed, what looks like a habit may be the cases that stood there.
-    sided &= enough & (abs(habits.side) > Z * habits.side_sd)
+    if lists_winners(pairs):
+        # A list of winners follows the scale. Pressing one key does not.
+        sided &= enough & pairs.sided & (record.agreement < LEAST_AGREEMENT)
+    else:
+        # Where sides were fixed, what looks like a habit may be the cases that stood there.
+        sided &= enough & (abs(habits.side) > Z * habits.side_sd)
     flags = {
         CARELESS: poor & enough & ~backwards,
         REVERSED: poor & enough & backwards,
@@ -57,11 +61,11 @@ def rater_table(pairs: Comparisons, posterior: Posterior, flags: pd.DataFrame) -
     record = _Record(pairs, posterior)
     side, side_sd, lapse, lapse_sd, _ = record.habits
     ends = {"": 0.0, "_low": -Z, "_high": Z}
-    if_sided = 1.0 if pairs.sided else np.nan
+    if_sided = np.nan if lists_winners(pairs) else 1.0
     if_measured = 1.0 if has_sides(pairs) else np.nan
     table = {
         "n": np.bincount(pairs.rater, pairs.count, record.raters).round().astype(int),
-        "agreement": record.average(0.5 + np.sign(record.margin * record.choice) / 2),
+        "agreement": record.agreement,
         "log_loss": record.average(log_loss(record.chance, pairs.score)),
         "z": record.loss_z(),
         "left_share": record.average(pairs.score) * if_sided,
@@ -104,6 +108,10 @@ class _Record:
 
     def average(self, values: Floats) -> Floats:
         return _ratio(self.total(values), self.decided)
+
+    @property
+    def agreement(self) -> Floats:
+        return self.average(0.5 + np.sign(self.margin * self.choice) / 2)
 
     def loss_z(self) -> Floats:
         """How far the log loss exceeds the tolerated rater's, in SDs, with its skew taken out."""

@@ -1,6 +1,6 @@
 """One rater's several readings of one case."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,13 @@ from panelscale.data import Flags, Floats, Grades, Indices, Measurements
 
 
 def patient_of(record: Grades | Measurements) -> Indices:
+    return number_patients(record.cases, record.patients)
+
+
+def number_patients(cases: Iterable[str], patients: Mapping[str, str]) -> Indices:
     """By case, a number from 0 that one patient's cases share. A case of no known patient has its
     own."""
-    known = pd.factorize(pd.Series([record.patients.get(case) for case in record.cases]))[0]
+    known = pd.factorize(pd.Series([patients.get(case) for case in cases]))[0]
     return np.where(known < 0, known.max(initial=-1) + np.cumsum(known < 0), known)
 
 

@@ -17,12 +17,15 @@ _FIRST_CYCLES, _CYCLES_BETWEEN = 10, 3
 _LEAST_VARIANCE = 1e-12
 
 
-def fit_corrected(tables: Sequence[Floats], error: Floats, doubt: Floats) -> Estimates:
+def fit_corrected(
+    tables: Sequence[Floats], error: Floats, doubt: Floats, patient: Indices | None = None
+) -> Estimates:
     """The slopes among the true scores, pooled over imputed tables by Rubin's rules.
 
-    `doubt` holds the standard errors of `error`'s diagonal.
+    `doubt` holds the standard errors of `error`'s diagonal. Rows of one `patient` may be alike.
     """
-    fits = [_fit_one(table, error, doubt) for table in tables]
+    patient = np.arange(len(tables[0])) if patient is None else patient
+    fits = [_fit_one(table, error, doubt, patient) for table in tables]
     if len(fits) == 1:
         return fits[0]
     values = np.array([fit.value for fit in fits])
@@ -40,7 +43,7 @@ def select_by_interval(estimates: Estimates, terms: Sequence[Indices]) -> Flags:
     return fdtrc([len(t) for t in terms], [df[t].min() for t in terms], wald) < LEVEL
 
 
-def _fit_one(table: Floats, error: Floats, doubt: Floats) -> Estimates:
+def _fit_one(table: Floats, error: Floats, doubt: Floats, patient: Indices) -> Estimates:
     """β = (Cxx − κ Exx)⁻¹ (Cxy − κ Exy), with κ just under 1 to keep a small study stable."""
     cases, width = len(table), table.shape[1] - 1
     observed = cross_products(table) / cases
@@ -55,7 +58,8 @@ def _fit_one(table: Floats, error: Floats, doubt: Floats) -> Estimates:
     df = cases - width - 1
     leverage = (1 + np.sum(x @ np.linalg.inv(observed[:-1, :-1]) * x, axis=1)) / cases
     scores = x * (residual / np.maximum(1 - leverage, 1e-3))[:, None] + offset
-    robust = np.sum((scores @ inverse) ** 2, axis=0) / cases**2
+    by_patient = np.array([np.bincount(patient, column) for column in (scores @ inverse).T])
+    robust = np.sum(by_patient**2, axis=1) / cases**2
     # The sandwich (HC3) allows for skew and unequal errors, but is too small where few cases
     # decide a slope, as for a rare yes/no feature. So it only ever widens normal theory.
     variance = max(np.mean(residual**2), _LEAST_VARIANCE)
@@ -63,7 +67,9 @@ def _fit_one(table: Floats, error: Floats, doubt: Floats) -> Estimates:
     widening = np.sqrt(np.maximum(robust / np.diag(normal), 1))
     of_error = inverse * (slopes * doubt[:-1])
     covariance = normal * np.outer(widening, widening) + of_error @ of_error.T
-    return Estimates(slopes, covariance, np.full(width, df))
+    return Estimates(
+        slopes, covariance, np.full(width, np.clip(len(np.unique(patient)) - 1, 1, df))
+    )
 
 
 def _removable_share(observed: Floats, error: Floats, cases: int) -> float:

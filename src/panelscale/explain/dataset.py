@@ -76,7 +76,13 @@ def explain_dataset(
     if not (features or measures):
         return None
     explanation = explain_severity(
-        fits[outcome], features, method, grades=systems, outside=measures, seed=seed
+        fits[outcome],
+        features,
+        method,
+        grades=systems,
+        outside=measures,
+        patients=dataset.patients,
+        seed=seed,
     )
     notes = _note_ways({name: way for name, (_, way) in settled.items()})
     return replace(explanation, notes=(*notes, *explanation.notes))

@@ -1,6 +1,6 @@
 """The linear model of severity on all the features, by either method."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal
@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from panelscale.data import Flags, Floats, Indices
+from panelscale.data.readings import number_patients
 from panelscale.explain.corrected import fit_corrected, impute, select_by_interval
 from panelscale.explain.least_squares import (
     LEVEL,
@@ -32,11 +33,17 @@ class FeatureModel:
     """The features must all be on the same cases; for `paper`, without gaps."""
 
     def __init__(
-        self, outcome: Variable, features: Sequence[Variable], method: Method, seed: int
+        self,
+        outcome: Variable,
+        features: Sequence[Variable],
+        method: Method,
+        seed: int,
+        patients: Mapping[str, str],
     ) -> None:
         check_size(features)
         outcome = outcome.on(features[0].values.index)
         self.outcome, self.features, self.method, self._seed = outcome, features, method, seed
+        self._patient = number_patients(outcome.values.index, patients)
         self.names = pd.Index([feature.name for feature in features], name="feature")
         self.observed = Matrix.build([*features, outcome])
         check_collinearity(self.observed)
@@ -49,7 +56,8 @@ class FeatureModel:
     def _estimates(self) -> Estimates:
         if self.method == "paper":
             return fit_least_squares(self.filled)
-        return fit_corrected(self._tables, self._modelled.error, self._modelled.variance_error)
+        errors = self._modelled.error, self._modelled.variance_error
+        return fit_corrected(self._tables, *errors, self._patient)
 
     @cached_property
     def selected(self) -> Flags:

@@ -24,6 +24,7 @@ def explain_severity(
     *,
     grades: Measures | None = None,
     outside: Measures | None = None,
+    patients: Mapping[str, str] | pd.Series | None = None,
     seed: int = 0,
 ) -> Explanation:
     """Relate a severity to features of the cases, to grading systems and to outside measures.
@@ -32,6 +33,7 @@ def explain_severity(
     `features` share one linear model, each of the `grades` has its own, and `outside` measures
     are only correlated with severity. `corrected` allows for the noise in fitted scores and in
     raters' answers, and imputes gaps; `paper` is stepwise least squares on the complete cases.
+    The intervals of `corrected` allow for cases that share one of the `patients`, given by case.
     """
     if method not in get_args(Method):
         raise InputError(f"The explanation must be corrected or paper, not '{method}'.")
@@ -49,7 +51,8 @@ def explain_severity(
             f"Nothing can explain '{outcome.name}' ({reasons or 'no features were given'}). "
             f"Give features by case, with names such as {list_some(cases[:2])}."
         )
-    model = FeatureModel(outcome, usable, method, seed) if usable else None
+    of_case = {} if patients is None else {str(case): of for case, of in patients.items()}
+    model = FeatureModel(outcome, usable, method, seed, of_case) if usable else None
     notes = (
         *_note_fits([(outcome.name, severity), *_items(features)], corrected),
         *_note_signs(usable),

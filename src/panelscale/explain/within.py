@@ -1,11 +1,14 @@
 """Whether raters tell apart cases that have the same grade."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import chdtrc
 
 from panelscale.comparisons.fit import ComparisonFit
+from panelscale.comparisons.model import lists_winners
 from panelscale.data import Comparisons, Flags, Floats
 from panelscale.explain.choices import Choices
 from panelscale.explain.variables import Variable
@@ -29,6 +32,7 @@ def describe_grades(outcome: Variable, grade: Variable) -> pd.DataFrame:
 def discern_within(fit: ComparisonFit, grade: Variable, seed: int) -> pd.DataFrame:
     """By grade, and for all together: the choices within it, their held-out AUC, and the test."""
     rng = np.random.default_rng(seed)
+    pairs = replace(fit.comparisons, sided=not lists_winners(fit.comparisons))
     choices = Choices.of(fit, grade.values.dropna().index)
     level = grade.values.reindex(choices.cases).to_numpy()
     shared = np.where(level[choices.chosen] == level[choices.other], level[choices.chosen], -1)
@@ -37,7 +41,7 @@ def discern_within(fit: ComparisonFit, grade: Variable, seed: int) -> pd.DataFra
         (
             int(choices.count[subset].sum()),
             _held_out_auc(choices, subset),
-            coin_flip_p(fit.comparisons.select(choices.rows[subset]), rng),
+            coin_flip_p(pairs.select(choices.rows[subset]), rng),
         )
         for subset in subsets
     ]

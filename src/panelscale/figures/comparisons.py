@@ -168,7 +168,7 @@ def plot_raters(fit: "ComparisonFit", ax: Axes | None = None) -> Figure:
     named = len(table) <= MOST_NAMED
     height = 0.9 + 0.14 * max(len(table), 4) if named else 3.6
     titles = {"agreement": "Chose the favourite of the other judgements"}
-    if fit.comparisons.sided:
+    if fit.raters["left_share"].notna().any():
         titles["left_share"] = "Chose the left case"
     figure, panels = several_panels(ax, PAGE, height, (1, len(titles)))
     rows = np.arange(len(table))

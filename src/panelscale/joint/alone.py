@@ -70,7 +70,10 @@ class Alone:
             np.where(count > 0, values[place] / posterior.spread, np.nan)
             for values in (posterior.mean, np.sqrt(posterior.variance))
         )
-        draws = np.random.default_rng(seed).normal(mean, sd, (DRAWS, len(mean)))
+        random, drift = np.random.default_rng(seed), posterior.drift[place]
+        errors = random.normal(0, np.sqrt(posterior.own_variance[place]), (DRAWS, len(mean)))
+        errors += random.standard_normal((DRAWS, drift.shape[1])) @ drift.T
+        draws = mean + errors / posterior.spread
         seconds = typical_seconds(pairs.seconds)
         counts = np.ceil(count).astype(np.int64), round(pairs.count.sum())
         compared = fit.graph.group > 0

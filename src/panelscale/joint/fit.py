@@ -26,6 +26,7 @@ from panelscale.grades.posterior import sample_grades
 from panelscale.grades.trust import check_sampler
 from panelscale.inference.sampler import sample
 from panelscale.joint.alone import DRAWS, Alone, contribution_table, share_cases
+from panelscale.joint.design import discount_repeats, weak_directions
 from panelscale.joint.model import build_joint_model
 from panelscale.joint.overlap import overlap_table
 from panelscale.joint.pointwise import JointChoosings
@@ -81,7 +82,9 @@ def fit_joint(
     sameness = Sameness.measure(graded, compared, linked_both_ways, seed)
 
     rough = compared.mean, compared.sd, ranked.bayes_posterior
-    joint, of_grades = build_joint_model(grades, pairs, form, witness, *rough)
+    weak = weak_directions(grades, pairs, ranked) if form.prior == "pooled" else None
+    counted = discount_repeats(pairs, ranked)
+    joint, of_grades = build_joint_model(grades, counted, form, witness, *rough, weak)
     outputs, diagnostics = sample(joint, chains, warmup, draws, seed)
     if not diagnostics.converged:
         warnings.warn(" ".join(diagnostics.problems), ConvergenceWarning, stacklevel=2)
@@ -138,10 +141,6 @@ class JointFit(GradedDraws):
             *ranked.verdict.checks,
         ]
         checks += [check for check in apart if not np.isnan(check.p) or check.name == "circles"]
-        if ranked.bayes_posterior.quirk_sd:
-            fault = "Raters shared each pair's quirk, which the joint scale does not allow for."
-            title, distrust = "Judgements of one pair are independent", "the joint intervals"
-            checks.append(require("quirks", title, False, fault, distrust, "with care"))
         return Verdict(tuple(checks))
 
     @cached_property

@@ -18,6 +18,7 @@ from panelscale.comparisons.posterior import Posterior
 from panelscale.comparisons.prior import SPREAD
 from panelscale.comparisons.sites import Judgements
 from panelscale.data import Comparisons, Floats, Grades, Indices
+from panelscale.grades.caseloads import Directions
 from panelscale.grades.model import density
 from panelscale.grades.model.building import Form, GradeModel, build_model, rough_severities
 from panelscale.inference import effects, priors, transforms
@@ -64,6 +65,7 @@ def build_joint_model(
     alone: Floats,
     sd: Floats,
     posterior: Posterior,
+    weak: Directions | None = None,
 ) -> tuple[Model, GradeModel]:
     """Both records list the same cases. From the comparisons' own `posterior` come rough
     severities with their SDs, in units of their spread; NaN for a case that was not compared."""
@@ -92,7 +94,7 @@ def build_joint_model(
         blocks.keep("rater_side", habits, slice(len(count)))
     if lapses.active:
         blocks.keep("rater_lapse", habits, slice(len(count), None))
-    graded = build_model(grades, form, witness, blocks=blocks, rough=(rough, precision + added))
+    graded = build_model(grades, form, witness, weak, blocks, (rough, precision + added))
     terms = JointTerms(graded.terms, choices, sides, lapses, *z, panel, habits)
     kernels = Kernels(joint_density, write_joint)
     return graded.for_sampler(kernels, terms, len(choices.copies) // 2), graded

@@ -1,6 +1,6 @@
 """Placing a case by comparing it with cases of known severity. See docs/methods/scales.md."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -53,7 +53,8 @@ class Belief:
 @dataclass(frozen=True, eq=False)
 class Anchors:
     """Named cases in logits, and how their raters chose: with what habit of choosing the left,
-    and with quirks of what SD for a pair. Format 1 does not hold the fit's `reliability`."""
+    and with quirks of what SD for a pair. Each row of `shared` is an error that the anchors make
+    together, at one SD. Format 1 holds neither that nor the fit's `reliability`."""
 
     names: tuple[str, ...]
     population: Population
@@ -61,6 +62,7 @@ class Anchors:
     side: float = 0.0
     quirk_sd: float = 0.0
     reliability: float | None = None
+    shared: Floats | None = None
 
     def without_ties(self) -> Self:
         """For a rater who has to choose."""
@@ -73,7 +75,9 @@ class Anchors:
             by_anchor.setdefault(answer.anchor, []).append(answer)
         log_mass = sum(map(self._evidence, by_anchor.values()), self._log_prior)
         mass = np.exp(log_mass - log_mass.max())
-        return Belief(self._grid, mass / mass.sum())
+        belief = Belief(self._grid, mass / mass.sum())
+        sd = self._shared_error(by_anchor, belief)
+        return Belief(self._grid, self._blur(belief.mass, sd)) if sd > 1e-6 else belief
 
     def fit_chance(self, answers: Sequence[Answer], severity: float) -> float:
         """The chance of so many upsets, or more, for a case of this severity."""
@@ -116,12 +120,27 @@ class Anchors:
 
     def _evidence(self, answers: Sequence[Answer]) -> Floats:
         """The log likelihood of the answers against one anchor, on the grid."""
-        anchor, step = answers[0].anchor, self._grid[1] - self._grid[0]
+        anchor = answers[0].anchor
         lead = self._grid - self.population.severity[anchor]
         exact = np.sum(
             [a.times * self.choice.log_prob(a.score, lead + a.side * self.side) for a in answers], 0
         )
-        # The answers share the anchor's error, which blurs their likelihood.
-        blur = np.sqrt(self._variance[anchor]) / step
-        blurred = gaussian_filter1d(np.exp(exact - exact.max()), blur, mode="nearest", truncate=5)
+        # The answers share the anchor's error.
+        blurred = self._blur(np.exp(exact - exact.max()), self._variance[anchor] ** 0.5)
         return np.log(blurred + 1e-300)
+
+    def _shared_error(self, by_anchor: Mapping[int, Sequence[Answer]], belief: Belief) -> float:
+        """The SD that the anchors' errors add by going together, so that they do not cancel."""
+        if self.shared is None or not by_anchor:
+            return 0.0
+        anchors, times = [*by_anchor], [sum(a.times for a in own) for own in by_anchor.values()]
+        lead, variance = belief.mean - self.population.severity[anchors], self._variance[anchors]
+        information = times * self.choice.information(lead, variance + belief.sd**2)
+        information /= 1 + information * variance
+        weight = information / (information.sum() + self.population.spread**-2)
+        pulls = weight * self.shared[:, anchors]
+        return max(np.square(pulls.sum(axis=1)).sum() - np.square(pulls).sum(), 0.0) ** 0.5
+
+    def _blur(self, values: Floats, sd: float) -> Floats:
+        step = self._grid[1] - self._grid[0]
+        return gaussian_filter1d(values, sd / step, mode="reflect", truncate=5)

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
 from panelscale.comparisons.posterior import Posterior
-from panelscale.data import Grades, Scale
+from panelscale.data import Floats, Grades, Scale
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError
 from panelscale.families.choice import Choice
@@ -23,6 +24,8 @@ from panelscale.reference.anchors import Anchors
 from panelscale.reference.grade_link import GradeLink
 from panelscale.reference.population import Population
 from panelscale.reference.record import Calibration, Reference
+
+_MOST_SHARED = 12
 
 
 def build_reference(
@@ -79,25 +82,36 @@ def _population(table: pd.DataFrame) -> Population:
 
 def _anchor(fit: ComparisonFit | JointFit) -> Anchors:
     if isinstance(fit, JointFit):
-        return _as_anchors(fit, fit.parts[1].bayes_posterior)
+        draws = fit.some("severity")
+        errors = (draws - draws.mean(axis=0)) / len(draws) ** 0.5
+        return _as_anchors(fit, fit.parts[1].bayes_posterior, errors)
     if fit.method != "bayes":
         raise InputError(f"A reference needs method='bayes', not '{fit.method}'. Fit it again.")
     if not fit.converged:
         raise InputError("The fit of the comparisons did not converge, so it cannot be reused.")
-    return _as_anchors(fit, fit.posterior)
+    return _as_anchors(fit, fit.posterior, fit.posterior.drift.T)
 
 
-def _as_anchors(fit: SeverityFit, compared: Posterior) -> Anchors:
+def _as_anchors(fit: SeverityFit, compared: Posterior, errors: Floats) -> Anchors:
     """In logits. Whoever places a new case is taken to have the middle rater's habits."""
     (sharpness, lapse), table = fit.discernment, fit.severity[fit.groups == 1]
+    population = _population(sharpness * table[["severity", "sd"]])
     return Anchors(
         tuple(table.index),
-        _population(sharpness * table[["severity", "sd"]]),
+        population,
         Choice(lapse, compared.tie_threshold, compared.choice.tie_share),
         compared.side,
         compared.quirk_sd,
         fit.reliability,
+        _largest(sharpness * errors[:, fit.groups == 1], population.sd),
     )
+
+
+def _largest(errors: Floats, sd: Floats) -> Floats | None:
+    """The principal components of errors that cases share, if they hold 1% of the variance."""
+    _, sizes, directions = np.linalg.svd(errors, full_matrices=False)
+    kept = np.flatnonzero(sizes**2 > 0.01 * sd @ sd)[:_MOST_SHARED]
+    return (sizes[kept, None] * directions[kept]).round(4) if len(kept) else None
 
 
 def _calibrate(fit: GradedDraws) -> Calibration:

@@ -147,6 +147,7 @@ def _pack(reference: Reference) -> layout.Contents:
             "side": anchors.side,
             "quirk_sd": anchors.quirk_sd,
             "reliability": anchors.reliability,
+            "shared": [] if anchors.shared is None else anchors.shared.tolist(),
         }
     if link := reference.grade_link:
         parts["grade_link"] = {"question": link.question, "scale": link.scale.labels}
@@ -171,9 +172,9 @@ def _unpack(contents: layout.Contents, pictures: dict[str, Callable[[], bytes]])
     anchors = link = calibration = None
     if saved := contents.anchors:
         choice = Choice(saved.lapse, saved.tie_threshold, saved.tie_share)
-        anchors = Anchors(
-            saved.names, population(saved), choice, saved.side, saved.quirk_sd, saved.reliability
-        )
+        shared = np.array(saved.shared) if saved.shared else None
+        habits = choice, saved.side, saved.quirk_sd
+        anchors = Anchors(saved.names, population(saved), *habits, saved.reliability, shared)
     if match := contents.grade_link:
         link = GradeLink(match.question, Scale(match.scale), match.slope, np.array(match.threshold))
     if raters := contents.calibration:

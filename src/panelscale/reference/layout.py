@@ -40,9 +40,11 @@ class Anchors(Cases):
     side: Number = 0.0
     quirk_sd: float = Field(0.0, ge=0, le=1e6)
     reliability: float | None = Field(None, ge=0, le=1)
+    shared: list[list[Number]] = []
 
     @model_validator(mode="after")
     def one_name_each(self) -> Self:
+        _require({*map(len, self.shared)} <= {len(self.sd)}, "shared errors do not match")
         _require(len(self.names) == len(self.sd) and _distinct(self.names), "names do not match")
         return self
 

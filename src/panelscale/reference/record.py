@@ -46,6 +46,7 @@ class Reference:
         if anchors := self.anchors:
             numbers += [anchors.population.severity, anchors.population.sd, anchors.choice.lapse]
             numbers += filter(None, [anchors.choice.threshold, anchors.side, anchors.quirk_sd])
+            numbers += [] if anchors.shared is None else [anchors.shared]
         if link := self.grade_link:
             numbers += [link.slope, link.threshold]
         if raters := self.calibration:

@@ -226,7 +226,7 @@ def _raters(fit: ComparisonFit) -> Finding:
         return Finding(question, "None is flagged, but there is little to check a rater against.")
     habits = (
         "careless, reversed or favouring a side"
-        if fit.comparisons.sided
+        if raters["side_z"].notna().any()
         else "careless or reversed"
     )
     return Finding(question, f"No rater is flagged as {habits}.", "good")
