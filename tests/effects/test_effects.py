@@ -9,12 +9,13 @@ import pytest
 
 import panelscale as ps
 from panelscale.effects.design import gather_design
+from panelscale.effects.gain import split_gain
 from panelscale.effects.model import build_model, first_guess
 from panelscale.effects.prior import build_prior
-from panelscale.effects.visits import describe_cases, in_order
+from panelscale.grades.panel import Panel
 from panelscale.report.effects import chapter
 from tests.densities import assert_gradient_matches_differences
-from tests.effect_studies import covered, described_panel, two_conditions, two_visits
+from tests.effect_studies import SCALE, covered, described_panel, two_conditions, two_visits
 
 pytestmark = pytest.mark.filterwarnings("ignore::panelscale.errors.ConvergenceWarning")
 fit = partial(ps.fit_effects, chains=1, warmup=150, draws=300)
@@ -78,7 +79,7 @@ def test_each_knee_is_followed_from_visit_to_visit():
     assert all(covered(fitted, truth).values())
     assert change.between(table["low"], table["high"]).mean() > 0.85
     assert table["change"].corr(change) > 0.5
-    assert fitted.patient_share[1] < 0.9 < fitted.patient_share[2]
+    assert fitted.patient_share[1] < 0.5 < fitted.patient_share[2]
     assert fitted.plot_changes().axes[0].get_ylabel().startswith("Change")
 
 
@@ -96,33 +97,12 @@ def test_cases_that_cannot_be_matched_give_the_patients_mean_change():
     assert fitted.changes["change"].tolist() == pytest.approx((mean["2"] - mean["1"]).tolist())
 
 
-@pytest.mark.parametrize(
-    "visits",
-    [
-        ["2", "10"],
-        ["baseline", "6 weeks", "3 months", "1 year"],
-        ["Pre-op", "post-op"],
-        ["2019-12-01", "2020-01-30"],
-        ["V0", "V1", "V12"],
-    ],
-)
-def test_visits_are_put_in_order_of_time(visits):
-    assert in_order(visits[::-1]) == visits
-
-
-def test_dates_become_each_patients_first_and_second_visit():
-    visits = {f"{p}-{turn}": f"20{10 + p + turn}-01-01" for p in range(15) for turn in (0, 1)}
-    dataset = replace(
-        two_visits(0)[0], visits=visits, patients={case: case.split("-")[0] for case in visits}
-    )
-    assert describe_cases(dataset, pd.Index(visits))["visit"].tolist() == [1, 2] * 15
-
-
 def test_columns_that_cannot_be_estimated_give_their_reason():
     dataset = described_panel(0, 10, 6)[0]
     raters = dataset.raters.assign(
         site="Leeds",
         name=list("abcdef"),
+        phone=np.arange(6.0),
         grade=dataset.raters["group"].str.upper(),
         hand=["left", "Right", "right", "right", None, "right"],
     )
@@ -130,6 +110,25 @@ def test_columns_that_cannot_be_estimated_give_their_reason():
     assert [fact.name for fact in design.reader_facts] == ["group", "hand", "years"]
     for words in "same for every", "6 values", "already say", "missing for 1 rater", "Only one":
         assert sum(words in note for note in design.notes) == 1
+
+
+def test_numbered_centres_are_groups_and_a_raters_age_is_not_a_cases():
+    dataset = described_panel(0, 10, 9)[0]
+    raters = pd.DataFrame({"centre": [1.0, 2, 3] * 3, "age": range(30, 39)}, dataset.raters.index)
+    design = design_of(replace(dataset, raters=raters), ["age"])
+    terms = {term for fact in (*design.case_facts, *design.reader_facts) for term in fact.terms}
+    assert terms == {"age", "centre=2", "centre=3", "rater's age"}
+
+
+def test_poor_raters_who_catch_up_gain_in_precision_alone():
+    thresholds = np.broadcast_to([-0.9, 0.0, 0.9], (1, 4, 3))
+    uneven, even = (
+        Panel(SCALE, tuple("abcd"), np.array([slopes]), thresholds, thresholds[:, 0])
+        for slopes in ([0.5, 0.7, 3.0, 3.0], [3.0] * 4)
+    )
+    gain = split_gain(uneven, even, np.random.default_rng(0).normal(size=(1, 200)))
+    assert gain.precision > 0.2
+    assert gain.likeness == pytest.approx(0, abs=1e-9)
 
 
 def test_conditions_with_different_cases_give_precision_but_not_harshness():

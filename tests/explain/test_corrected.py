@@ -51,7 +51,8 @@ def test_few_complete_cases_give_no_second_auc_and_more_say_how_many():
     assert explain_severity(ranked, {"x": features["strong"][:12]}, "paper").roc is None
     why = explain_severity(ranked, {"x": features["stray"][:30]}, "paper")
     assert why.roc.differences[["low", "high"]].abs().max(axis=None) < 1
-    assert f"only the {why.roc.choices} of 3,200" in " ".join(f.answer for f in findings(why))
+    said = " ".join(finding.answer for finding in findings(why, str))
+    assert f"only the {why.roc.choices} of 3,200" in said
 
 
 def test_intervals_cover_with_a_known_error():

@@ -38,7 +38,7 @@ def test_the_gradient_with_ties_and_counts():
 
 
 def test_truths_drawn_from_the_prior_rank_evenly():
-    assert min(uniformity([rank_for_joint(seed) for seed in range(40)]).values()) > 0.001
+    assert min(uniformity([rank_for_joint(seed) for seed in range(80)]).values()) > 0.001
 
 
 def test_it_beats_either_source_and_covers():

@@ -1,8 +1,8 @@
 """Why do one set of raters agree better than another: more precision, or one use of the scale?
 
-Kappa is worked out for each set's spread of thresholds with each set's slopes, always about the same
-mean thresholds. Each cause gets the mean of its two differences (its Shapley value), so the two add
-up to the whole gain.
+Kappa is worked out for each set's spread of thresholds with each set's slopes, always about the
+same mean thresholds. Each cause gets the mean of its two differences (its Shapley value), so the
+two add up to the whole gain.
 """
 
 from dataclasses import replace
