@@ -76,7 +76,7 @@ def study():
         rater = Client(link)
         for _ in range(5):
             item = rater.items()[0]
-            assert rater.request("GET", item["cases"][0]["url"] + "/screen")[0] == 200
+            assert rater.request("GET", item["views"][0]["url"] + "/screen")[0] == 200
             assert rater.answer(item)[0] == 200
         mask_with_files_held_open(folder, Organiser(server.organiser_link))
         run("study", "backup", folder, "backup.zip")
@@ -91,13 +91,13 @@ def mask_with_files_held_open(folder, organiser):
     while organiser.request("HEAD", "report")[0] == 202:
         time.sleep(0.5)
     assert organiser.request("GET", "report/view")[0] == 200, organiser.read("report")
-    case = all_records(folder)["Case"][0]
-    old = [*folder.glob(f"stored-pixels/{case['picture']}*"), folder / "stored-reports/report.zip"]
+    view = all_records(folder)["View"][0]
+    old = [*folder.glob(f"stored-pixels/{view['picture']}*"), folder / "stored-reports/report.zip"]
     mask = {"left": 0, "top": 0, "right": 1, "bottom": 0.5}
     with old[0].open("rb"), old[-1].open("rb"):
         change = {"action": "hide", "masks": [mask], "reason": "A name"}
         status, reply = organiser.post(
-            "pictures/change", cases={case["id"]: case["picture"]}, **change
+            "pictures/change", views={view["id"]: view["picture"]}, **change
         )
         assert (status, reply.get("warning")) == (200, None), json.dumps(reply)
         assert old[0].exists(), "Wine let an open file be deleted, so this shows nothing."

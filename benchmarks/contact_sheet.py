@@ -9,9 +9,10 @@ from pathlib import Path
 from benchmarks.measure import best_time, state
 from panelscale.images.encoding import encode
 from panelscale.images.synthetic import draw_knee
-from panelscale.store.cases.pictures import SUFFIXES, picture_path
-from panelscale.store.models import Case, random_key
+from panelscale.store.cases.pictures import picture_path
+from panelscale.store.models import Case, View, random_key
 from panelscale.store.study import open_study
+from panelscale.web.pictures import FORMS
 from tests.browsers import DESKTOP, OrganiserPage, launch_chromium
 from tests.studies import Server, write_protocol
 
@@ -27,11 +28,12 @@ def fill_study(folder: Path, count: int) -> Path:
     stems = [random_key() for _ in range(count)]
     with open_study(write_protocol(folder)) as study:
         for stem in stems:
-            for form in SUFFIXES:
+            for form in FORMS:
                 picture_path(study, stem, form).write_bytes(getattr(knee, form))
-        Case.objects.bulk_create(
-            Case(code=f"K{number}", file=f"{number}/IM0001", fingerprint=stem, picture=stem)
-            for number, stem in enumerate(stems)
+        cases = Case.objects.bulk_create(Case(code=f"K{number}") for number in range(count))
+        View.objects.bulk_create(
+            View(case=case, file=f"{case.code}/IM0001", fingerprint=stem, picture=stem)
+            for case, stem in zip(cases, stems, strict=True)
         )
     return folder
 

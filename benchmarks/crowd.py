@@ -15,7 +15,7 @@ from PIL import Image
 from panelscale.images.synthetic import draw_knee
 from panelscale.store.backups.saving import automatic_backups
 from panelscale.store.cases.pictures import picture_path
-from panelscale.store.models import Answer, Case, Item, random_key
+from panelscale.store.models import Answer, Item, View, random_key
 from panelscale.store.study import open_study
 from tests.studies import PAIR, Client, make_study, wait_until
 
@@ -43,7 +43,7 @@ def crowded_study(scratch: Path, raters: int, cases: int = 60, per_case: int = 3
         scratch, f"{PAIR}per_case = {per_case}\n", raters=names, source=source
     )
     with open_study(folder) as study:
-        for stem in Case.objects.values_list("picture", flat=True):
+        for stem in View.objects.values_list("picture", flat=True):
             path = picture_path(study, stem, "screen")
             path.write_bytes(path.read_bytes().ljust(SCREEN_BYTES, b"\0"))
     return folder, list(links.values())
@@ -103,7 +103,7 @@ def crowd(links, ports=(None,), every=1.0):
             return []
         record.milliseconds.append(1000 * (time.perf_counter() - sent))
         record.acknowledged[key] = (item["key"], value)
-        for url in [case["url"] for last in reply["items"][-1:] for case in last["cases"]]:
+        for url in [case["url"] for last in reply["items"][-1:] for case in last["views"]]:
             until_done(client, lambda url=url: client.request("GET", f"{url}/screen"))
         return reply["items"]
 

@@ -33,16 +33,20 @@ STOPWATCH = """
 """
 
 
-def key_to_screen(scratch: Path) -> list[float]:
-    source = radiographs(scratch / "source", 20, side=2000)
-    folder, links = make_study(scratch, PAIR + "per_case = 10\n", raters="A", source=source)
+def key_to_screen(scratch: Path, question: str, views: int) -> list[float]:
+    """20 cases, asked about again and again."""
+    source = radiographs(scratch / "source", 20 * views, side=2000)
+    rows = "".join(f"{n}.tif,K{n // views},{n % views}\n" for n in range(20 * views))
+    (source / "cases.csv").write_text(f"file,case,view\n{rows}")
+    text = "".join(question.replace('name = "', f'name = "{turn}') for turn in range(5))
+    folder, links = make_study(scratch, text, raters="A", source=source)
     with Server(folder), launch_chromium() as chromium:
         page = RaterPage(chromium.new_page(**DESKTOP))
         page.page.add_init_script(STOPWATCH)
         page.enter(links["A"]).wait("ready")
         for _ in range(KEYS):
             page.page.wait_for_timeout(300)
-            page.wait("ready", past=page.answer("ArrowLeft"))
+            page.wait("ready", past=page.answer("ArrowLeft" if question == PAIR else "1"))
         return page.page.evaluate("waits")
 
 
@@ -84,7 +88,7 @@ def state_waits(what: str, waits: list[float]) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        state_waits("key to next pair", key_to_screen(Path(scratch) / "keys"))
+        state_waits("key to next pair", key_to_screen(Path(scratch) / "keys", PAIR, 1))
         medians = []
         for cases in (SMALL, LARGE):
             folder, links = half_way(Path(scratch) / str(cases), cases)

@@ -7,20 +7,31 @@ import io
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from PIL import Image
 
 import panelscale as ps
+from panelscale.images.encoding import to_png
+from panelscale.images.synthetic import draw_knee
 from panelscale.store.demo import fill_demo
-from panelscale.store.protocol.schema import start_study
+from panelscale.store.protocol.reading import start_study, template_text
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.browsers import OrganiserPage, RaterPage, launch_chromium
 from tests.home import HomePage, started
-from tests.studies import Server, free_port
+from tests.images.made_up import scan_slice
+from tests.studies import Server, free_port, make_study
 
 IMAGES = Path(__file__).parent / "images"
 WINDOW = {"viewport": {"width": 1200, "height": 780}}
+ANGLE = """[[question]]
+name = "axis"
+kind = "number"
+prompt = "Femorotibial angle"
+measure = "angle"
+same_screen = true
+"""
 OPINIONS = pd.DataFrame({"case": ["new"], "A": [3], "E": [3], "H": [3]})
 
 
@@ -72,6 +83,26 @@ def photograph_study(browser, folder):
             save(name, organiser.page.screenshot())
 
 
+def photograph_views(browser, folder):
+    radius = np.hypot(*np.mgrid[-1:1:256j, -1:1:256j])
+    (folder / "in/ct").mkdir(parents=True)
+    for place in range(30):
+        units = np.where(radius < 0.8, 40, -1000) + 900 * (abs(radius - 0.3) < 0.04)
+        (folder / f"in/ct/{place}").write_bytes(scan_slice(units, place))
+    for seed in (1, 2):
+        (folder / f"in/{seed}.png").write_bytes(to_png(draw_knee(1, seed)))
+    (folder / "in/cases.csv").write_text("file,case,view\n1,K,standing\n2,K,lying\nct,K,CT\n")
+    questions = "[[question]]" + template_text("ct").partition("[[question]]")[2] + ANGLE
+    study, links = make_study(folder, questions, raters="A", source=folder / "in")
+    with Server(study):
+        rater = RaterPage(browser.new_page(**WINDOW)).enter(links["A"])
+        rater.answer("b")
+        rater.press("y")
+        for x, y in [(215, 70), (222, 230), (205, 365)]:
+            rater.click_at(x, y)
+        save("views", rater.screenshot())
+
+
 def photograph_home(browser, folder):
     with started(folder) as (_, link):
         home = HomePage(browser.new_page(viewport={"width": 1400, "height": 980}), link)
@@ -87,6 +118,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, launch_chromium() as browser:
         photograph_report(browser, hip, Path(scratch) / "results")
         photograph_study(browser, Path(scratch) / "study")
+        photograph_views(browser, Path(scratch) / "views")
         photograph_home(browser, Path(scratch) / "home")
 
 

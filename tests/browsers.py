@@ -102,7 +102,7 @@ class RaterPage:
         return item
 
     def pictures(self):
-        """The grey levels that are really on the screen, for each picture from left to right."""
+        """The grey levels that are really on the screen, for each picture of each case in turn."""
         screen = np.asarray(Image.open(io.BytesIO(self.screenshot())).convert("L"))
         boxes = self.evaluate(
             "[...document.querySelectorAll('.pane > :first-child')]"
@@ -112,7 +112,7 @@ class RaterPage:
             screen[
                 max(int(b["top"]), 0) : int(b["bottom"]), max(int(b["left"]), 0) : int(b["right"])
             ]
-            for b in sorted(boxes, key=lambda box: box["left"])
+            for b in boxes
         ]
 
 

@@ -24,7 +24,7 @@ def answer_some(study, name, count, choose, seconds=1):
         for done in range(count):
             if not (items := sitting.next_items()):
                 return done
-            key = items[0]["key"]
+            key = items[0].key
             # A viewing time is bounded by the time since the item was issued.
             Item.objects.filter(key=key).update(issued_at=now() - timedelta(seconds=seconds))
             value = choose(*Item.objects.values_list("left__code", "right__code").get(key=key))

@@ -17,7 +17,7 @@ from PIL import Image
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.models import Item, Link, random_key
 from panelscale.store.protocol.phases import open_to_raters
-from panelscale.store.protocol.schema import parse_protocol, read_protocol_text
+from panelscale.store.protocol.reading import parse_protocol, read_protocol_text
 from panelscale.store.rating.answer_table import answer_table
 from panelscale.store.rating.answers import Submission, sit
 from panelscale.store.rating.people import invite
@@ -91,7 +91,7 @@ def answer_all(study, name, choose):
     link = Link.objects.get(rater__name=name, revoked=False)
     with sit(study, link) as sitting:
         while items := sitting.next_items():
-            item = Item.objects.get(key=items[0]["key"])
+            item = Item.objects.get(key=items[0].key)
             value = choose(item.assignment.question, item.left.code, item.right and item.right.code)
             content = {"value": value} if value else {"reason": "=blurred"}
             sitting.answer(Submission(key=item.key, item=item.key, seconds=1, **content))

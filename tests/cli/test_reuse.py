@@ -13,7 +13,7 @@ from panelscale.images.edits import Box, Edit
 from panelscale.reference.file import read_reference
 from panelscale.simulation import simulate_comparisons
 from panelscale.store.cases.pictures import edit_pictures
-from panelscale.store.models import Case
+from panelscale.store.models import Case, View
 from panelscale.store.study import open_study
 from tests.images.made_up import PATIENT, noise, raster
 from tests.studies import PAIR, Client, Server, draw_cases, make_study
@@ -111,7 +111,7 @@ def test_a_studys_reference_holds_neutral_codes_masked_pictures_and_its_prompt(t
             assert rater.answer(rater.items()[0])[0] == 200
     with open_study(folder) as study:
         codes = set(Case.objects.values_list("code", flat=True))
-        edit_pictures(study, dict.fromkeys(Case.objects.all(), Edit(masks=(Box(0, 0, 1, 0.5),))))
+        edit_pictures(study, dict.fromkeys(View.objects.all(), Edit(masks=(Box(0, 0, 1, 0.5),))))
     run("reference study")
     reference = read_reference("study-reference.zip")
     assert set(reference.anchors.names) == codes

@@ -10,9 +10,9 @@ import pytest
 from PIL import Image, ImageDraw, TiffImagePlugin
 
 from panelscale.images.decoding import decode
-from panelscale.images.importing import Imported, import_pictures
+from panelscale.images.importing import Imported
 from panelscale.images.picture import Picture
-from tests.images.made_up import PATIENT, RAMP, dicom, item, raster
+from tests.images.made_up import PATIENT, RAMP, dicom, import_all, item, raster
 
 BONE = np.random.default_rng(0).beta(4, 4, (200, 200))
 
@@ -88,10 +88,10 @@ def test_a_raw_picture_gives_way_to_its_twin_and_is_else_marked(pictures, refere
     other = pydicom.dcmread(reference_data / "data/images/dicom/RG3_J2KR.dcm")
     other.ViewPosition = "LL"
     other.save_as(tmp_path / "b")
-    marked = {each.name: each for each in import_pictures(tmp_path)}["a"]
+    marked = {each.name: each for each in import_all(tmp_path)}["a"]
     assert "for processing" in marked.notes[0]
     shutil.copy(pictures / "voi_lut_12bit_declared_12.dcm", tmp_path / "c")
-    left_out = {each.name: each for each in import_pictures(tmp_path)}["a"]
+    left_out = {each.name: each for each in import_all(tmp_path)}["a"]
     assert left_out.reason == "it is the raw picture (for processing) of c"
 
 
@@ -101,7 +101,7 @@ def test_a_twin_is_also_known_by_its_reference(tmp_path):
     )
     source = [item(ReferencedSOPInstanceUID="1.2")]
     (tmp_path / "b").write_bytes(dicom(RAMP.T.copy(), SourceImageSequence=source))
-    assert [each.name for each in import_pictures(tmp_path) if isinstance(each, Imported)] == ["b"]
+    assert [each.name for each in import_all(tmp_path) if isinstance(each, Imported)] == ["b"]
 
 
 def test_a_picture_that_is_not_upright_is_marked(pictures):

@@ -9,7 +9,7 @@ from pydicom import uid
 
 from panelscale.errors import InputError
 from panelscale.images.decoding import decode
-from panelscale.images.dicom import first_frame
+from panelscale.images.dicom import read_frame
 from tests.images.made_up import RAMP, dicom, item, lut, noise
 
 FULL = RAMP / 4095
@@ -43,7 +43,7 @@ def test_real_files_match_two_other_toolkits(reference_data):
         for column in ("display_mean", "dcmtk_display_mean"):
             assert shown.mean() == pytest.approx(float(row[column]), abs=tolerance), row["file"]
         if row["frames"] == "1":
-            stored, _ = first_frame(pydicom.dcmread(io.BytesIO(content)))
+            stored, _ = read_frame(pydicom.dcmread(io.BytesIO(content)))
             assert (stored.min(), stored.max()) == (int(row["stored_min"]), int(row["stored_max"]))
             assert stored.mean() == pytest.approx(float(row["stored_mean"]), abs=1e-4)
 

@@ -8,7 +8,7 @@ import pytest
 from panelscale import InputError, fit_comparisons
 from panelscale.analysis.live.choosing import Chooser
 from panelscale.store.models import AuditEntry, Case, Item, Link, Rater, Stop
-from panelscale.store.protocol.schema import parse_protocol
+from panelscale.store.protocol.reading import parse_protocol
 from panelscale.store.rating.answers import sit
 from panelscale.store.rating.exclusion import exclude_rater
 from panelscale.store.rating.people import invite
@@ -75,12 +75,12 @@ def test_an_issued_item_never_changes_while_two_choosers_race(tmp_path):
                 while answer_some(study, "A", 1, truth.compare):
                     with sit(study, Link.objects.get()) as sitting:
                         items = sitting.next_items()
-                    issued |= {(i["key"], i["left_text"], i["right_text"]) for i in items}
+                    issued |= {(i.key, i.left, i.right) for i in items}
                     chooser.refresh()
             finally:
                 finished.set()
             racing.result()
-        assert issued < set(Item.objects.values_list("key", "left__text", "right__text"))
+        assert issued < set(Item.objects.values_list("key", "left", "right"))
         assert Item.objects.filter(pairing="adaptive").exists()
         assert len(set(map(frozenset, Item.objects.values_list("left", "right")))) == 60
 

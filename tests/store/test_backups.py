@@ -14,7 +14,7 @@ from panelscale.store.backups.saving import automatic_backups, back_up_changes, 
 from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.pictures import edit_pictures
 from panelscale.store.database.connection import sqlite
-from panelscale.store.models import Case, Link
+from panelscale.store.models import Case, Link, View
 from panelscale.store.rating.people import find_link, invite, revoke
 from panelscale.store.study import open_study
 from tests.databases import choosing, only_on
@@ -91,8 +91,8 @@ def test_restoring_over_a_study_keeps_what_it_replaces(folder, backup, capsys):
 def test_no_backup_brings_back_what_was_masked_or_revoked(folder, backup):
     with open_study(folder) as study:
         back_up_changes(study)
-        case = Case.objects.get(code="c2")
-        edit_pictures(study, {case: Edit(masks=(Box(0, 0, 0.5, 0.5),))})
+        view = View.objects.get(case__code="c2")
+        edit_pictures(study, {view: Edit(masks=(Box(0, 0, 0.5, 0.5),))})
         revoke(study, ["A"])
         Case.objects.filter(code="c4").update(excluded=True)
     masked, (automatic,) = stored_pixels(folder), automatic_backups(folder)
@@ -106,15 +106,15 @@ def test_no_backup_brings_back_what_was_masked_or_revoked(folder, backup):
         assert run("restore", into, earlier) == 0
         assert stored_pixels(into) == masked
         with open_study(into):
-            assert Case.objects.get(code="c2").picture == case.picture
+            assert View.objects.get(case__code="c2").picture == view.picture
             assert Case.objects.get(excluded=True).code == "c4"
             assert [link.rater.name for link in Link.objects.filter(revoked=False)] == ["B"]
 
 
 def test_a_later_backup_over_an_earlier_study_shows_nothing_unmasked(folder, backup, capsys):
     with open_study(folder) as study:
-        case = Case.objects.get(code="c2")
-        edit_pictures(study, {case: Edit(masks=(Box(0, 0, 0.5, 0.5),))})
+        view = View.objects.get(case__code="c2")
+        edit_pictures(study, {view: Edit(masks=(Box(0, 0, 0.5, 0.5),))})
         automatic = shutil.copy(keep_records(folder, study.database, "automatic"), folder.parent)
     full = folder.parent / "later.zip"
     assert run("backup", folder, full) == 0
@@ -122,8 +122,10 @@ def test_a_later_backup_over_an_earlier_study_shows_nothing_unmasked(folder, bac
         into = folder.parent / f"over {later == full}"
         assert run("restore", into, backup) == run("restore", into, later) == 0
         with open_study(into):
-            shown = Case.objects.filter(code="c2", excluded=False).values_list("picture", flat=True)
-            assert list(shown) == ([case.picture] if later == full else [])
+            shown = Case.objects.filter(code="c2", excluded=False).values_list(
+                "views__picture", flat=True
+            )
+            assert list(shown) == ([view.picture] if later == full else [])
     assert "last edits to c2 are lost" in capsys.readouterr().err
 
 
@@ -141,8 +143,8 @@ def test_a_removed_case_stays_removed_and_a_later_one_is_not_taken_for_that(tmp_
     assert run("backup", folder, tmp_path / "earlier.zip") == 0
     with open_study(folder) as study:
         automatic = keep_records(folder, study.database, "automatic")
-        seen = dict(Case.objects.filter(code="c2").values_list("pk", "picture"))
-        change_cases(study, Change(action="remove", cases=seen))
+        seen = dict(View.objects.filter(case__code="c2").values_list("pk", "picture"))
+        change_cases(study, Change(action="remove", views=seen))
     pixels = stored_pixels(folder)
     assert run("backup", folder, tmp_path / "removed.zip") == 0
     for earlier in (tmp_path / "earlier.zip", automatic):
@@ -256,7 +258,7 @@ def test_automatic_backups_follow_changes_and_are_thinned_out(folder, monkeypatc
         assert len(after_a_look(0)) == len(after_a_look(0)) == 1
         go_on(folder)
         assert [len(after_a_look(patience)) for patience in (900, 0)] == [1, 2]
-        edit_pictures(study, {Case.objects.get(code="c0"): Edit(mirror=True)})
+        edit_pictures(study, {View.objects.get(case__code="c0"): Edit(mirror=True)})
         assert len(after_a_look(900)) == 3
         old = [f"2020-01-0{day}-{hour}0000.0-automatic.zip" for day in "321" for hour in (12, 11)]
         for name in [*old, "2019-01-01-120000.0-before-upgrade.zip"]:

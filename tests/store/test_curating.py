@@ -13,7 +13,7 @@ from panelscale.images.encoding import decode_full
 from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.cases.pictures import picture_path
-from panelscale.store.models import AuditEntry, Case
+from panelscale.store.models import AuditEntry, Case, View
 from panelscale.store.protocol.phases import open_to_raters
 from panelscale.store.protocol.revising import fill, revising, revision
 from panelscale.store.rating.people import invite
@@ -34,15 +34,15 @@ def study(tmp_path):
 
 
 def seen(*codes):
-    return dict(Case.objects.filter(code__in=codes).values_list("pk", "picture"))
+    return dict(View.objects.filter(case__code__in=codes).values_list("pk", "picture"))
 
 
 def change(study, action, *codes, **more):
-    change_cases(study, Change(action=action, cases=seen(*codes), **more))
+    change_cases(study, Change(action=action, views=seen(*codes), **more))
 
 
 def pixels(study, code):
-    picture = Case.objects.get(code=code).picture
+    picture = View.objects.get(case__code=code).picture
     return decode_full(picture_path(study, picture, "full").read_bytes()).levels
 
 
@@ -68,7 +68,7 @@ def test_one_mask_on_a_right_and_a_mirrored_left_side(study, drawn, black):
 
 
 def test_a_crop_sent_twice_is_made_once(study):
-    crop = Change(action="hide", cases=seen("c0"), crop=LEFT_HALF)
+    crop = Change(action="hide", views=seen("c0"), crop=LEFT_HALF)
     change_cases(study, crop)
     with pytest.raises(InputError, match="another window"):
         change_cases(study, crop)

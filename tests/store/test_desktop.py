@@ -13,7 +13,7 @@ from panelscale.cli.app import main
 from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.cases.pictures import picture_path, remove_strays
-from panelscale.store.models import Case, Rater
+from panelscale.store.models import Rater, View
 from panelscale.store.results.kept import compute_result, read_result
 from panelscale.store.study import open_study
 from tests.databases import only_on
@@ -46,13 +46,13 @@ def held(monkeypatch):
 
 def test_a_mask_leaves_no_old_pixels_in_files_that_are_open(tmp_path, held):
     with open_study(make_study(tmp_path, opened=False)[0]) as study:
-        case = Case.objects.get(code="c0")
-        old = [picture_path(study, case.picture, form) for form in ("screen", "thumbnail", "full")]
+        view = View.objects.get(case__code="c0")
+        old = [picture_path(study, view.picture, form) for form in ("screen", "thumbnail", "full")]
         compute_result(study, "report", lambda: {"page": old[0].read_bytes()})
         old.append(study.folder / "stored-reports/report.zip")
         held |= {old[0].name, "report.zip"}
         mask = {"left": 0, "top": 0, "right": 1, "bottom": 0.5}
-        change_cases(study, Change(action="hide", cases={case.pk: case.picture}, masks=[mask]))
+        change_cases(study, Change(action="hide", views={view.pk: view.picture}, masks=[mask]))
         assert not [path for path in old if path.exists() and path.read_bytes()]
         assert read_result(study, "report") is None
         held.clear()

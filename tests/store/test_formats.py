@@ -25,8 +25,10 @@ from panelscale.store import locks, migrations
 from panelscale.store.backups.restoring import restore
 from panelscale.store.backups.saving import automatic_backups
 from panelscale.store.cases.pictures import example_path, picture_path
+from panelscale.store.database import postgresql
 from panelscale.store.database.connection import sqlite
-from panelscale.store.models import Case
+from panelscale.store.database.copying import copy_records
+from panelscale.store.models import View
 from panelscale.store.rating.people import find_link
 from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
@@ -50,11 +52,11 @@ def assert_whole(folder):
             now = pd.read_csv(folder.parent / "exports" / then.name, dtype=str)
             now = now.head(len(expected)) if then.stem == "audit" else now
             pd.testing.assert_frame_equal(now[expected.columns], expected)
-        for case in Case.objects.exclude(picture=""):
-            picture = decode_full(picture_path(study, case.picture, "full").read_bytes())
+        for view in View.objects.exclude(picture=""):
+            picture = decode_full(picture_path(study, view.picture, "full").read_bytes())
             greys = (255 * (picture.levels[[40, 40, 5], [5, 40, 70]] / picture.white)).round()
-            own = shade(int(case.code[1]))
-            assert greys.tolist() == [255, own, 0 if case.code == "c2" else own]
+            own = shade(int(view.case.code[1]))
+            assert greys.tolist() == [255, own, 0 if view.case.code == "c2" else own]
         assert study.protocol().questions[0].prompt == "Which is the brighter?"
         assert all(example_path(study, name).is_file() for name in ("dark.png", "c3"))
         link = find_link((FIRST / "link.txt").read_text().strip().partition("#")[2])
@@ -63,11 +65,43 @@ def assert_whole(folder):
     assert answered.unique().tolist() == ["severity", "KL"]
 
 
-@only_on("sqlite")
-def test_a_study_in_the_first_format_opens_whole(tmp_path):
+def unpack_first(folder, database, *statements):
+    """As the first release left it, on either database."""
     with zipfile.ZipFile(FIRST / "study.zip") as archive:
-        archive.extractall(tmp_path / "study")
-    assert_whole(tmp_path / "study")
+        archive.extractall(folder)
+    with sqlite(folder / "study.sqlite3") as records:
+        for statement in statements:
+            records.execute(statement)
+        if database == "postgresql":
+            postgresql.write_schema(folder, schema := postgresql.create_schema())
+            with postgresql.connect(schema) as server:
+                copy_records(records, server)
+                assert server.formats()[0][1].startswith("0002")
+    if database == "postgresql":
+        (folder / "study.sqlite3").unlink()
+    return folder
+
+
+def test_a_study_in_the_first_format_opens_whole(tmp_path, database):
+    assert_whole(unpack_first(tmp_path / "study", database))
+
+
+def test_an_upgrade_brings_a_case_included_again_to_the_schedules_that_lack_it(tmp_path, database):
+    own = "SELECT id FROM store_case WHERE code = 'c1'"
+    folder = unpack_first(
+        tmp_path / "study",
+        database,
+        "DELETE FROM store_item"
+        " WHERE rater_id = (SELECT id FROM store_rater WHERE name = 'Rater D')"
+        f" AND (left_id IN ({own}) OR right_id IN ({own}))"
+        " AND id NOT IN (SELECT item_id FROM store_answer)",
+        "INSERT INTO store_auditentry (at, actor, action, detail)"
+        " VALUES ('2026-01-01', 'organiser', 'cases included again', 'c1. Reason: A knee')",
+    )
+    with open_study(folder) as study:
+        answer_all(study, "Rater D", lambda question, left, right: "left" if right else "1")
+    answers = stored_answers(folder).query("rater == 'Rater D' and (left == 'c1' or right == 'c1')")
+    assert set(answers["question"]) == {"severity", "KL"}
 
 
 def test_a_backup_in_the_first_format_restores_whole(tmp_path):
@@ -146,4 +180,4 @@ def test_an_upgrade_learns_of_sides_set_by_hand_and_parts_files_of_one_name(tmp_
         )
     cases = all_records(folder)["Case"]
     assert [case["code"] for case in cases if case["side_by_hand"]] == ["c1", "c5"]
-    assert len({case["source"] for case in cases}) == len(cases)
+    assert len({view["source"] for view in all_records(folder)["View"]}) == len(cases)

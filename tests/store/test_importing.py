@@ -14,7 +14,7 @@ from panelscale.store.cases import importing
 from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.cases.pictures import edit_pictures, picture_path
-from panelscale.store.models import Case
+from panelscale.store.models import Case, View
 from panelscale.store.protocol.phases import open_to_raters, warnings_about
 from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
@@ -36,10 +36,10 @@ def drawn(tmp_path):
 def band_is_on_the_left(study):
     """By case, and alike in the screen's form and at full depth."""
     found = {}
-    for case in Case.objects.all():
-        full = decode_full(picture_path(study, case.picture, "full").read_bytes()).levels
-        screen = np.asarray(Image.open(picture_path(study, case.picture, "screen")))
-        (found[case.code],) = {bool(full[0, 0] > 250), bool(screen[0, 0] > 250)}
+    for view in View.objects.all():
+        full = decode_full(picture_path(study, view.picture, "full").read_bytes()).levels
+        screen = np.asarray(Image.open(picture_path(study, view.picture, "screen")))
+        (found[view.case.code],) = {bool(full[0, 0] > 250), bool(screen[0, 0] > 250)}
     return found
 
 
@@ -64,7 +64,7 @@ def test_a_corrected_table_can_swap_ids(study, drawn):
     import_cases(study, pictures, table)
     table.write_text(f"file,case\n{PATIENT}_0,c1\n{PATIENT}_1,c0\n")
     import_cases(study, pictures, table)
-    assert Case.objects.get(code="c0").file == f"{PATIENT}_1.png"
+    assert View.objects.get(case__code="c0").file == f"{PATIENT}_1.png"
 
 
 def test_file_names_stay_in_the_key(study, drawn, tmp_path):
@@ -101,7 +101,7 @@ def test_bad_files_are_listed_and_the_rest_goes_on(study, drawn, tmp_path):
             archive.writestr(name, content)
     report = import_cases(study, tmp_path / "export.zip")
     assert set(dict(report.skipped)) == {"again.png", "cut.png", "../outside.png", "report.txt"}
-    assert [case.file for case in Case.objects.all()] == ["a.png"]
+    assert [view.file for view in View.objects.all()] == ["a.png"]
     assert not list(tmp_path.rglob("outside.png"))
 
 
@@ -109,10 +109,9 @@ def test_an_interrupted_import_is_finished_by_repeating_it(study, drawn, monkeyp
     save = importing.save_picture
 
     def save_until_interrupted(*arguments):
-        stem = save(*arguments)
+        save(*arguments)
         if len(list(study.pictures.iterdir())) > 2 * 3:
             raise KeyboardInterrupt
-        return stem
 
     with monkeypatch.context() as patch:
         patch.setattr(importing, "save_picture", save_until_interrupted)
@@ -134,8 +133,8 @@ def test_pictures_kept_in_the_studys_folder_are_unharmed_and_imported_once(study
 
 def test_a_mask_leaves_no_copy_and_outlasts_another_import(study, drawn):
     import_cases(study, *drawn)
-    case = Case.objects.get(code="c0")
-    edit_pictures(study, {case: Edit(masks=(Box(0, 0, 0.5, 1),))})
+    view = View.objects.get(case__code="c0")
+    edit_pictures(study, {view: Edit(masks=(Box(0, 0, 0.5, 1),))})
     import_cases(study, *drawn)
     assert not band_is_on_the_left(study)["c0"]
     assert len(list(study.pictures.iterdir())) == 4 * 3
@@ -152,7 +151,7 @@ def test_a_file_is_found_as_people_write_it(study, drawn, cell):
     table.write_text(f"File;Case;Side;age\n{cell};001;L;61\ngone.png;002;R;70\n")
     notes = " ".join(import_cases(study, pictures, table).notes)
     case = Case.objects.get(code="001")
-    assert (case.file, case.side, case.details) == ("a/IM1.png", "left", {"age": "61"})
+    assert (case.views.get().file, case.side, case.details) == ("a/IM1.png", "left", {"age": "61"})
     assert "'gone.png' (row 3)" in notes
     assert "b/IM1.png" in notes
 
@@ -187,7 +186,7 @@ def test_a_folder_of_texts(study, tmp_path):
     for name, content in texts.items():
         (tmp_path / "texts" / name).write_bytes(content)
     report = import_cases(study, tmp_path / "texts")
-    assert {case.text for case in Case.objects.all()} == {"Møller's knæ\nhurts", "Two"}
+    assert {view.text for view in View.objects.all()} == {"Møller's knæ\nhurts", "Two"}
     assert set(dict(report.skipped)) == {"c.txt", "empty.txt", ".DS_Store", "desktop.ini"}
     open_to_raters(study)
 
@@ -211,11 +210,11 @@ def test_a_copy_never_takes_the_place_of_the_file_in_the_table(study, drawn, tab
     table.write_text(f"file,case,side\n{named},K41,left\n")
     report = import_cases(study, pictures, table if table_comes == "at once" else None)
     if table_comes == "alone":
-        importing.correct_cases(study, table)
+        import_cases(study, table)
     elif table_comes == "with the files again":
         report = import_cases(study, pictures, table)
-    case = Case.objects.get(file__startswith="k41")
-    assert case.file == named
+    case = Case.objects.get(views__file__startswith="k41")
+    assert case.views.get().file == named
     assert table_comes == "alone" or report.skipped == [
         ("k41 - Copy.png", f"it is a duplicate of {named}")
     ]
@@ -225,12 +224,12 @@ def test_a_copy_never_takes_the_place_of_the_file_in_the_table(study, drawn, tab
 
 def test_a_table_overrules_no_side_set_by_hand_and_unchecks_what_it_turns(study, drawn):
     import_cases(study, *drawn)
-    for action, cases in [("left", Case.objects.filter(code="c0")), ("check", Case.objects)]:
-        change_cases(study, Change(action=action, cases=dict(cases.values_list("pk", "picture"))))
+    for action, cases in [("left", View.objects.filter(case__code="c0")), ("check", View.objects)]:
+        change_cases(study, Change(action=action, views=dict(cases.values_list("pk", "picture"))))
     drawn[1].write_text(drawn[1].read_text().replace("c2,right", "c2,left"))
     notes = " ".join(import_cases(study, *drawn).notes)
     assert "for c0. Yours stays." in notes
-    states = Case.objects.order_by("code").values_list("side", "mirrored", "checked")
+    states = Case.objects.order_by("code").values_list("side", "views__mirrored", "views__checked")
     assert list(states) == [("left", True, code != "c2") for code in ("c0", "c1", "c2", "c3")]
 
 
@@ -240,7 +239,7 @@ def test_a_stray_letter_is_no_checked_case_among_pictures(study, drawn, tmp_path
     (tmp_path / "letter.txt").write_text(f"Dear colleague, {PATIENT} has pain.")
     for source in [tmp_path / "letter.txt", drawn[0]][:: 1 if letter_first else -1]:
         report = import_cases(study, source)
-    assert not Case.objects.filter(checked=True).exists()
+    assert not View.objects.filter(checked=True).exists()
     assert Case.objects.count() == 4 + letter_first
     assert "letter.txt" in str(report)
 
@@ -280,4 +279,4 @@ def test_a_table_of_texts_inside_a_zip_is_read(study, tmp_path):
         archive.writestr("texts/all.csv", "case,text\nT1,Pain at rest\n")
         archive.writestr("__MACOSX/texts/._all.csv", b"\0\5\x16\7")
     import_cases(study, tmp_path / "texts.zip")
-    assert list(Case.objects.values_list("code", "text")) == [("T1", "Pain at rest")]
+    assert list(Case.objects.values_list("code", "views__text")) == [("T1", "Pain at rest")]

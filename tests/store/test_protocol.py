@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from panelscale import InputError
-from panelscale.store.protocol.schema import parse_protocol, read_protocol_text, start_study
+from panelscale.store.protocol.reading import parse_protocol, read_protocol_text, start_study
 from tests.databases import only_on
 from tests.studies import GRADE, PAIR, YESNO
 

@@ -3,7 +3,7 @@ import pytest
 from panelscale import InputError
 from panelscale.images.edits import Edit
 from panelscale.store.cases.pictures import edit_pictures, picture_path
-from panelscale.store.models import Case, Rater
+from panelscale.store.models import Rater, View
 from panelscale.store.protocol.phases import close
 from panelscale.store.rating.exclusion import exclude_rater
 from panelscale.store.results.kept import compute_result, read_result
@@ -19,11 +19,11 @@ def study(tmp_path):
 
 
 def pixels(study):
-    return picture_path(study, Case.objects.get(code="c0").picture, "screen").read_bytes()
+    return picture_path(study, View.objects.get(case__code="c0").picture, "screen").read_bytes()
 
 
 def edit(study):
-    edit_pictures(study, {Case.objects.get(code="c0"): Edit(mirror=True)})
+    edit_pictures(study, {View.objects.get(case__code="c0"): Edit(mirror=True)})
 
 
 def test_a_result_falls_behind_with_an_answer_and_is_void_after_a_decision(study):
@@ -49,7 +49,7 @@ def test_pixels_edited_during_the_work_are_never_kept(study, already_read):
     edits = [edit]
 
     def compute():
-        path = picture_path(study, Case.objects.get(code="c0").picture, "screen")
+        path = picture_path(study, View.objects.get(case__code="c0").picture, "screen")
         content = already_read and path.read_bytes()
         while edits:
             edits.pop()(study)

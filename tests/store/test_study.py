@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from panelscale import InputError, read_tables
 from panelscale.cli.app import main
-from panelscale.store.database.queries import issued_pictures
+from panelscale.store.database.queries import visible_item
 from panelscale.store.models import Answer, AuditEntry, Case, Item, Link, Rater
 from panelscale.store.protocol.phases import close, open_to_raters, warnings_about
 from panelscale.store.rating.answers import Submission, sit
@@ -165,10 +165,10 @@ def test_opening_needs_checked_pictures_and_freezes_the_protocol(tmp_path):
 def test_a_closed_study_shows_no_picture(tmp_path):
     with open_study(make_study(tmp_path, raters="A")[0]) as study:
         link = Link.objects.get()
-        item = issue_items(link.rater_id)[0]["key"]
-        assert all(issued_pictures(link.rater_id, item))
+        item = issue_items(link.rater_id, study.protocol())[0].key
+        assert visible_item(link.rater_id, item)
         close(study)
-        assert not any(issued_pictures(link.rater_id, item))
+        assert not visible_item(link.rater_id, item)
 
 
 def test_secrets_are_hashed_and_files_are_the_owners_alone(tmp_path):
@@ -190,7 +190,7 @@ def test_saving_an_answer_reads_no_whole_table(tmp_path):
     with open_study(make_study(tmp_path)[0]) as study:
         link, connection = Link.objects.first(), study.database.connection
         with CaptureQueriesContext(connection) as queries, sit(study, link) as sitting:
-            key = sitting.next_items()[0]["key"]
+            key = sitting.next_items()[0].key
             sitting.answer(Submission(key=key, item=key, value="left", seconds=1))
         reads = [query["sql"] for query in queries if query["sql"].startswith("SELECT")]
         plans = [

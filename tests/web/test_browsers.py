@@ -6,7 +6,7 @@ import pytest
 
 from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.importing import import_cases
-from panelscale.store.models import Case
+from panelscale.store.models import View
 from panelscale.store.protocol.phases import open_to_raters
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
@@ -86,11 +86,11 @@ def test_a_raters_course(tmp_path, database, browser, serve, request):
         key = f"Arrow{brighter(page).title()}"
         page.press(".")
         wait_until(lambda: page.evaluate("document.querySelectorAll('canvas').length") == 2)
-        cases = dict(Case.objects.values_list("pk", "picture"))
+        cases = dict(View.objects.values_list("pk", "picture"))
         item = page.answer(key)
         page.wait("ready", past=item)
         key = f"Arrow{brighter(page).title()}"
-        change_cases(study, Change(action="hide", cases=cases, masks=[TOP], reason="A name"))
+        change_cases(study, Change(action="hide", views=cases, masks=[TOP], reason="A name"))
         page.wait("ready", past=page.answer(key))
         assert [picture[5].max() < 9 for picture in page.pictures()] == [True, True]
 

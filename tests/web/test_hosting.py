@@ -131,4 +131,4 @@ def test_a_crowd_fits_the_open_files_that_a_mac_allows(tmp_path, serve, monkeypa
             crowd.enter_context(socket.create_connection(("127.0.0.1", server.port)))
         for _ in range(300):  # the server takes one connection in each round
             assert client.request("GET", "/static/rate.js")[0] == 200
-        assert client.request("GET", client.items()[0]["cases"][0]["url"] + "/screen")[0] == 200
+        assert client.request("GET", client.items()[0]["views"][0]["url"] + "/screen")[0] == 200

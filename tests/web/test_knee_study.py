@@ -98,7 +98,7 @@ def test_from_an_empty_folder_to_the_report(tmp_path, serve, new_page, rater):
     organiser.sees("The study is open.")
     organiser.press("Invite raters")
     organiser.fill({"Names": "Rater A\nRater B"})
-    organiser.page.get_by_label("Group").select_option("assessors")
+    organiser.page.get_by_label("Group", exact=True).fill("assessors")
     organiser.press("Make their links")
     organiser.inspect()
     for name in ("Rater A", "Rater B"):

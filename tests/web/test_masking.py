@@ -12,7 +12,7 @@ from PIL import Image
 
 from panelscale.images.encoding import decode_full
 from panelscale.store.layout import REPORTS, UPLOADS
-from panelscale.store.models import Case
+from panelscale.store.models import View
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.databases import only_on
@@ -76,8 +76,8 @@ def served(organiser, rater, cases):
     forms = ("thumbnail", "screen", "full")
     paths = ["report/view", "report/report.html", "report/results.zip", "downloads/backup"]
     paths += [f"pictures/{case}/{form}" for case in cases for form in forms]
-    paths += ["preview/1/examples/1/0", f"preview/0/items/0-{cases[0]}-{cases[1]}/left/full"]
-    url = rater.items()[0]["cases"][0]["url"]
+    paths += ["preview/1/examples/1/0", f"preview/0/items/0-{cases[0]}-{cases[1]}/0/full"]
+    url = rater.items()[0]["views"][0]["url"]
     asked = [(organiser, path) for path in paths]
     asked += [(rater, path) for path in (f"{url}/screen", f"{url}/full", "examples/1/0")]
     replies = {path: client.request("GET", path) for client, path in asked}
@@ -87,7 +87,7 @@ def served(organiser, rater, cases):
 
 def pictures_now(folder):
     with open_study(folder):
-        return dict(Case.objects.order_by("code").values_list("pk", "picture"))
+        return dict(View.objects.order_by("case__code").values_list("pk", "picture"))
 
 
 def upload_cases(organiser):
@@ -108,7 +108,7 @@ def test_nothing_of_an_upload_outlasts_an_edit(tmp_path, serve, edit):
     assert sum(map(shows_the_label, stored(folder).values())) == 3 * CASES + 1
 
     change = {"action": "hide", "drawn_mirrored": False, **EDITS[edit]}
-    assert organiser.post("pictures/change", cases=pictures_now(folder), **change)[0] == 200
+    assert organiser.post("pictures/change", views=pictures_now(folder), **change)[0] == 200
     assert not [name for name, content in stored(folder).items() if shows_the_label(content)]
     upload_cases(organiser)
     assert not [name for name, content in stored(folder).items() if shows_the_label(content)]
@@ -120,7 +120,7 @@ def test_a_name_seen_after_the_report_leaves_everything(tmp_path, serve):
     organiser = Organiser(serve(folder).organiser_link)
     upload_cases(organiser)
     cases = pictures_now(folder)
-    organiser.post("pictures/change", action="check", cases=cases)
+    organiser.post("pictures/change", action="check", views=cases)
     organiser.request("POST", "open")
     with open_study(folder) as study:
         rater = Client(invite(study, ["A", "B"])[0].link)
@@ -130,7 +130,7 @@ def test_a_name_seen_after_the_report_leaves_everything(tmp_path, serve):
     assert shows_the_label(stored(folder / REPORTS)["report.zip"])
 
     change = {"action": "hide", "reason": "A name", **EDITS["mask"]}
-    assert organiser.post("pictures/change", cases=cases, **change)[0] == 200
+    assert organiser.post("pictures/change", views=cases, **change)[0] == 200
     assert not [name for name, content in stored(folder).items() if shows_the_label(content)]
     assert organiser.request("GET", "report/view")[0] == 404
     after = served(organiser, rater, list(cases))

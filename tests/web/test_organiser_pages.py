@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.cases.pictures import picture_path
 from panelscale.store.layout import UPLOADS
-from panelscale.store.models import Case
+from panelscale.store.models import View
 from panelscale.store.protocol.phases import open_to_raters
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
@@ -40,8 +40,8 @@ def organise(serve, new_page):
 def cases_in(folder):
     with open_study(folder) as study:
         return [
-            (case, Image.open(io.BytesIO(picture_path(study, case.picture, "screen").read_bytes())))
-            for case in Case.objects.order_by("pk")
+            (view, Image.open(io.BytesIO(picture_path(study, view.picture, "screen").read_bytes())))
+            for view in View.objects.select_related("case").order_by("pk")
         ]
 
 
@@ -65,10 +65,10 @@ def test_the_contact_sheet_by_keyboard_alone(tmp_path, organise):
     press("Tab ArrowDown Tab Enter Control+a 6 5 Enter")
     organiser.sees("Masked or cropped: 1 case.")
     expect(organiser.tiles.last).to_be_focused()
-    cases, pictures = zip(*cases_in(folder), strict=True)
-    assert (cases[0].side, cases[0].mirrored) == ("left", True)
-    assert [case.code for case in cases if case.excluded] == ["c1"]
-    assert [case.code for case in cases if case.checked] == ["c2", "c3"]
+    views, pictures = zip(*cases_in(folder), strict=True)
+    assert (views[0].case.side, views[0].mirrored) == ("left", True)
+    assert [view.case.code for view in views if view.case.excluded] == ["c1"]
+    assert [view.case.code for view in views if view.checked] == ["c2", "c3"]
     assert [picture.size for picture in pictures] == [(80, 80)] * 5 + [(20, 64)]
 
 
@@ -98,7 +98,7 @@ def test_a_zip_is_uploaded_and_checked_page_by_page_on_a_tablet(tmp_path, organi
     organiser.press("Select all")
     organiser.press("Right")
     organiser.sees("Side set to right: 9 cases.")
-    states = [(case.checked, case.excluded, case.side) for case, _ in cases_in(folder)]
+    states = [(view.checked, view.case.excluded, view.case.side) for view, _ in cases_in(folder)]
     assert states == [(True, False, "")] * 60 + [(False, True, "")] + [(False, False, "right")] * 9
     organiser.tiles.last.tap()
     organiser.press("Remove")

@@ -5,10 +5,11 @@ import zipfile
 
 import pandas as pd
 import pytest
+from django.db.models import F
 
 from panelscale.store.layout import PICTURE_JOB, UPLOADS
-from panelscale.store.models import AuditEntry, Case
-from panelscale.store.protocol.schema import parse_protocol, template_text
+from panelscale.store.models import AuditEntry, View
+from panelscale.store.protocol.reading import parse_protocol, template_text
 from panelscale.store.study import open_study
 from tests.databases import only_on
 from tests.organising import Organiser
@@ -49,7 +50,11 @@ def written(folder):
 
 def cases_in(folder, *fields):
     with open_study(folder):
-        return list(Case.objects.order_by("pk").values_list(*fields))
+        return list(
+            View.objects.annotate(code=F("case__code"), side=F("case__side"))
+            .order_by("pk")
+            .values_list(*fields)
+        )
 
 
 @only_on("sqlite")
@@ -132,7 +137,7 @@ def test_an_amendment_is_recorded_and_reaches_the_raters(tmp_path, serve):
         "questions/0", reworded | {"reason": "It was unclear"}
     )
     organiser.submit("questions/new/yesno", YESNO | {"reason": "Forgotten"})
-    assert rater.items()[0]["question"]["prompt"] == "Which is lighter?"
+    assert rater.items()[0]["questions"][0]["prompt"] == "Which is lighter?"
     with open_study(folder) as study:
         assert study.protocol() == written(folder)
         assert (study.protocol().questions[0].name, study.protocol().questions[0].per_case) == (

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from panelscale.images.edits import Edit
 from panelscale.store.cases.pictures import edit_pictures
-from panelscale.store.models import Case, Item
+from panelscale.store.models import Item, View
 from panelscale.store.results.export import export_tables
 from panelscale.store.study import open_study
 from panelscale.web.jobs import fits
@@ -137,7 +137,7 @@ def test_one_report_serves_every_server_and_never_passes_as_current(tmp_path, se
         assert "OUT-OF-DATE.txt" in unpacked.namelist()
         page.get_by_role("link", name="View the report").click()
         expect(page.locator("header")).to_contain_text("out of date")
-        edit_pictures(study, {Case.objects.first(): Edit(mirror=True)})
+        edit_pictures(study, {View.objects.first(): Edit(mirror=True)})
     for path in ("view", "report.html", "results.zip"):
         status, body = other.request("GET", f"report/{path}")
         assert (status, b"it has been withdrawn" in body) == (404, True)

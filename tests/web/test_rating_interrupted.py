@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from panelscale.store.cases.curating import Change, change_cases
-from panelscale.store.models import Case
+from panelscale.store.models import View
 from panelscale.store.protocol.phases import close, open_to_raters, reopen
 from panelscale.store.rating.people import invite, revoke
 from panelscale.store.study import open_study
@@ -166,8 +166,8 @@ def test_waiting_answers_outlast_their_tab_their_link_and_a_close(tmp_path, serv
 
 
 def edit_all(study, action, **more):
-    cases = dict(Case.objects.values_list("pk", "picture"))
-    change_cases(study, Change(action=action, cases=cases, reason="A name", **more))
+    cases = dict(View.objects.values_list("pk", "picture"))
+    change_cases(study, Change(action=action, views=cases, reason="A name", **more))
 
 
 def corners(page):

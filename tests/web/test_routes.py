@@ -30,7 +30,7 @@ RATERS = {
     "next": ("POST", "next", 200),
     "answer": ("POST", "answer", 400),
     "undo": ("POST", "undo", 400),
-    "items/<slug:item>/<slug:place>/<slug:form>": ("GET", "items/{item}/left/full", 200),
+    "items/<slug:item>/<int:view>/<slug:form>": ("GET", "items/{item}/0/full", 200),
     "examples/<int:question>/<int:grade>": ("GET", "examples/1/0", 200),
     "report": ("GET", "report", 404),
 }
@@ -43,6 +43,7 @@ ORGANISERS = {
     "report": ("GET", "report", 200),
     "report/view": ("GET", "report/view", 404),
     "report/report.html": ("GET", "report/report.html", 404),
+    "report/manuscript.docx": ("GET", "report/manuscript.docx", 404),
     "report/results.zip": ("GET", "report/results.zip", 404),
     "": ("GET", "", 200),
     "leave": ("POST", "leave", 200),
@@ -64,19 +65,21 @@ ORGANISERS = {
     f"{UPLOAD}cancel": ("POST", "cases/uploads/a/cancel", 200),
     "pictures": ("GET", "pictures", 200),
     "pictures/change": ("POST", "pictures/change", 400),
-    "pictures/<int:case>/<slug:form>": ("GET", "pictures/{case}/thumbnail", 200),
+    "pictures/<int:view>/<slug:form>": ("GET", "pictures/{case}/thumbnail", 200),
+    "pictures/proposals": ("POST", "pictures/proposals", 302),
     PREVIEW: ("GET", "preview/0/", 200),
     f"{PREVIEW}next": ("POST", "preview/0/next", 200),
     f"{PREVIEW}answer": ("POST", "preview/0/answer", 200),
     f"{PREVIEW}undo": ("POST", "preview/0/undo", 200),
-    f"{PREVIEW}items/<int:position>-<int:left>-<int:right>/<slug:place>/<slug:form>": (
+    f"{PREVIEW}items/<int:position>-<int:left>-<int:right>/<int:view>/<slug:form>": (
         "GET",
-        "preview/0/items/0-{case}-{case}/left/screen",
+        "preview/0/items/0-{case}-{case}/0/screen",
         200,
     ),
     f"{PREVIEW}examples/<int:question>/<int:grade>": ("GET", "preview/1/examples/1/0", 200),
     "raters": ("GET", "raters", 200),
     "raters/invite": ("POST", "raters/invite", 400),
+    "raters/describe": ("POST", "raters/describe", 302),
     "raters/renew": ("POST", "raters/renew", 400),
     "raters/revoke": ("POST", "raters/revoke", 302),
     "downloads": ("GET", "downloads", 200),
@@ -159,7 +162,7 @@ def test_a_revoked_rater_is_refused_at_home(scene):
 
 def test_another_rater_cannot_reach_an_item_from_home(scene):
     other, item = scene.visitors["another rater"], scene.parts["item"]
-    assert other.request("GET", f"items/{item}/left/screen")[0] == 404
+    assert other.request("GET", f"items/{item}/0/screen")[0] == 404
     assert other.answer({"key": item})[0] == 409
 
 

@@ -102,8 +102,8 @@ def test_a_rater_reaches_only_the_items_issued_to_them(server, newcomer):
         later = {"key": Item.objects.filter(rater__name=client.name, issued_at=None)[0].key}
     for item in (theirs, later):
         assert client.answer(item)[0] == 409
-        assert client.request("GET", f"items/{item['key']}/left/screen")[0] == 404
-    assert client.request("GET", f"items/{mine['key']}/left/screen")[0] == 200
+        assert client.request("GET", f"items/{item['key']}/0/screen")[0] == 404
+    assert client.request("GET", f"items/{mine['key']}/0/screen")[0] == 200
     assert client.request("GET", f"items/{mine['key']}/left/thumbnail")[0] == 404
     assert client.request("GET", "report")[0] == client.request("GET", "examples/0/0")[0] == 404
     assert client.request("GET", other.home)[0] == 403
@@ -120,7 +120,7 @@ def test_a_revoked_or_replaced_link_ends_at_once(server, newcomer, end_link):
     with open_study(server.folder) as study:
         end_link(study, [client.name])
     assert client.answer(item)[0] == 403
-    assert client.request("GET", item["cases"][0]["url"] + "/screen")[0] == 403
+    assert client.request("GET", item["views"][0]["url"] + "/screen")[0] == 403
     assert not Client(client.link).joined
     assert client.stored().empty
 

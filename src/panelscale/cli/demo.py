@@ -18,7 +18,7 @@ def demo(*, port: int = 0, browser: bool = True) -> None:
     """
     from panelscale.store.database.postgresql import URL_VARIABLE
     from panelscale.store.demo import fill_demo
-    from panelscale.store.protocol.schema import start_study
+    from panelscale.store.protocol.reading import start_study
     from panelscale.store.rating.people import invite
     from panelscale.store.study import open_study
     from panelscale.web.jobs import fits

@@ -26,7 +26,7 @@ def place(
     question: str | None = None,
     decision_at: str | None = None,
     out: Path | None = None,
-    picture: Annotated[Path | None, InBrowser] = None,
+    picture: Annotated[list[Path] | None, InBrowser] = None,
     name: Annotated[str, InBrowser] = "new case",
     mirror: Annotated[bool, InBrowser] = False,
     comparisons: Annotated[int, InBrowser] = 10,
@@ -49,6 +49,7 @@ def place(
         The folder for the results. By default NAME-placed, after the file or picture.
     picture
         Instead of a file of judgements: a new picture, to compare with the anchors in the browser.
+        Give it once for each view; for a CT or MRI series, give its folder.
     name
         What to call the new picture in the results.
     mirror
@@ -63,7 +64,7 @@ def place(
     from panelscale.reference.placing import place_cases
     from panelscale.report.reference import chapter
 
-    source = file or picture
+    source = file or (picture[0] if picture else None)
     if source is None or (file and picture):
         raise InputError("After the reference, give either a file of judgements or --picture FILE.")
     if file and (mirror or port or name != "new case"):

@@ -107,11 +107,14 @@ def _with_protocol(built: "Reference", sources: tuple[Path, ...]) -> "Reference"
     """A new case should be judged as a study's cases were."""
     if not (sources and (sources[0] / "study.toml").is_file()):
         return built
+    from panelscale.store.results.anchors import saved_views
     from panelscale.store.study import open_study
 
     with open_study(sources[0]) as study:
         protocol = study.protocol()
-    prompts = {question.name: question.prompt for question in protocol.questions}
+        question = protocol.question(built.question)
+        views = saved_views(study, question.condition)
     mirrored = ("Left sides were mirrored: place a left picture with --mirror.",)
     notes = built.notes + mirrored * protocol.mirrors("left")
-    return replace(built, prompt=prompts.get(built.question, ""), notes=notes)
+    views = {name: views[name] for name in built.pictures if name in views}
+    return replace(built, prompt=question.prompt, notes=notes, views=views)

@@ -38,26 +38,34 @@ def _say_each(label: str, lines: Iterable[str]) -> None:
 
 @study.command(sort_key=1)
 def init(
-    folder: Folder, /, *, template: Literal["knee", "hip", "pairs", "grades"] = "pairs"
+    folder: Folder,
+    /,
+    *,
+    template: Literal["knee", "hip", "pairs", "grades", "ct", "training"] = "pairs",
 ) -> None:
     """Start a study: write DIR/study.toml, for you to edit.
 
     Args:
         template: The design to start from.
     """
-    from panelscale.store.protocol.schema import start_study
+    from panelscale.store.protocol.reading import start_study
 
     print(f"Wrote {start_study(folder, template)}. Edit it, then import your pictures.")
 
 
 @study.command(name="import", sort_key=2)
-def import_(folder: Folder, source: Path, /, *, cases: Path | None = None) -> None:
+def import_(
+    folder: Folder, source: Path, /, *, cases: Path | None = None, join: Flag = False
+) -> None:
     """Add pictures or texts. Safe to interrupt and repeat.
 
     Args:
-        source: A folder or zip of pictures or of .txt files, or a table with a text column.
-        cases: A table with the columns file, case and side, and any others.
+        source: A folder or zip of pictures or of .txt files, or a table by itself.
+        cases: A table with the columns file and case, and any others, such as side, view,
+            condition, patient and truth.
+        join: Make one case of the pictures of each DICOM study, unless the table names them.
     """
+    from panelscale.store.cases.curating import settle_proposed_views
     from panelscale.store.cases.importing import import_cases
 
     with _open(folder) as opened:
@@ -65,12 +73,16 @@ def import_(folder: Folder, source: Path, /, *, cases: Path | None = None) -> No
         for name, reason in report.skipped:
             print(f"Skipped {name if name.isprintable() else repr(name)}: {reason}.")
         _say_each("Note", report.notes)
-        if not report.added + report.already_there:
+        if not report.added + report.already_there + report.described:
             raise InputError(f"Nothing in {source} could be imported.")
         print(
             f"Imported {report.added:,}; already in the study {report.already_there:,}; "
             f"skipped {len(report.skipped):,}."
         )
+        if report.added != report.cases or report.described:
+            print(f"{report.headline}.")
+        if join:
+            print(f"Cases made by joining views: {settle_proposed_views(opened, True):,}.")
         _warn(opened)
 
 
@@ -93,19 +105,22 @@ def open_(folder: Folder, /, *, images_checked: Flag = False) -> None:
 
 
 @study.command(sort_key=4)
-def invite(folder: Folder, /, *names: str, group: str | None = None) -> None:
+def invite(
+    folder: Folder, /, *names: str, group: str | None = None, experience: float | None = None
+) -> None:
     """Print a private link for each rater. Inviting a rater again replaces their link.
 
     Args:
         names: The raters' names, as they will appear in the results.
-        group: Also ask them the questions meant for this group.
+        group: Their group, which the report compares with others. They get its questions too.
+        experience: Their years of experience.
     """
     from panelscale.store.rating import people
 
     if not names:
         raise InputError("Name at least one rater: panelscale study invite DIR NAME...")
     with _open(folder) as opened:
-        for invitation in people.invite(opened, names, group):
+        for invitation in people.invite(opened, names, group, experience=experience):
             print(f"{invitation.name}\t{invitation.link}")
             if invitation.replaces:
                 say(f"Note: the earlier link of {invitation.name} no longer works.")
@@ -120,7 +135,7 @@ def serve(folder: Folder, /, *, host: str = "127.0.0.1", port: int = 8000) -> No
         host: The address to listen on. Any but this computer's own needs HTTPS in front.
         port: The port to listen on; 0 takes a free one.
     """
-    from panelscale.store.protocol.schema import start_study
+    from panelscale.store.protocol.reading import start_study
     from panelscale.store.rating.people import link_address, organiser_secret
     from panelscale.web.server import listen
 
@@ -164,6 +179,8 @@ def status(folder: Folder, /) -> None:
             print(f"{rater.name}{group}{'' if rater.has_link else ', link revoked'}")
             for question, answered, planned in rater.questions:
                 print(f"  {question}: {answered:,} of {planned:,}")
+            if rater.returns:
+                print(f"  Their next round begins at {rater.returns:%Y-%m-%d %H:%M} UTC.")
         _warn(opened)
 
 

@@ -88,14 +88,14 @@ def check_pairs(answers: pd.DataFrame, fit: ComparisonFit) -> list[Alarm]:
     return alarms + _find_contradictions(twice, _threshold(answers))
 
 
-def check_grades(answers: pd.DataFrame, levels: int) -> list[Alarm]:
+def check_grades(answers: pd.DataFrame, levels: int, ordered: bool = True) -> list[Alarm]:
     """`answers` has `rater`, `case`, `grade` (its place) and `reading`, oldest first.
 
     A rater may differ from themselves a little more than the others do, or differ from each other.
     """
     places = np.arange(levels)
     # On a long scale a near miss is no contradiction.
-    apart = abs(places[:, None] - places) > (levels - 1) // 5
+    apart = abs(places[:, None] - places) > (levels - 1) // 5 * ordered
     first = answers[answers["reading"] == 1]
     twice = answers[answers["reading"] == 2].merge(first, on=["rater", "case"])
     if twice.empty:

@@ -68,6 +68,26 @@ def pair_schedule(
     return [Item(shown, "warm_up") for shown in practice] + _with_repeats(main, repeats, rng)
 
 
+def second_round(first: list[Item], *, rater: int, question: str, seed: int) -> list[Item]:
+    """Every item again: single cases in a new order, and pairs with their sides swapped."""
+    main = [item.cases[::-1] for item in first if item.role == "main"]
+    practice = [item for item in first if item.role == "warm_up"]
+    if main and len(main[0]) == 1:
+        main = [
+            main[place]
+            for place in _stream(seed, f"{question} again", rater).permutation(len(main))
+        ]
+        practice = [Item(shown, "warm_up") for shown in main[len(main) - len(practice) :]]
+    return practice + [Item(shown, "repeat") for shown in main]
+
+
+def balanced_orders(count: int) -> list[list[int]]:
+    """Williams's (1949) square: each condition is in each place, and after each other, as often."""
+    first = [(step + 1) // 2 if step % 2 else -(step // 2) for step in range(count)]
+    orders = [[(each + shift) % count for each in first] for shift in range(count)]
+    return orders + [order[::-1] for order in orders] * (count % 2)
+
+
 def late_pairs(
     late: list[int], cases: list[int], per_case: int, rng: np.random.Generator
 ) -> list[Pair]:

@@ -1,5 +1,7 @@
 """From a file's bytes to a picture, whatever the file is called."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from panelscale.errors import InputError
@@ -14,19 +16,25 @@ def is_picture(content: bytes) -> bool:
     return is_dicom(content) or is_raster(content)
 
 
+@contextmanager
+def reading_pixels() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # the codecs raise anything, and their words may quote a tag
+        raise InputError("it is damaged or cut short; copy or export it again") from error
+
+
 def decode(content: bytes) -> tuple[Picture, tuple[str, ...]]:
     """Return the picture and notes for the organiser, or raise InputError with the reason."""
     if not content:
         raise InputError("it is empty")
     if not is_picture(content):
         raise InputError("it is not a DICOM, PNG, JPEG or TIFF file")
-    try:
+    with reading_pixels():
         # DICOM comes first because its preamble may be a TIFF header.
         picture, notes = (decode_dicom if is_dicom(content) else decode_raster)(content)
-    except InputError:
-        raise
-    except Exception as error:  # the codecs raise anything, and their words may quote a tag
-        raise InputError("it is damaged or cut short; copy or export it again") from error
     if picture.levels.min() == picture.levels.max():
         notes.append("it is blank: every pixel is the same")
     return picture, tuple(notes)

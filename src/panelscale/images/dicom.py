@@ -1,9 +1,11 @@
-"""The first frame of a DICOM file, as a viewer would show it."""
+"""A frame of a DICOM file, as a viewer would show it."""
 
 import io
 import logging
 import warnings
 import zlib
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pydicom
@@ -38,11 +40,21 @@ def is_dicom(content: bytes) -> bool:
 
 def decode_dicom(content: bytes) -> tuple[Picture, list[str]]:
     dataset = read_dataset(content)
+    picture, notes = show_frame(dataset, 0, grey_picture)
+    if (frames := as_pixel_options(dataset)["number_of_frames"]) > 1:
+        notes.append(f"only the first of its {frames} frames is used")
+    return picture, notes
+
+
+def show_frame(
+    dataset: Dataset, frame: int, greys: Callable[[np.ndarray, Dataset], tuple[Picture, list[str]]]
+) -> tuple[Picture, list[str]]:
+    """The picture and notes on it. `greys` makes both of stored values that are not colours."""
     check_pixels(dataset.Columns, dataset.Rows)
     _require_low_bits(dataset)
-    stored, kind = first_frame(dataset)
+    stored, kind = read_frame(dataset, frame)
     if kind in ("MONOCHROME1", "MONOCHROME2") and stored.ndim == 2:
-        picture, notes = grey_picture(stored, dataset)
+        picture, notes = greys(stored, dataset)
     elif kind == "PALETTE COLOR":
         colours = apply_color_lut(stored, dataset)[..., :3]
         picture, notes = from_levels(colours, 255 if colours.max() < 256 else 65535), []
@@ -50,16 +62,14 @@ def decode_dicom(content: bytes) -> tuple[Picture, list[str]]:
         picture, notes = from_levels(stored, 2 ** max(dataset.BitsStored, 8) - 1), []
     else:
         raise InputError("its kind of colour cannot be read; export it as grey or RGB")
-    if (frames := as_pixel_options(dataset)["number_of_frames"]) > 1:
-        notes.append(f"only the first of its {frames} frames is used")
     if dataset.get("BurnedInAnnotation") == "YES":
         notes.append("its tags say that it has text burned in")
     if is_unprocessed(dataset):
         notes.append("it is a raw picture (for processing), and may look unlike the others")
     notes += _orientation_notes(dataset)
-    aspect = _pixel_aspect(dataset)
+    aspect, spacing = pixel_shape(dataset, frame)
     picture, about_shutters = close_shutters(picture, dataset, aspect)
-    return _square_pixels(picture, aspect), notes + about_shutters
+    return replace(_square_pixels(picture, aspect), spacing=spacing), notes + about_shutters
 
 
 def is_unprocessed(dataset: Dataset) -> bool:
@@ -84,19 +94,32 @@ def _require_low_bits(dataset: Dataset) -> None:
         raise InputError("its bits are laid out in an outdated way; export it as PNG or TIFF")
 
 
-def first_frame(dataset: Dataset) -> tuple[np.ndarray, str]:
+def read_frame(dataset: Dataset, frame: int = 0) -> tuple[np.ndarray, str]:
     """The stored values, and their photometric interpretation."""
     decoder = decoder_for(dataset.file_meta.TransferSyntaxUID)
-    stored, properties = decoder.as_array(dataset, index=0)
+    stored, properties = decoder.as_array(dataset, index=frame)
     native = stored.astype(stored.dtype.newbyteorder("="), copy=False)
     return native, str(properties["photometric_interpretation"])
 
 
-def read_dataset(content: bytes) -> Dataset:
+def _as_file(content: bytes) -> io.BytesIO:
     if content.startswith(b"DICM") and content[128:132] != b"DICM":
         content = bytes(128) + content
     _check_inflated_size(content)
-    dataset = pydicom.dcmread(io.BytesIO(content), force=True)
+    return io.BytesIO(content)
+
+
+def read_tags(start: bytes) -> Dataset:
+    """All but the pixels, from the start of a file. Raises an error if it ends before them."""
+    dataset = pydicom.dcmread(file := _as_file(start), force=True, stop_before_pixels=True)
+    deflated = dataset.file_meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
+    if not deflated and file.read(2) not in (b"\xe0\x7f", b"\x7f\xe0"):
+        raise ValueError("the file ends before its pixels")
+    return dataset
+
+
+def read_dataset(content: bytes) -> Dataset:
+    dataset = pydicom.dcmread(_as_file(content), force=True)
     if not dataset.file_meta.get("TransferSyntaxUID"):
         implicit, little_endian = map(bool, dataset.original_encoding)
         dataset.file_meta.TransferSyntaxUID = _SYNTAX_BY_ENCODING[implicit, little_endian]
@@ -115,8 +138,9 @@ def _check_inflated_size(content: bytes) -> None:
         check_bytes(len(zlib.decompressobj(-15).decompress(content[start:], MOST_BYTES + 1)))
 
 
-def _pixel_aspect(dataset: Dataset) -> float:
-    """A pixel's height over its width. Each of these elements gives the vertical size first."""
+def pixel_shape(dataset: Dataset, frame: int = 0) -> tuple[float, float]:
+    """A pixel's height over its width, and its shorter side in millimetres, or 0 if unknown."""
+    # Each of these gives the vertical size first.
     for keyword in (
         "PixelSpacing",
         "ImagerPixelSpacing",
@@ -124,12 +148,12 @@ def _pixel_aspect(dataset: Dataset) -> float:
         "PixelAspectRatio",
     ):
         try:
-            height, width = map(float, element(dataset, "PixelMeasuresSequence", keyword))
+            height, width = map(float, element(dataset, "PixelMeasuresSequence", keyword, frame))
         except (TypeError, ValueError):
             continue
         if 0 < height < np.inf and 0 < width < np.inf:
-            return height / width
-    return 1
+            return height / width, 0 if keyword == "PixelAspectRatio" else min(height, width)
+    return 1, 0
 
 
 def _square_pixels(picture: Picture, aspect: float) -> Picture:

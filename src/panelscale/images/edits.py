@@ -47,6 +47,17 @@ class Edit:
     masks: tuple[Box, ...] = ()
     mirror: bool = False
     turn: bool = False  # a quarter, clockwise
+    # For a stack: the one slice that the masks are for, and whether to reverse the slices' order.
+    only_slice: int | None = None
+    reverse: bool = False
+
+    @classmethod
+    def other_side(cls, sagittal: bool) -> "Edit":
+        """Makes a left limb a right one. Slices from the side look alike, but in reverse order."""
+        return cls(reverse=True) if sagittal else cls(mirror=True)
+
+    def for_slice(self, place: int) -> "Edit":
+        return self if self.only_slice in (None, place) else replace(self, masks=())
 
     def flipped(self) -> "Edit":
         """The same edit for the picture's mirror image."""
@@ -63,4 +74,4 @@ class Edit:
             levels = np.rot90(levels, -1)
         if self.mirror:
             levels = levels[:, ::-1]
-        return Picture(np.ascontiguousarray(levels), picture.white)
+        return Picture(np.ascontiguousarray(levels), picture.white, spacing=picture.spacing)

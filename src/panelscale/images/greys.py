@@ -10,20 +10,24 @@ from typing import Any
 import numpy as np
 from pydicom import Dataset
 from pydicom.multival import MultiValue
+from pydicom.tag import Tag
 
 from panelscale.images.brightness import brightest
 from panelscale.images.picture import Picture, from_levels
 
 Curve = Callable[[np.ndarray], np.ndarray]
+# For each frame, and for all.
+_FUNCTIONAL_GROUPS = (Tag(0x52009230), Tag(0x52009229))
 
 
-def element(dataset: Dataset, group: str, keyword: str) -> Any:
-    """The first frame's value of an element, or None if it is absent or empty.
+def element(dataset: Dataset, group: str, keyword: str, frame: int = 0) -> Any:
+    """A frame's value of an element, or None if it is absent or empty.
 
     Enhanced multi-frame files keep it in a functional group, for each frame or for all.
     """
-    frames = (dataset.get(f"{kind}FunctionalGroupsSequence") for kind in ("PerFrame", "Shared"))
-    places = [item for frame in frames if frame for item in frame[0].get(group) or []]
+    own, shared = (dataset.get(tag) for tag in _FUNCTIONAL_GROUPS)
+    groups = [*(own.value[frame : frame + 1] if own else ()), *(shared.value if shared else ())]
+    places = [item for each in groups for item in each.get(group) or []]
     for place in [*places, dataset]:
         if keyword in place and not place[keyword].is_empty:
             return place[keyword].value
@@ -38,8 +42,7 @@ def grey_picture(stored: np.ndarray, dataset: Dataset) -> tuple[Picture, list[st
         lowest = stored.min()
         values = np.arange(int(lowest), int(stored.max()) + 1)
         index = (stored - lowest).view(f"u{stored.itemsize}")
-    modality = _modality(dataset)
-    measured = modality(values.astype(float))
+    measured = modality(dataset)(values.astype(float))
     window = _voi_lut(dataset) or _window(dataset)
     brightness, notes = window(measured) if window else None, []
     if brightness is not None and len(values) > 1 and np.ptp(brightness) < 1 / 255:
@@ -49,13 +52,17 @@ def grey_picture(stored: np.ndarray, dataset: Dataset) -> tuple[Picture, list[st
         brightness = (
             _ramp(measured, *_whole_range(measured, counts)) if counts.any() else 0 * measured
         )
-    # Files that follow the standard state the inversion in both elements, and mean it once.
-    inverse = dataset.get("PresentationLUTShape") == "INVERSE"
-    if inverse or dataset.PhotometricInterpretation == "MONOCHROME1":
+    if is_inverted(dataset):
         brightness = 1 - brightness
     white = _white_for(brightness)
     table = np.rint(brightness * white).astype(np.min_scalar_type(white))
     return from_levels(table[index], white), notes
+
+
+def is_inverted(dataset: Dataset) -> bool:
+    """Files that follow the standard state the inversion in both elements, and mean it once."""
+    inverse = dataset.get("PresentationLUTShape") == "INVERSE"
+    return inverse or dataset.PhotometricInterpretation == "MONOCHROME1"
 
 
 def _whole_range(measured: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
@@ -97,23 +104,28 @@ def _first_number(value: Any) -> float | None:
     return None if first in (None, "") else float(first)
 
 
-def _modality(dataset: Dataset) -> Curve:
+def modality(dataset: Dataset, frame: int = 0) -> Curve:
     group = "PixelValueTransformationSequence"
     sequence = element(dataset, group, "ModalityLUTSequence")
     if lookup := _lookup(sequence, dataset, signed=dataset.get("PixelRepresentation") == 1):
         return lookup[0]
-    slope = _first_number(element(dataset, group, "RescaleSlope")) or 1
-    intercept = _first_number(element(dataset, group, "RescaleIntercept")) or 0
+    slope = _first_number(element(dataset, group, "RescaleSlope", frame)) or 1
+    intercept = _first_number(element(dataset, group, "RescaleIntercept", frame)) or 0
     return lambda values: values * slope + intercept
+
+
+def possible_values(dataset: Dataset, frame: int = 0) -> tuple[float, float]:
+    """The lowest and the highest that the stored bits can stand for."""
+    bits, signed = dataset.get("BitsStored") or 16, dataset.get("PixelRepresentation") == 1
+    ends = modality(dataset, frame)(np.array([0.0, 2**bits - 1]) - signed * 2 ** (bits - 1))
+    return float(ends.min()), float(ends.max())
 
 
 def _voi_lut(dataset: Dataset) -> Curve | None:
     sequence = element(dataset, "FrameVOILUTSequence", "VOILUTSequence")
     if not sequence:
         return None
-    bits, signed = dataset.get("BitsStored") or 16, dataset.get("PixelRepresentation") == 1
-    extremes = np.array([0.0, 2**bits - 1]) - signed * 2 ** (bits - 1)
-    lookup = _lookup(sequence, dataset, signed=_modality(dataset)(extremes).min() < 0)
+    lookup = _lookup(sequence, dataset, signed=possible_values(dataset)[0] < 0)
     return (lambda values: lookup[0](values) / lookup[1]) if lookup else None
 
 
@@ -139,17 +151,26 @@ def _lookup(sequence: Any, dataset: Dataset, signed: bool) -> tuple[Curve, int] 
     return lambda values: np.interp(values, first + np.arange(count), table), largest
 
 
-def _window(dataset: Dataset) -> Curve | None:
-    """The first window, unless it is missing, unreadable or impossible (C.11.2.1.2 and 3)."""
-    group = "FrameVOILUTSequence"
+def stated_window(dataset: Dataset, frame: int = 0) -> tuple[float, float] | None:
+    """The centre and width of the first, unless it is missing, unreadable or impossible."""
     try:
-        centre = _first_number(element(dataset, group, "WindowCenter"))
-        width = _first_number(element(dataset, group, "WindowWidth"))
+        centre, width = (
+            _first_number(element(dataset, "FrameVOILUTSequence", keyword, frame))
+            for keyword in ("WindowCenter", "WindowWidth")
+        )
     except ValueError:
         return None
-    function = element(dataset, group, "VOILUTFunction")
     if centre is None or width is None or not (width > 0 and np.isfinite(centre + width)):
         return None
+    return centre, width
+
+
+def _window(dataset: Dataset) -> Curve | None:
+    """C.11.2.1.2 and 3."""
+    if not (stated := stated_window(dataset)):
+        return None
+    centre, width = stated
+    function = element(dataset, "FrameVOILUTSequence", "VOILUTFunction")
     if function == "SIGMOID":
         return lambda values: (1 + np.tanh(2 * (values - centre) / width)) / 2
     black = centre - width / 2

@@ -2,7 +2,11 @@
 
 import hashlib
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +14,14 @@ from panelscale.errors import InputError
 
 MOST_PIXELS = 80_000_000
 MOST_BYTES = 500_000_000
+# A rater's browser holds the whole stack.
+MOST_SLICES, MOST_STACK_PIXELS = 1500, 400_000_000
+# Of one case, on one screen.
+MOST_VIEWS = 12
 # How many pictures are worked on at a time.
 WORKERS = min(os.cpu_count() or 1, 8)
+
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +36,8 @@ class Picture:
     white: int
     # Where white was estimated, the fingerprint of the pixels as the file has them.
     identity: str = ""
+    # A pixel's side in millimetres, or 0 if that is not known.
+    spacing: float = 0
 
     @property
     def height(self) -> int:
@@ -60,6 +72,28 @@ def check_pixels(width: int, height: int) -> None:
         )
 
 
+def refuse_stack(slices: int, rows: int, columns: int) -> str:
+    """Why it is too large, if it is."""
+    if slices <= (most := min(MOST_SLICES, MOST_STACK_PIXELS // max(rows * columns, 1))):
+        return ""
+    return (
+        f"its stack has {slices:,} slices, and the limit at their size is {most:,}; export fewer "
+        "or thicker slices"
+    )
+
+
 def check_bytes(size: int) -> None:
     if size > MOST_BYTES:
         raise InputError(f"it is over the limit of {MOST_BYTES // 10**6} MB; save a smaller copy")
+
+
+def in_parallel(jobs: Iterable[Callable[[], Made]]) -> Iterator[Made]:
+    """In order, and only a few ahead. Threads suffice, since the codecs release the GIL."""
+    pending: deque[Future[Made]] = deque()
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for job in jobs:
+            pending.append(pool.submit(job))
+            if len(pending) > 2 * WORKERS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -6,7 +6,7 @@ from typing import Any
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageSequence, UnidentifiedImageError
 
 from panelscale.errors import InputError
 from panelscale.images.brightness import brightest
@@ -32,7 +32,7 @@ def is_raster(content: bytes) -> bool:
 
 def decode_raster(content: bytes) -> tuple[Picture, list[str]]:
     try:
-        image = Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "TIFF"])
+        image = open_raster(content)
         if _is_preview(image):
             content = _lead_with_full_picture(image, content)
             image = Image.open(io.BytesIO(content), formats=["TIFF"])
@@ -59,6 +59,33 @@ def decode_raster(content: bytes) -> tuple[Picture, list[str]]:
     if is_deep_grey and tiff_tags.get(_Tag.PhotometricInterpretation) == 0:
         stored, shown = (Picture(each.white - each.levels, each.white) for each in (stored, shown))
     return replace(shown, identity=stored.fingerprint), notes
+
+
+def open_raster(content: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "TIFF"])
+
+
+def is_tiff(content: bytes) -> bool:
+    return is_raster(content) and content.startswith((b"II", b"MM"))
+
+
+def count_slices(tiff: Image.Image) -> int:
+    """Its pages are a stack if they are all alike. Others may be previews, or a pyramid."""
+    pages = [(page.size, page.mode, _is_preview(page)) for page in ImageSequence.Iterator(tiff)]
+    return len(pages) if set(pages) == {(tiff.size, tiff.mode, False)} else 1
+
+
+def read_page(image: Image.Image, page: int) -> Picture:
+    """As stored, since the slices of a stack must share their black and white."""
+    image.seek(page)
+    check_pixels(*image.size)
+    if image.mode.startswith("I;16"):
+        levels = np.asarray(image)
+        inverted = getattr(image, "tag_v2", {}).get(_Tag.PhotometricInterpretation) == 0
+        return from_levels(~levels if inverted else levels, 65535)
+    if image.mode in ("I", "F"):
+        raise InputError("it has signed or fractional values; export it as DICOM or with 16 bits")
+    return from_levels(_eight_bit(image), 255)
 
 
 def _is_preview(image: Image.Image) -> bool:

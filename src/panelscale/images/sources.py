@@ -4,46 +4,74 @@ import stat
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import NoReturn
+from typing import NoReturn, Protocol
 
 from panelscale.errors import InputError
 from panelscale.images.picture import check_bytes
 
-# A name, and a function that returns the content or raises InputError with the reason.
-Entry = tuple[str, Callable[[], bytes]]
+
+class Reader(Protocol):
+    """Returns a file's content, or its first `most` bytes; or raises InputError with the reason."""
+
+    def __call__(self, most: int | None = None) -> bytes: ...
+
+
+Entry = tuple[str, Reader]
 
 PICTURE_SUFFIXES = {".dcm", ".dicom", ".dic", ".ima", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 _UTF8_FLAG = 0x800
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError)
 
 
-def walk(source: Path, leave_out: Collection[Path] = ()) -> Iterator[Entry]:
-    """Every file once, in name order. Read each before taking the next: zips close on the way."""
+class _Zips:
+    """Keeps the zip open that was last used. A folder may hold more than can be open at once."""
+
+    archive: zipfile.ZipFile | None = None
+
+    def open(self, path: Path) -> zipfile.ZipFile:
+        if self.archive is None or self.archive.filename != str(path):
+            self.close()
+            try:
+                self.archive = zipfile.ZipFile(path)
+            except ZIP_ERRORS as error:
+                raise InputError("it is damaged or not a zip; copy or export it again") from error
+        return self.archive
+
+    def read(self, path: Path, member: zipfile.ZipInfo, most: int | None = None) -> bytes:
+        return read_member(self.open(path), member, most)
+
+    def close(self) -> None:
+        if self.archive:
+            self.archive.close()
+        self.archive = None
+
+
+@contextmanager
+def open_files(source: Path, leave_out: Collection[Path] = ()) -> Iterator[dict[str, Reader]]:
+    """Every file once, in name order. Read them from one thread."""
     if not source.exists():
         raise InputError(f"{source} does not exist. Give a folder or zip of pictures.")
     entries: Iterable[Entry]
+    zips, files, seen = _Zips(), {}, Counter[str]()
     if source.is_dir():
-        entries = _walk_folder(source.resolve(), "", {path.resolve() for path in leave_out})
+        entries = _walk_folder(source.resolve(), "", {path.resolve() for path in leave_out}, zips)
     elif _is_zip(source):
-        entries = _walk_zip(source, "")
+        entries = _walk_zip(source, "", zips)
     else:
         entries = [(source.name, partial(read_file, source))]
-    seen: Counter[str] = Counter()
-    try:
-        for raw_name, read in entries:
-            name = raw_name.encode(errors="replace").decode()  # a name need not be valid text
-            seen[name] += 1
-            yield (name if seen[name] == 1 else f"{name} ({seen[name]})"), read
-    except InputError as error:
-        raise InputError(f"{source} cannot be used: {error}.") from error
-
-
-def list_files(source: Path, leave_out: Collection[Path] = ()) -> list[str]:
-    return [name for name, _ in walk(source, leave_out)]
+    with closing(zips):
+        try:
+            for raw_name, read in entries:
+                name = raw_name.encode(errors="replace").decode()  # it need not be valid text
+                seen[name] += 1
+                files[name if seen[name] == 1 else f"{name} ({seen[name]})"] = read
+        except InputError as error:
+            raise InputError(f"{source} cannot be used: {error}.") from error
+        yield files
 
 
 def case_ids(names: Iterable[str]) -> dict[str, str]:
@@ -56,13 +84,14 @@ def case_ids(names: Iterable[str]) -> dict[str, str]:
     }
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Path, most: int | None = None) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError("it is not an ordinary file")
         check_bytes(status.st_size)
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return file.read(most)
     except OSError as error:
         raise InputError(_unreadable(error)) from error
 
@@ -80,11 +109,13 @@ def _unreadable(error: OSError) -> str:
     return f"it cannot be read ({error.strerror})"
 
 
-def _refuse(reason: str) -> NoReturn:
+def _refuse(reason: str, most: int | None = None) -> NoReturn:
     raise InputError(reason)
 
 
-def _walk_folder(folder: Path, prefix: str, leave_out: Collection[Path]) -> Iterator[Entry]:
+def _walk_folder(
+    folder: Path, prefix: str, leave_out: Collection[Path], zips: _Zips
+) -> Iterator[Entry]:
     try:
         paths = sorted(folder.iterdir(), key=lambda path: path.name)
     except OSError as error:
@@ -99,9 +130,9 @@ def _walk_folder(folder: Path, prefix: str, leave_out: Collection[Path]) -> Iter
             if path in leave_out:
                 continue
             if is_folder:
-                yield from _walk_folder(path, f"{name}/", leave_out)
+                yield from _walk_folder(path, f"{name}/", leave_out, zips)
             elif _is_zip(path):
-                yield from _walk_zip(path, f"{name}/")
+                yield from _walk_zip(path, f"{name}/", zips)
             else:
                 yield name, partial(read_file, path)
         except InputError as error:
@@ -110,16 +141,11 @@ def _walk_folder(folder: Path, prefix: str, leave_out: Collection[Path]) -> Iter
             yield name, partial(_refuse, _unreadable(error))
 
 
-def _walk_zip(path: Path, prefix: str) -> Iterator[Entry]:
-    try:
-        archive = zipfile.ZipFile(path)
-    except ZIP_ERRORS as error:
-        raise InputError("it is damaged or not a zip; copy or export it again") from error
-    with archive:
-        for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            name = _name_of(member).replace("\\", "/")
-            if not name.endswith("/"):
-                yield prefix + name, partial(read_member, archive, member)
+def _walk_zip(path: Path, prefix: str, zips: _Zips) -> Iterator[Entry]:
+    for member in sorted(zips.open(path).infolist(), key=lambda member: member.filename):
+        name = _name_of(member).replace("\\", "/")
+        if not name.endswith("/"):
+            yield prefix + name, partial(zips.read, path, member)
 
 
 def _name_of(member: zipfile.ZipInfo) -> str:
@@ -130,7 +156,9 @@ def _name_of(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
-def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+def read_member(
+    archive: zipfile.ZipFile, member: zipfile.ZipInfo, most: int | None = None
+) -> bytes:
     path = PureWindowsPath(member.filename)  # knows both separators, and drives
     if path.anchor or ".." in path.parts:
         raise InputError("its path leads outside the zip")
@@ -146,6 +174,6 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     check_bytes(member.file_size)
     try:
         with archive.open(member) as file:
-            return file.read(member.file_size + 1)
+            return file.read(most or member.file_size + 1)
     except ZIP_ERRORS as error:
         raise InputError("it is damaged inside the zip; copy or export the zip again") from error

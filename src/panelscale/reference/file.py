@@ -1,12 +1,13 @@
-"""A reference as one file: a zip of reference.json and pictures/<anchor's place>.jpg."""
+"""A reference as one file: a zip of reference.json and pictures/<anchor's place>.jpg.
+
+An anchor with several views or a stack also has <place>-<view>.jpg and .slices there.
+"""
 
 import os
 import zipfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
-from operator import call
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -19,7 +20,10 @@ from panelscale.data import Scale
 from panelscale.errors import InputError
 from panelscale.families.choice import Choice
 from panelscale.grades.panel import Panel
+from panelscale.images.encoding import Display
+from panelscale.images.picture import in_parallel
 from panelscale.images.sources import ZIP_ERRORS, read_member
+from panelscale.images.views import SavedView
 from panelscale.progress import say, track
 from panelscale.reference import layout
 from panelscale.reference.anchors import Anchors
@@ -56,10 +60,14 @@ def write_reference(reference: Reference, path: str | os.PathLike[str]) -> None:
 
 def _write_pictures(reference: Reference, archive: zipfile.ZipFile) -> None:
     names, pictures = reference.anchors.names if reference.anchors else (), reference.pictures
-    readers = {place: pictures[name] for place, name in enumerate(names) if name in pictures}
-    with ThreadPoolExecutor(4) as pool, track("Saving pictures", len(readers)) as advance:
-        for place, jpeg in zip(readers, pool.map(call, readers.values()), strict=True):
-            archive.writestr(zipfile.ZipInfo(_picture(place)), jpeg)
+    readers = {_picture(place): pictures.get(name) for place, name in enumerate(names)}
+    for place, name in enumerate(names):
+        for number, view in enumerate(reference.views.get(name, ())):
+            readers |= zip(_members(place, number), (view.screen, view.slices), strict=True)
+    present = {member: read for member, read in readers.items() if read}
+    with track("Saving pictures", len(present)) as advance:
+        for member, content in zip(present, in_parallel(present.values()), strict=True):
+            archive.writestr(zipfile.ZipInfo(member), content)
             advance(1)
 
 
@@ -102,7 +110,24 @@ def read_reference(path: str | os.PathLike[str]) -> Reference:
         for place, name in enumerate(names)
         if _picture(place) in members
     }
-    return _unpack(contents, pictures)
+    described = contents.anchors.views if contents.anchors else {}
+    views = {
+        name: tuple(_unpack_view(path, place, *each) for each in enumerate(described[name]))
+        for place, name in enumerate(names)
+        if name in described
+    }
+    return replace(_unpack(contents, pictures), views=views)
+
+
+def _unpack_view(path: Path, place: int, number: int, view: layout.View) -> SavedView:
+    display = Display(**view.model_dump(exclude={"name", "text"}))
+    screen, slices = (partial(_read, path, name) for name in _members(place, number))
+    pixels = None if view.text else screen, slices if view.slices > 1 else None
+    return SavedView(view.name, view.text, display, *pixels)
+
+
+def _members(place: int, view: int) -> tuple[str, str]:
+    return f"pictures/{place}-{view}.jpg", f"pictures/{place}-{view}.slices"
 
 
 def _picture(place: int) -> str:
@@ -148,6 +173,10 @@ def _pack(reference: Reference) -> layout.Contents:
             "quirk_sd": anchors.quirk_sd,
             "reliability": anchors.reliability,
             "shared": [] if anchors.shared is None else anchors.shared.tolist(),
+            "views": {
+                name: [{"name": v.name, "text": v.text, **asdict(v.display)} for v in views]
+                for name, views in reference.views.items()
+            },
         }
     if link := reference.grade_link:
         parts["grade_link"] = {"question": link.question, "scale": link.scale.labels}

@@ -31,6 +31,20 @@ class Cases(BaseModel):
         return self
 
 
+class View(BaseModel):
+    """The fields of a picture are those of `images.encoding.Display`."""
+
+    name: str
+    text: str
+    width: int = Field(ge=0)
+    spacing: float = Field(ge=0, le=1e6)
+    slices: int = Field(ge=1, le=10_000)
+    white: int = Field(ge=255, le=65535)
+    window: tuple[Number, Positive]
+    hounsfield: bool
+    sagittal: bool
+
+
 class Anchors(Cases):
     names: Labels
     lapse: float = Field(gt=0, lt=1)
@@ -41,6 +55,7 @@ class Anchors(Cases):
     quirk_sd: float = Field(0.0, ge=0, le=1e6)
     reliability: float | None = Field(None, ge=0, le=1)
     shared: list[list[Number]] = []
+    views: dict[str, Annotated[tuple[View, ...], Field(max_length=100)]] = {}
 
     @model_validator(mode="after")
     def one_name_each(self) -> Self:

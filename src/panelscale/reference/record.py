@@ -11,6 +11,7 @@ import numpy as np
 from panelscale.data import Floats
 from panelscale.data.wording import count_of
 from panelscale.grades.panel import Panel
+from panelscale.images.views import SavedView
 from panelscale.reference.anchors import Anchors
 from panelscale.reference.grade_link import GradeLink
 from panelscale.reference.population import Population
@@ -38,6 +39,11 @@ class Reference:
     prompt: str = ""
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    # For each anchor that was shown with more than one picture, or as a stack: all of its views.
+    views: Mapping[str, tuple[SavedView, ...]] = field(default_factory=dict)
+
+    def views_of(self, anchor: str) -> tuple[SavedView, ...]:
+        return self.views.get(anchor) or (SavedView(screen=self.pictures[anchor]),)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from panelscale.images.encoding import to_png
 from panelscale.images.synthetic import draw_knee
 from panelscale.store.cases.importing import import_cases
-from panelscale.store.models import Case, Item, random_key
+from panelscale.store.models import Item, View, random_key
 from panelscale.store.protocol.phases import open_to_raters
 from panelscale.store.protocol.schema import Protocol
 from panelscale.store.rating.people import invite, revoke
@@ -37,7 +37,7 @@ def fill_demo(study: Study) -> None:
     with study.change() as state:
         state.simulated = True
         state.save()
-        _answer_all(study.protocol(), {c.pk: truth[c.file] for c in Case.objects.all()}, rng)
+        _answer_all(study.protocol(), {v.case_id: truth[v.file] for v in View.objects.all()}, rng)
     revoke(study, SIMULATED_RATERS)
 
 

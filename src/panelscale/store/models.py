@@ -6,7 +6,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from panelscale.store.protocol.schema import Protocol, parse_protocol
+from panelscale.data.spelling import fold
+from panelscale.store.protocol.reading import parse_protocol
+from panelscale.store.protocol.schema import Protocol
 
 
 def random_key() -> str:
@@ -42,33 +44,73 @@ class State(models.Model):
 
 
 class Case(models.Model):
-    """A picture or a text. `code` is its id in exports; `source` and `file` stay in the study."""
+    """What is judged. `code` is its id in exports."""
 
     code = models.TextField(unique=True)
+    side = models.CharField(max_length=5, default="")
+    # Set on the contact sheet, which no table of cases overrules.
+    side_by_hand = models.BooleanField(default=False)
+    excluded = models.BooleanField(default=False)
+    # The other columns of the organiser's table of cases, as text: patient and truth among them.
+    details = models.JSONField(default=dict)
+
+    views: "models.Manager[View]"
+
+
+class View(models.Model):
+    """One of a case's pictures, stacks or texts. `source` and `file` stay in the study."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="views")
+    name = models.TextField(default="")
+    # Those under which it is shown; none stands for all.
+    conditions = models.JSONField(default=list)
+    position = models.PositiveIntegerField(default=0)
     source = models.TextField()
+    # For a stack, the first of its files.
     file = models.TextField()
     # Of the content as imported, so that a picture is known again after it has been edited.
     fingerprint = models.TextField(unique=True)
     text = models.TextField(default="")
     # The stem of the picture's files, new after every edit; empty for a text.
     picture = models.TextField(default="")
-    side = models.CharField(max_length=5, default="")
-    # Set on the contact sheet, which no table of cases overrules.
-    side_by_hand = models.BooleanField(default=False)
+    # The fields of `images.encoding.Display`.
+    display = models.JSONField(default=dict)
     mirrored = models.BooleanField(default=False)
     checked = models.BooleanField(default=False)
-    excluded = models.BooleanField(default=False)
-    # The other columns of the organiser's table of cases, as text.
-    details = models.JSONField(default=dict)
-    # The other files that had the same content, by which a table may name the case.
+    # The other files that had the same content, by which a table may name it.
     copies = models.JSONField(default=list)
-    # What the organiser should look at on the contact sheet.
+    # What the organiser should look at on the contact sheet; and must, if it is `doubtful`.
     marks = models.JSONField(default=list)
+    doubtful = models.BooleanField(default=False)
+    # From its DICOM tags: digests of the `study` and the `series`, and a `name` to propose.
+    origin = models.JSONField(default=dict)
+
+    case_id: int
+
+    @property
+    def is_stack(self) -> bool:
+        return self.display.get("slices", 1) > 1
+
+    @property
+    def is_flipped(self) -> bool:
+        """A mirrored stack of slices from the side has only been put in reverse order."""
+        return self.mirrored and not self.display.get("sagittal")
+
+    @property
+    def rank(self) -> tuple:
+        """For its place on the screen, which must not tell the order of importing."""
+        return self.position, not self.picture, self.is_stack, fold(self.name), self.fingerprint
+
+    def is_shown_under(self, condition: str) -> bool:
+        return not (condition and self.conditions) or fold(condition) in map(fold, self.conditions)
 
 
 class Rater(models.Model):
     name = models.TextField(unique=True)
     group = models.TextField(default="")
+    experience = models.FloatField(null=True)  # in years
+    # Which of the counterbalanced orders of the conditions they were given.
+    order = models.PositiveIntegerField(null=True)
     excluded = models.BooleanField(default=False)
     excluded_for = models.TextField(default="")
 
@@ -99,12 +141,20 @@ class Assignment(models.Model):
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="assignments")
     question = models.TextField()
     planned = models.PositiveIntegerField()
+    # The rater's rounds count from 0. Each has one condition and one reading, 1 or 2.
+    round = models.PositiveIntegerField(default=0)
+    reading = models.PositiveIntegerField(default=1)
+    # For a question on another's screen: its items are answered with those at the same positions.
+    lead = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     rater_id: int
+    lead_id: int | None
     items: "models.Manager[Item]"
 
     class Meta:
-        constraints = (models.UniqueConstraint(fields=["rater", "question"], name="asked_once"),)
+        constraints = (
+            models.UniqueConstraint(fields=["rater", "question", "reading"], name="asked_once"),
+        )
 
 
 class Item(models.Model):

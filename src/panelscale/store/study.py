@@ -17,7 +17,8 @@ from panelscale.store.database.connection import PATIENCE_SECONDS, Database, sql
 from panelscale.store.database.queries import read_state
 from panelscale.store.files import make_private_folder, write_private
 from panelscale.store.models import AuditEntry, State
-from panelscale.store.protocol.schema import Protocol, parse_protocol, read_protocol_text
+from panelscale.store.protocol.reading import parse_protocol, read_protocol_text
+from panelscale.store.protocol.schema import Protocol
 
 
 class Study:

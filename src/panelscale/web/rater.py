@@ -1,25 +1,25 @@
 """The rater's page and what its script asks for. They reveal only pixels, texts and random keys."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import ValidationError
 
-from panelscale.store.cases.pictures import example_path, picture_path
-from panelscale.store.database.queries import issued_pictures
-from panelscale.store.models import Link, Phase, Rater, State
-from panelscale.store.protocol.schema import Protocol, Question
+from panelscale.store.cases.pictures import example_path
+from panelscale.store.database.queries import Screen, views_of, visible_item
+from panelscale.store.models import Link, Phase, Rater, State, View
+from panelscale.store.protocol.schema import Asked, Protocol
 from panelscale.store.rating.answers import Refused, Retraction, Sitting, Submission, sit
+from panelscale.store.rating.rounds import start_of_next_round
 from panelscale.store.study import Study
 from panelscale.web.access import for_rater
 from panelscale.web.jobs.fits import keep_choosing_pairs
-from panelscale.web.pictures import send_picture
-
-_PLACES, _FORMS = ("left", "right"), ("screen", "full")
+from panelscale.web.pictures import describe_stored, send_picture, send_view
 
 
 @for_rater
@@ -43,16 +43,14 @@ def next_items(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
 
 def _standing(sitting: Sitting) -> dict[str, Any]:
     """The rater's questions, their pace, and what they can undo."""
-    protocol = sitting.protocol
-    asked = protocol.questions_for(Rater.objects.get(pk=sitting.rater_id).group)
+    protocol, rater = sitting.protocol, Rater.objects.get(pk=sitting.rater_id)
+    undoable = {key: item for key, item in sitting.undoable() if item}
+    items = describe_items(list(undoable.values()), protocol)
     return {
-        "asked": [protocol.questions.index(question) for question in asked],
+        "asked": sorted({question.screen for question in protocol.questions_for(rater.group)}),
+        "rounds": rater.assignments.aggregate(last=Max("round", default=0))["last"] + 1,
         "seconds": sitting.viewing_times(),
-        "given": [
-            {"key": key, "item": describe_item(item, protocol)}
-            for key, item in sitting.undoable()
-            if item
-        ],
+        "given": [{"key": key, "item": item} for key, item in zip(undoable, items, strict=True)],
     }
 
 
@@ -77,10 +75,11 @@ def _reply(study: Study, link: Link, action: Callable[[Sitting], dict | None]) -
             status, outcome = 409, {"refusal": str(error)}
         except ValidationError:
             status, outcome = 400, {"refusal": "The answer could not be read."}
-        items = [describe_item(item, sitting.protocol) for item in sitting.next_items()]
+        items = describe_items(sitting.next_items(), sitting.protocol)
+        returns = None if items else start_of_next_round(sitting.protocol, sitting.rater_id)
     state = sitting.state
     keep_choosing_pairs(study, sitting.protocol, state.phase)
-    queue = {"phase": state.phase, "edition": edition(state), "items": items}
+    queue = {"phase": state.phase, "edition": edition(state), "items": items, "returns": returns}
     return JsonResponse(queue | outcome, status=status)
 
 
@@ -89,51 +88,77 @@ def edition(state: State) -> str:
     return f"{state.version and state.version.pk}-{state.last_edit}"
 
 
-def describe_item(item: dict, protocol: Protocol) -> dict:
-    question = protocol.question(item["question"])
-    places = _PLACES if question.kind == "pair" else _PLACES[:1]
-    return {
-        "key": item["key"],
-        "position": item["position"],
-        "planned": item["planned"],
-        "question": _describe_question(question, protocol.questions.index(question)),
-        "cases": [
-            {"text": text}
-            if (text := item[f"{place}_text"])
-            else {"url": f"items/{item['key']}/{place}"}
-            for place in places
-        ],
-    }
+def shown_views(screen: Screen, protocol: Protocol, views: list[View]) -> list[tuple[int, View]]:
+    """Those of `views` that are on the screen, each with its place: left or right."""
+    condition = protocol.question(screen.question).condition
+    return [
+        (place, view)
+        for place, case in enumerate((screen.left, screen.right))
+        for view in views
+        if view.case_id == case and view.is_shown_under(condition)
+    ]
 
 
-def _describe_question(question: Question, number: int) -> dict:
+def describe_items(screens: Sequence[Screen], protocol: Protocol) -> list[dict]:
+    """A condition's name is not told, as it may be what the rater must not know."""
+    views = views_of({case for each in screens for case in (each.left, each.right) if case})
+    instructions = {each.name: each.instructions for each in protocol.conditions}
+
+    def describe(screen: Screen) -> dict:
+        question, shown = protocol.question(screen.question), shown_views(screen, protocol, views)
+        return {
+            "key": screen.key,
+            "position": screen.position,
+            "planned": screen.planned,
+            "round": screen.round,
+            "instructions": instructions.get(question.condition),
+            "screen": question.screen,
+            "lock": question.lock_seconds,
+            "questions": [_describe_question(each) for each in protocol.screen_of(question)],
+            "views": [
+                describe_stored(place, view, f"items/{screen.key}/{number}")
+                for number, (place, view) in enumerate(shown)
+            ],
+        }
+
+    return list(map(describe, screens))
+
+
+def _describe_question(question: Asked) -> dict:
     choices = [
         {
             "value": grade.grade,
             "description": grade.description,
-            "example": grade.example and f"examples/{number}/{place}",
+            "example": grade.example and f"examples/{question.number}/{place}",
+            "group": grade.group,
         }
         for place, grade in enumerate(question.scale)
     ]
-    return {
-        "number": number,
-        "kind": question.kind,
-        "prompt": question.prompt,
-        "lock": question.lock_seconds,
-        "scale": choices,
+    described = {"kind": question.kind, "prompt": question.prompt, "scale": choices}
+    return described | {
+        "unit": question.symbol,
+        "range": question.range,
+        "measure": question.measure,
     }
 
 
 @for_rater
 @require_safe
 def picture(
-    request: HttpRequest, study: Study, link: Link, item: str, place: str, form: str
+    request: HttpRequest, study: Study, link: Link, item: str, view: int, form: str
 ) -> HttpResponse:
-    if place not in _PLACES or form not in _FORMS or link.rater_id is None:
+    if link.rater_id is None or not (screen := visible_item(link.rater_id, item)):
         raise Http404
-    if not (stem := issued_pictures(link.rater_id, item)[_PLACES.index(place)]):
+    return send_shown(request, study, screen, view, form)
+
+
+def send_shown(
+    request: HttpRequest, study: Study, screen: Screen, view: int, form: str
+) -> HttpResponse:
+    views = views_of([case for case in (screen.left, screen.right) if case])
+    if view >= len(shown := shown_views(screen, study.protocol(), views)):
         raise Http404
-    return send_picture(picture_path(study, stem, form), form)
+    return send_view(request, study, shown[view][1], form)
 
 
 @for_rater
@@ -147,7 +172,8 @@ def example(
         name = asked.scale[grade].example
     except IndexError:
         raise Http404 from None
-    is_asked = Rater.objects.filter(links=link, assignments__question=asked.name).exists()
+    names = [each.name for each in protocol.asked if each.number == question]
+    is_asked = Rater.objects.filter(links=link, assignments__question__in=names).exists()
     if not (name and is_asked and study.state().phase == Phase.OPEN):
         raise Http404
     return send_picture(example_path(study, name), "screen")

@@ -22,7 +22,7 @@ from whitenoise import WhiteNoise
 from panelscale.errors import InputError
 from panelscale.store.cases.pictures import remove_leftovers
 from panelscale.store.places import require_unsynchronised
-from panelscale.store.protocol.schema import LOOPBACK
+from panelscale.store.protocol.schema import LOOPBACK, MOST_CATEGORIES
 from panelscale.store.study import Study
 from panelscale.web.jobs.runner import stop_processes
 from panelscale.web.jobs.upkeep import keeping_up
@@ -162,6 +162,7 @@ def page_settings(secret_key: str, public_url: str) -> dict[str, object]:
                 "DIRS": [HERE / "templates"],
             }
         ],
+        "DATA_UPLOAD_MAX_NUMBER_FIELDS": 4 * MOST_CATEGORIES + 100,
         "MESSAGE_STORAGE": "django.contrib.messages.storage.cookie.CookieStorage",
         "SESSION_COOKIE_SECURE": https,  # the messages' cookie follows it
         "CSRF_FAILURE_VIEW": "panelscale.web.access.no_entry",

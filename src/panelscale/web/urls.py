@@ -7,7 +7,7 @@ rater_paths = [
     path("next", rater.next_items),
     path("answer", rater.answer),
     path("undo", rater.undo),
-    path("items/<slug:item>/<slug:place>/<slug:form>", rater.picture),
+    path("items/<slug:item>/<int:view>/<slug:form>", rater.picture),
     path("examples/<int:question>/<int:grade>", rater.example),
     path("report", demo.report),
 ]

@@ -38,7 +38,7 @@ class Chooser:
         with self.study.connected():
             protocol = self.study.protocol()
             cases = included_cases()
-            for question in protocol.questions:
+            for question in protocol.asked:
                 if question.pairing == "adaptive" and len(cases) > 1:
                     self._refresh(question, cases, protocol.seed, decided)
         return True

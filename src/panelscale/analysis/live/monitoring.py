@@ -27,9 +27,9 @@ def monitor(study: Study, titles: Mapping[str, str]) -> Figures:
     answers = answer_table(study)
     with study.connected():
         cases = list(included_cases())
-        stopped = {each.name for each in study.protocol().questions if stop_of(each)}
+        stopped = {each.name for each in study.protocol().asked if stop_of(each)}
     questions = {}
-    for question in study.protocol().questions:
+    for question in study.protocol().asked:
         given = answers[answers["question"] == question.name]
         used = counted_only(given)
         reliability, alarms = _assess(question, used, cases, titles)
@@ -66,9 +66,15 @@ def _assess(
     if question.kind == "pair":
         fit = fit_comparisons(to_comparisons(question, used, cases))
         return pair_reliability(fit), find_haste(used) + check_pairs(used, fit)
+    if question.kind == "number":
+        return Reliability(note="The report gives the agreement of measurements."), find_haste(used)
     graded = used.assign(case=used["left"], grade=used["value"].map(question.answers.index))
     levels = len(question.answers)
-    alarms = find_haste(used) + check_grades(graded, levels) + find_sameness(graded, levels)
+    alarms = (
+        find_haste(used)
+        + check_grades(graded, levels, question.kind != "category")
+        + find_sameness(graded, levels)
+    )
     return _agreement(to_grades(question, used, cases), titles), alarms
 
 

@@ -9,19 +9,20 @@ from typing import Self
 from django.db.models import Max
 
 from panelscale.errors import list_some
-from panelscale.store.cases.curating import RECORDED_AS
+from panelscale.store.cases.curating import RECORDED_AS, remove_views
+from panelscale.store.cases.grouping import all_views
 from panelscale.store.cases.key import write_key
 from panelscale.store.cases.pictures import has_picture
-from panelscale.store.models import AuditEntry, Case, Link, Phase, State
+from panelscale.store.models import AuditEntry, Case, Link, Phase, State, View
 from panelscale.store.study import audit
 
-# What an edit changes in a case.
-_EDITED = ("picture", "side", "side_by_hand", "mirrored", "checked")
+# What an edit changes in a view.
+_EDITED = ("picture", "display", "mirrored", "checked")
 
 
 def _list(names: list[str]) -> str:
     """In full, as the organiser has to act on each."""
-    return list_some(names, len(names))
+    return list_some(dict.fromkeys(names), len(names))
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Hidden:
     """As of the study in `origin`, which may be later than the backup or earlier."""
 
     origin: Path
-    cases: dict[str, Case]  # by fingerprint
+    views: dict[str, View]  # by fingerprint
     revoked: set[str]
     last_removal: datetime | None
     last_edit: str
@@ -39,7 +40,7 @@ class Hidden:
         removals = AuditEntry.objects.filter(action=RECORDED_AS["remove"])
         return cls(
             origin,
-            Case.objects.in_bulk(field_name="fingerprint"),
+            {view.fingerprint: view for view in all_views()},
             set(Link.objects.filter(revoked=True).values_list("key", flat=True)),
             removals.aggregate(last=Max("at"))["last"],
             State.objects.get().last_edit,
@@ -55,30 +56,33 @@ class Hidden:
         # Otherwise a case that only the backup has was imported later, not removed.
         if not self.last_removal or AuditEntry.objects.filter(at__gte=self.last_removal).exists():
             return
-        removed = [case for case in Case.objects.all() if case.fingerprint not in self.cases]
+        removed = [view for view in all_views() if view.fingerprint not in self.views]
         if removed and State.objects.get().phase == Phase.DRAFT:
-            for case in removed:
-                case.delete()
-            codes = sorted(case.code for case in removed)
+            codes = sorted({view.case.code for view in removed})
+            remove_views(removed)
             audit(RECORDED_AS["remove"], ", ".join(codes))
             write_key(unpacked)
             yield f"These cases stay removed: {_list(codes)}."
 
     def _keep_edits(self, unpacked: Path) -> Iterator[str]:
         withheld, unedited = [], []
-        for case in Case.objects.order_by("pk"):
-            other = self.cases.get(case.fingerprint, case)
-            row = Case.objects.filter(pk=case.pk)
-            if other.picture != case.picture and has_picture(self.origin, other.picture):
+        for view in all_views():
+            other = self.views.get(view.fingerprint, view)
+            row, case = View.objects.filter(pk=view.pk), Case.objects.filter(pk=view.case_id)
+            if other.picture != view.picture and has_picture(self.origin, other):
                 edited = {name: getattr(other, name) for name in _EDITED}
-                if other.picture > case.picture:  # stems sort by time
+                side = {"side": other.case.side, "side_by_hand": other.case.side_by_hand}
+                if other.picture > view.picture:  # stems sort by time
                     row.update(**edited)
-                elif not has_picture(unpacked, case.picture):
-                    row.update(**edited | {"checked": False, "excluded": True})
-                    unedited.append(case.code)
-            if other.excluded and not case.excluded:  # often for what it shows of the patient
-                row.update(excluded=True)
-                withheld.append(case.code)
+                    case.update(**side)
+                elif not has_picture(unpacked, view):
+                    row.update(**edited | {"checked": False})
+                    case.update(**side, excluded=True)
+                    unedited.append(view.case.code)
+            # Often for what it shows of the patient.
+            if other.case.excluded and not view.case.excluded:
+                case.update(excluded=True)
+                withheld.append(view.case.code)
         State.objects.update(last_edit=self.last_edit)
         if withheld:
             yield f"These cases stay excluded: {_list(withheld)}."

@@ -27,7 +27,7 @@ from panelscale.store.database import postgresql
 from panelscale.store.database.connection import Database, NewerFormat, sqlite
 from panelscale.store.database.copying import copy_records
 from panelscale.store.files import make_private_folder, remove_folder, writing_private
-from panelscale.store.models import Answer, Case
+from panelscale.store.models import Answer, Case, View
 from panelscale.store.places import require_unsynchronised
 from panelscale.store.study import audit, explaining_failures, find_database
 
@@ -146,8 +146,8 @@ def _carry_over(origin: Path, folder: Path, unpacked: Path, restored: Restored) 
             break
     else:
         return
-    known = set(Case.objects.values_list("fingerprint", flat=True))
-    added = sum(bool(case.picture) for key, case in hidden.cases.items() if key not in known)
+    known = set(View.objects.values_list("fingerprint", flat=True))
+    added = sum(bool(view.picture) for key, view in hidden.views.items() if key not in known)
     if added and origin == folder:
         raise InputError(
             f"{folder} has {added:,} pictures that were imported after this backup and would "
@@ -159,17 +159,17 @@ def _carry_over(origin: Path, folder: Path, unpacked: Path, restored: Restored) 
 def _gather_pictures(folder: Path, sources: list[Path], restored: Restored) -> None:
     make_private_folder(folder / layout.PICTURES)
     lost = []
-    for code, picture in Case.objects.exclude(picture="").values_list("code", "picture"):
+    for view in View.objects.exclude(picture="").select_related("case"):
         # One stem always has the same pixels, and the backup's copy has passed its checksum.
-        if source := next((each for each in sources[::-1] if has_picture(each, picture)), None):
-            _copy(source, folder, picture_names(picture))
+        if source := next((each for each in sources[::-1] if has_picture(each, view)), None):
+            _copy(source, folder, picture_names(view))
         else:
-            lost.append(code)
+            lost.append(view.case.code)
     for source in sources:
         examples = (source / layout.PICTURES).glob("example-*")
         _copy(source, folder, [path.relative_to(source).as_posix() for path in examples])
     if lost:
-        codes = list_some(sorted(lost), len(lost))
+        codes = list_some(sorted(set(lost)), len(lost))
         restored.notes.append(
             f"The pictures of {codes} are not in this backup or in {folder}. "
             "Restore a backup made by `panelscale study backup` first, and then this one."

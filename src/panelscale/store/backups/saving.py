@@ -27,7 +27,7 @@ from panelscale.store.files import (
     write_private,
     writing_private,
 )
-from panelscale.store.models import Answer, AuditEntry, Case
+from panelscale.store.models import Answer, AuditEntry, View
 
 if TYPE_CHECKING:
     from panelscale.store.study import Study
@@ -76,7 +76,7 @@ def write_backup(study: "Study", file: IO[bytes]) -> None:
 
 def _picture_files(study: "Study") -> list[Path]:
     # Only those in use: what an interrupted edit left behind may be unmasked.
-    stems = set(Case.objects.values_list("picture", flat=True))
+    stems = set(View.objects.values_list("picture", flat=True))
     files = [
         path
         for path in study.pictures.iterdir()

@@ -1,4 +1,4 @@
-"""The one file that ties each case's code to the file that it came from."""
+"""The one file that ties each case's code to the files that it came from."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import pandas as pd
 from panelscale.images.sources import case_ids
 from panelscale.store import layout
 from panelscale.store.files import HeldOpen, write_private
-from panelscale.store.models import Case
+from panelscale.store.models import View
 from panelscale.tables import format_csv
 
 _BEHIND = f"{layout.LOCKS}/key-is-behind"
@@ -26,7 +26,7 @@ def name_apart(files: Sequence[tuple[str, str]]) -> list[str]:
 
 
 def format_key() -> bytes:
-    rows = Case.objects.order_by("pk").values_list("code", "file", "source")
+    rows = View.objects.order_by("pk").values_list("case__code", "file", "source")
     key = pd.DataFrame(rows, columns=["case", "file", "source"])
     paths = name_apart([(source, file) for _, file, source in rows])
     names = key["file"].mask(key["file"].duplicated(keep=False), pd.Series(paths))

@@ -2,24 +2,30 @@
 
 import hashlib
 import re
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import IO
 
 from panelscale.errors import InputError
 from panelscale.images.edits import Edit
-from panelscale.images.encoding import Encoded, decode_full, encode
-from panelscale.images.picture import WORKERS
+from panelscale.images.encoding import Display, Encoded, decode_full, edit_stack, encode
+from panelscale.images.picture import in_parallel
 from panelscale.progress import track
 from panelscale.store import layout
-from panelscale.store.files import erase, remove_folder, write_private
-from panelscale.store.models import Case, random_key
+from panelscale.store.cases.grouping import all_views
+from panelscale.store.files import erase, remove_folder, write_private, writing_private
+from panelscale.store.models import View, random_key
 from panelscale.store.protocol.schema import Protocol, Question
 from panelscale.store.study import Study
 
-SUFFIXES = {"screen": ".jpg", "thumbnail": ".small.jpg", "full": ".levels.gz"}
+# Every picture has the first three, and a stack the last as well.
+SUFFIXES = {"screen": ".jpg", "thumbnail": ".small.jpg", "full": ".levels.gz", "slices": ".slices"}
 _OURS = re.compile(r"[0-9a-f]{24}\..*|(?!example-).*\.part")
 EDITS_PER_COMMIT = 16
 
@@ -35,48 +41,61 @@ def picture_path(study: Study, picture: str, form: str) -> Path:
     return study.pictures / (picture + SUFFIXES[form])
 
 
-def picture_names(picture: str) -> list[str]:
+def picture_names(view: View) -> list[str]:
     """Its files, within a study's folder or a backup."""
-    return [f"{layout.PICTURES}/{picture}{suffix}" for suffix in SUFFIXES.values()]
+    suffixes = (SUFFIXES[form] for form in SUFFIXES if form != "slices" or view.is_stack)
+    return [f"{layout.PICTURES}/{view.picture}{suffix}" for suffix in suffixes]
 
 
-def has_picture(folder: Path, picture: str) -> bool:
-    return all((folder / name).is_file() for name in picture_names(picture))
+def has_picture(folder: Path, view: View) -> bool:
+    return all((folder / name).is_file() for name in picture_names(view))
 
 
-def save_picture(study: Study, encoded: Encoded) -> str:
-    """Write every form under a new stem, and return that."""
+def open_spool(study: Study) -> IO[bytes]:
+    """For a stack on its way in. The file is as private as the study, and goes when closed."""
+    return tempfile.TemporaryFile(dir=study.pictures)
+
+
+def save_picture(study: Study, view: View, encoded: Encoded) -> None:
+    """Write every form under a new stem, and give it to the view, which is not saved."""
     # Sorts after the stems made before it, by which a restore knows the later of two versions.
     picture = f"{time.time_ns():016x}{random_key()[:8]}"
-    for form in SUFFIXES:
+    for form in ("screen", "thumbnail", "full"):
         write_private(picture_path(study, picture, form), getattr(encoded, form))
-    return picture
+    if encoded.slices:
+        encoded.slices.seek(0)
+        with writing_private(picture_path(study, picture, "slices")) as file:
+            shutil.copyfileobj(encoded.slices, file)
+    view.picture, view.display = picture, asdict(encoded.display)
 
 
 def edit_pictures(
-    study: Study, edits: Mapping[Case, Edit], record: Callable[[], None] = lambda: None
+    study: Study, edits: Mapping[View, Edit], record: Callable[[], None] = lambda: None
 ) -> None:
     """Apply each edit, for good, to the picture as it is now shown.
 
-    The cases are saved as given, and with them whatever `record` writes, all or none.
+    The views are saved as given, and with them whatever `record` writes, all or none.
     """
 
-    def redraw(case: Case) -> str:
-        if edits[case] == Edit():
-            return case.picture
-        pixels = decode_full(picture_path(study, case.picture, "full").read_bytes())
-        return save_picture(study, encode(edits[case].apply(pixels)))
+    def redraw(view: View) -> str:
+        old, edit, display = view.picture, edits[view], Display(**view.display)
+        if view.is_stack:
+            with picture_path(study, old, "slices").open("rb") as file, open_spool(study) as spool:
+                save_picture(study, view, edit_stack(file, edit, display, spool))
+        else:
+            pixels = decode_full(picture_path(study, old, "full").read_bytes())
+            save_picture(study, view, encode(edit.apply(pixels), display))
+        return old
 
     with study.lock("pictures"):
         # Outside the transaction, for which raters' answers would have to wait.
-        with ThreadPoolExecutor(WORKERS) as pool:
-            pictures = list(pool.map(redraw, edits))
-        replaced = {case.picture for case in edits} - set(pictures)
+        replaced = list(
+            in_parallel(partial(redraw, view) for view in edits if edits[view] != Edit())
+        )
         with study.change() as state:
-            for case, picture in zip(edits, pictures, strict=True):
-                case.picture = picture
-                case.save()
-            if replaced or any(case.excluded for case in edits):
+            for view in edits:
+                view.save()
+            if replaced or any(view.case.excluded for view in edits):
                 state.last_edit = random_key()
                 state.save()
             record()
@@ -86,16 +105,15 @@ def edit_pictures(
             remove_folder(study.folder / layout.REPORTS)
 
 
-def wrongly_turned(protocol: Protocol) -> list[Case]:
+def wrongly_turned(protocol: Protocol) -> list[View]:
     """The pictures whose side, or the protocol, has changed since they were stored."""
-    pictures = Case.objects.exclude(picture="")
-    return [case for case in pictures if case.mirrored != protocol.mirrors(case.side)]
+    return [v for v in all_views() if v.picture and v.mirrored != protocol.mirrors(v.case.side)]
 
 
-def turn_for_its_side(case: Case, protocol: Protocol) -> Edit:
-    """Mark the case as mirrored or not, and return the edit that makes it so."""
-    before, case.mirrored = case.mirrored, protocol.mirrors(case.side)
-    return Edit(mirror=before != case.mirrored)
+def turn_for_its_side(view: View, protocol: Protocol) -> Edit:
+    """Mark the picture as mirrored or not, and return the edit that makes it so."""
+    before, view.mirrored = view.mirrored, protocol.mirrors(view.case.side)
+    return Edit() if before == view.mirrored else Edit.other_side(Display(**view.display).sagittal)
 
 
 def mirror_left_sides(study: Study, tell: Tell = tell_nobody) -> None:
@@ -107,12 +125,12 @@ def mirror_left_sides(study: Study, tell: Tell = tell_nobody) -> None:
             _turn(study, wrong, protocol, tell)
 
 
-def _turn(study: Study, wrong: list[Case], protocol: Protocol, tell: Tell) -> None:
+def _turn(study: Study, wrong: list[View], protocol: Protocol, tell: Tell) -> None:
     with track("Mirroring", len(wrong)) as advance:
         for start in range(0, len(wrong), EDITS_PER_COMMIT):
             tell("Mirroring", start, len(wrong))
             some = wrong[start : start + EDITS_PER_COMMIT]
-            edit_pictures(study, {case: turn_for_its_side(case, protocol) for case in some})
+            edit_pictures(study, {view: turn_for_its_side(view, protocol) for view in some})
             advance(len(some))
 
 
@@ -124,7 +142,7 @@ def remove_leftovers(study: Study) -> None:
 
 
 def _strays(study: Study) -> list[Path]:
-    in_use = set(Case.objects.values_list("picture", flat=True))
+    in_use = set(View.objects.values_list("picture", flat=True))
     return [
         path
         for path in study.pictures.iterdir()
@@ -133,7 +151,7 @@ def _strays(study: Study) -> list[Path]:
 
 
 def remove_strays(study: Study) -> None:
-    """Delete the stored pictures that no case uses. Hold the "pictures" lock."""
+    """Delete the stored pictures that no view uses. Hold the "pictures" lock."""
     strays = _strays(study)
     if any(path.stat().st_size for path in strays):
         # An edit that was cut short may not have come to the reports either.
@@ -149,14 +167,15 @@ def unerased(study: Study) -> list[Path]:
     return [path for path in left if path.is_file() and path.stat().st_size]
 
 
-def example_case(example: str) -> Case | None:
-    return Case.objects.filter(code=example).exclude(picture="").first()
+def example_view(example: str) -> View | None:
+    views = View.objects.filter(case__code=example).exclude(picture="")
+    return min(views, key=lambda view: view.rank, default=None)
 
 
 def example_path(study: Study, example: str) -> Path:
     """An example that is one of the cases has no copy, which a later mask would miss."""
-    if case := example_case(example):
-        return picture_path(study, case.picture, "screen")
+    if view := example_view(example):
+        return picture_path(study, view.picture, "screen")
     return study.pictures / f"example-{hashlib.sha256(example.encode()).hexdigest()[:24]}.jpg"
 
 
@@ -166,7 +185,7 @@ def save_examples(study: Study, questions: Iterable[Question]) -> None:
 
     for question in questions:
         for example in question.examples:
-            if example_case(example):
+            if example_view(example):
                 continue
             source = (study.folder / example).resolve()
             if not (source.is_relative_to(study.folder) and source.is_file()):

@@ -12,15 +12,14 @@ from panelscale.store import layout
 from panelscale.store.cases.curating import holding_pictures
 from panelscale.store.cases.importing import (
     TABLE_SUFFIXES,
-    correct_cases,
     import_cases,
     require_draft,
 )
 from panelscale.store.cases.intake import ImportReport
 from panelscale.store.cases.pictures import Tell, remove_leftovers
-from panelscale.store.cases.table import LacksColumn, read_case_table
+from panelscale.store.cases.table import read_case_table
 from panelscale.store.files import make_private_folder, remove_folder
-from panelscale.store.models import Case, random_key
+from panelscale.store.models import random_key
 from panelscale.store.study import Study
 
 if TYPE_CHECKING:
@@ -42,7 +41,6 @@ class Upload:
     def begin(cls, study: Study) -> "Upload":
         upload = cls(study, random_key())
         with holding_pictures(study):
-            require_draft(study)
             remove_leftovers(study)
             for folder in (study.folder / layout.UPLOADS, upload.files, upload.tables):
                 make_private_folder(folder)
@@ -62,6 +60,7 @@ class Upload:
 
     def add_file(self, name: str, content: "SupportsRead[bytes]", size: int) -> None:
         """Raises InputError with the reason why this one file is left out."""
+        require_draft(self.study)
         if not name.lower().endswith(".zip"):
             check_bytes(size)
         self._save(self.files, name, content)
@@ -122,18 +121,7 @@ class Upload:
         table = next(self.tables.iterdir(), None)
         if sent := list(self.files.iterdir()):
             return import_cases(self.study, sent[0] if len(sent) == 1 else self.files, table, tell)
-        if table is None:
-            return ImportReport()
-        if not Case.objects.exclude(picture="").exists():
-            try:
-                return import_cases(self.study, table)
-            except LacksColumn:  # it holds no texts, and may be about the .txt files added before
-                if not Case.objects.exists():
-                    raise InputError(
-                        "Add the pictures first, or with this table. A table of texts needs a "
-                        "column headed text."
-                    ) from None
-        return correct_cases(self.study, table, tell)
+        return import_cases(self.study, table, tell=tell) if table else ImportReport()
 
     def _without_paths(self, message: str) -> str:
         for folder in (self.tables, self.files, self.folder):

@@ -4,23 +4,39 @@ They are SQL because the ORM takes ten times as long to build them as the databa
 which would leave a server time for 70 answers a second where it needs 200.
 """
 
+import json
+from collections.abc import Collection
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from django.db import connections, router
 from django.utils import timezone
 
-from panelscale.store.models import Item, Link, Phase, ProtocolVersion, State
+from panelscale.store.models import Item, Link, Phase, ProtocolVersion, State, View
 
-# What a rater's page is told of an item.
-SHOWN = ("key", "position", "question", "planned", "left_text", "right_text")
+
+class Screen(NamedTuple):
+    """An item, as far as a rater's page needs it."""
+
+    key: str
+    position: int
+    question: str
+    planned: int
+    round: int
+    left: int
+    right: int | None
+
+
+# An item of a question on another's screen is never shown by itself.
 _SHOWABLE = """
     FROM store_item item
     JOIN store_assignment assignment ON assignment.id = item.assignment_id
     JOIN store_case one ON one.id = item.left_id
     LEFT JOIN store_case other ON other.id = item.right_id
     WHERE item.rater_id = %s AND NOT one.excluded AND other.excluded IS NOT TRUE
+    AND lead_id IS NULL
 """
-_SHOWN = "item.key, position, question, planned, one.text, other.text"
+_SCREEN = "item.key, position, question, planned, round, left_id, right_id"
 
 
 def _rows(statement: str, *values: int | str | None) -> list[tuple]:
@@ -46,14 +62,14 @@ def working_link(key: str, hold: bool = False) -> Link | None:
     return next((Link(pk, key, rater_id=rater) for pk, rater in rows), None)
 
 
-def items_ahead(rater: int, count: int) -> list[tuple[int, bool, dict]]:
+def items_ahead(rater: int, count: int) -> list[tuple[int, bool, Screen]]:
     """Each one's number, whether it has been issued, and what is shown of it."""
     rows = _rows(
-        f"SELECT item.id, issued_at IS NOT NULL, {_SHOWN} {_SHOWABLE} AND stage = %s"
+        f"SELECT item.id, issued_at IS NOT NULL, {_SCREEN} {_SHOWABLE} AND stage = %s"
         f" ORDER BY assignment_id, position LIMIT {count:d}",
         *(rater, Item.Stage.WAITING),
     )
-    return [(pk, issued, dict(zip(SHOWN, shown, strict=True))) for pk, issued, *shown in rows]
+    return [(pk, issued, Screen(*shown)) for pk, issued, *shown in rows]
 
 
 def mark_issued(item: int) -> None:
@@ -65,19 +81,38 @@ def mark_answered(item: int) -> None:
     _rows("UPDATE store_item SET stage = %s WHERE id = %s", Item.Stage.ANSWERED, item)
 
 
-def shown_item(rater: int, item: int) -> dict | None:
-    rows = _rows(f"SELECT {_SHOWN} {_SHOWABLE} AND item.id = %s", rater, item)
-    return next((dict(zip(SHOWN, row, strict=True)) for row in rows), None)
+def shown_item(rater: int, item: int) -> Screen | None:
+    rows = _rows(f"SELECT {_SCREEN} {_SHOWABLE} AND item.id = %s", rater, item)
+    return next((Screen(*row) for row in rows), None)
 
 
-def issued_pictures(rater: int, item_key: str) -> tuple[str | None, str | None]:
-    """The left and the right picture of an item, if this rater may see them now."""
+def visible_item(rater: int, key: str) -> Screen | None:
+    """If this rater may see it now."""
     rows = _rows(
-        f"SELECT one.picture, other.picture {_SHOWABLE} AND item.key = %s"
+        f"SELECT {_SCREEN} {_SHOWABLE} AND item.key = %s"
         " AND issued_at IS NOT NULL AND (SELECT phase FROM store_state) = %s",
-        *(rater, item_key, Phase.OPEN),
+        *(rater, key, Phase.OPEN),
     )
-    return rows[0] if rows else (None, None)
+    return next((Screen(*row) for row in rows), None)
+
+
+def views_of(cases: Collection[int]) -> list[View]:
+    """In the order that they are shown, and with only the fields that showing needs."""
+    plain = ("case_id", "name", "position", "fingerprint", "text", "picture")
+    rows = _rows(
+        f"SELECT conditions, display, {', '.join(plain)} FROM store_view"
+        f" WHERE case_id IN ({', '.join(['%s'] * len(cases)) or 'NULL'})",
+        *cases,
+    )
+    views = (
+        View(
+            conditions=json.loads(conditions),
+            display=json.loads(display),
+            **dict(zip(plain, rest, strict=True)),
+        )
+        for conditions, display, *rest in rows
+    )
+    return sorted(views, key=lambda view: view.rank)
 
 
 def issued_item(rater: int, key: str) -> tuple[int, str, str, datetime] | None:

@@ -1,13 +1,17 @@
 """Opening a study to its raters, and closing it."""
 
+from difflib import get_close_matches
+
 from django.db.models import Q
 
 from panelscale.errors import InputError
 from panelscale.store import layout
+from panelscale.store.cases.completeness import obstacles, shortcomings
 from panelscale.store.cases.key import catch_up_key
 from panelscale.store.cases.pictures import mirror_left_sides, remove_leftovers, save_examples
-from panelscale.store.models import Case, Phase, ProtocolVersion, Rater
-from panelscale.store.protocol.schema import Protocol, parse_protocol, read_protocol_text
+from panelscale.store.models import Case, Phase, ProtocolVersion, Rater, View
+from panelscale.store.protocol.reading import parse_protocol, read_protocol_text
+from panelscale.store.protocol.schema import Protocol
 from panelscale.store.rating.answers import hold_raters
 from panelscale.store.rating.items import assign_questions, plan_items
 from panelscale.store.study import Study, audit
@@ -30,7 +34,7 @@ def open_to_raters(study: Study, images_checked: bool = False) -> None:
         with study.change() as state:
             if read_protocol_text(study.folder) != text:
                 raise InputError("The questions were changed just now. Look, and open it again.")
-            if images_checked and Case.objects.filter(checked=False).update(checked=True):
+            if images_checked and View.objects.filter(checked=False).update(checked=True):
                 audit("pictures checked elsewhere")
             state.phase, state.version = Phase.OPEN, ProtocolVersion.objects.create(text=text)
             state.save()
@@ -48,9 +52,11 @@ def _require_ready(study: Study, protocol: Protocol, images_checked: bool) -> No
         raise InputError("The study has no cases. Add some first.")
     for question in protocol.questions:
         plan_items(question, cases.count(), 0, protocol.seed)
+    if found := obstacles(protocol):
+        raise InputError("\n".join(found))
     if not images_checked and (unchecked := count_unchecked(protocol)):
         raise Unchecked(
-            f"{unchecked:,} cases have not been checked for burned-in names and side markers. "
+            f"{unchecked:,} pictures have not been checked for burned-in names and side markers. "
             "Do that under Check pictures."
         )
 
@@ -58,7 +64,8 @@ def _require_ready(study: Study, protocol: Protocol, images_checked: bool) -> No
 def count_unchecked(protocol: Protocol) -> int:
     """Of the pictures that raters will see: an excluded case may still be a grade's example."""
     examples = [example for question in protocol.questions for example in question.examples]
-    return Case.objects.filter(Q(excluded=False) | Q(code__in=examples), checked=False).count()
+    shown = Q(case__excluded=False) | Q(case__code__in=examples)
+    return View.objects.filter(shown, checked=False).count()
 
 
 def close(study: Study) -> None:
@@ -89,12 +96,14 @@ def warnings_about(study: Study) -> list[str]:
             f"{layout.PROTOCOL} was edited after the study opened. The frozen protocol still "
             "applies. To amend it, use Questions on the organiser's pages."
         )
-    sideless = Case.objects.filter(excluded=False, side="").exclude(picture="").count()
+    sideless = View.objects.filter(case__excluded=False, case__side="").exclude(picture="").count()
     if protocol.mirror_left and sideless:
         warnings.append(
             f"Left sides are to be mirrored, but {sideless:,} pictures have no side and are shown "
             "as stored. Give the sides in the table of cases, or under Check pictures."
         )
+    if study.state().phase == Phase.DRAFT:
+        warnings += obstacles(protocol) + shortcomings(protocol)
     return warnings + warnings_about_raters(protocol)
 
 
@@ -105,8 +114,13 @@ def warnings_about_raters(protocol: Protocol) -> list[str]:
             warnings.append(
                 f"{rater.name} is asked nothing. Invite them to the group {' or '.join(groups)}."
             )
-        elif rater.group and groups and rater.group.casefold() not in map(str.casefold, groups):
-            warnings.append(f"No question is meant for '{rater.group}', the group of {rater.name}.")
+        elif rater.group.casefold() not in map(str.casefold, groups) and (
+            meant := get_close_matches(rater.group, groups, cutoff=0.8)
+        ):
+            warnings.append(
+                f"No question is meant for '{rater.group}', the group of {rater.name}. "
+                f"Did you mean '{meant[0]}'?"
+            )
     joined = {rater.group.casefold() for rater in raters}
     if raters and (empty := [group for group in groups if group.casefold() not in joined]):
         warnings.append(f"Nobody is in the group {' or '.join(empty)} yet, to get its questions.")

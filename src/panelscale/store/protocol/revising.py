@@ -15,18 +15,17 @@ from panelscale.store.cases.pictures import save_examples
 from panelscale.store.files import write_private
 from panelscale.store.models import Case, Phase, ProtocolVersion, Rater, State
 from panelscale.store.protocol.phases import count_unchecked
-from panelscale.store.protocol.schema import (
-    Protocol,
-    Question,
-    parse_protocol,
-    read_protocol_text,
-)
+from panelscale.store.protocol.reading import parse_protocol, read_protocol_text
+from panelscale.store.protocol.schema import Protocol, Question
 from panelscale.store.rating.items import assign_questions, plan_items
 from panelscale.store.study import Study, audit
 
 # What the schedules and the stored answers rest on.
-FIXED_IN_STUDY = ("seed", "mirror_left")
-FIXED_IN_QUESTION = ("name", "kind", "group", "per_case", "pairing", "warm_up", "repeats")
+FIXED_IN_STUDY = ("seed", "mirror_left", "order", "second_round")
+FIXED_IN_QUESTION = (
+    *("name", "kind", "group", "conditions", "same_screen", "per_case", "pairing"),
+    *("warm_up", "repeats", "unit", "measure"),
+)
 
 
 class Outdated(InputError):
@@ -96,6 +95,8 @@ def _amend(state: State, before: Protocol, text: str, reason: str) -> None:
     cases = Case.objects.filter(excluded=False).count()
     for question in after.questions[len(before.questions) :]:
         plan_items(question, cases, 0, after.seed)
+        if question.same_screen:
+            raise InputError("A question that is added to an open study needs a screen of its own.")
     if count_unchecked(after):
         raise InputError("An example has not been checked for names. Do so under Check pictures.")
     state.version = ProtocolVersion.objects.create(text=text, reason=reason)
@@ -107,6 +108,8 @@ def _amend(state: State, before: Protocol, text: str, reason: str) -> None:
 def _require_same_design(before: Protocol, after: Protocol) -> None:
     if len(after.questions) < len(before.questions):
         raise InputError("A question cannot be removed once the study is open.")
+    if before.condition_names != after.condition_names:
+        raise InputError("The 'conditions' cannot change once the study is open.")
     pairs: list[tuple[Protocol | Question, Protocol | Question, tuple[str, ...]]] = [
         (old, new, (*FIXED_IN_QUESTION, "answers"))
         for old, new in zip(before.questions, after.questions, strict=False)
@@ -132,7 +135,8 @@ def _describe_changes(before: Protocol, after: Protocol) -> list[str]:
 
 
 def _flatten(protocol: Protocol) -> dict[str, object]:
-    values = protocol.model_dump(exclude={"questions", "public_url"})
+    values = protocol.model_dump(exclude={"questions", "public_url", "conditions"})
+    values |= {f"instructions for {each.name}": each.instructions for each in protocol.conditions}
     for question in protocol.questions:
         for key, value in question.model_dump(exclude={"scale"}).items():
             values[f"{key} of {question.name}"] = value

@@ -1,11 +1,8 @@
-"""The protocol: what `study.toml` may say, and what is wrong with it."""
+"""The protocol: what `study.toml` may say."""
 
-import tomllib
+import re
 from collections.abc import Iterable
-from difflib import get_close_matches
-from functools import lru_cache
-from importlib.resources import files
-from pathlib import Path
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -14,20 +11,27 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
-    ValidationError,
     field_validator,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
-from panelscale.errors import InputError
-from panelscale.store import layout
-from panelscale.store.files import make_private_folder, write_private
-from panelscale.store.places import require_unsynchronised
+from panelscale.data.spelling import fold
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # A question's consensus is exported beside these, as a column named after the question.
 CASE_COLUMNS = ("case", "side", "status")
+MOST_GRADES, MOST_CATEGORIES, MOST_ON_A_SCREEN = 21, 500, 20
+# The units in which each way of measuring can give its answer; the first unless another is named.
+UNITS = {"angle": ("°",), "lines": ("°",), "length": ("mm", "cm")}
+_NUMBER = re.compile(r"-?[0-9]{1,12}(\.[0-9]{1,12})?")
+# The keys that only some kinds of question have.
+_KEYS = {
+    "pair": {"per_case", "pairing"},
+    "grade": {"scale", "resolve", "same_screen"},
+    "yesno": {"resolve", "same_screen"},
+    "category": {"scale", "resolve", "same_screen"},
+    "number": {"unit", "range", "measure", "same_screen"},
+}
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^\P{Cc}*$")
@@ -44,6 +48,7 @@ class Grade(_Table):
     grade: Name
     description: Text | None = None
     example: Text | None = None
+    group: Name | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -56,51 +61,102 @@ class Grade(_Table):
         return str(value) if type(value) in (int, float) else value
 
 
+class Condition(_Table):
+    name: Name
+    instructions: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"name": value}
+
+
 class Question(_Table):
     name: Name
-    kind: Literal["pair", "grade", "yesno"]
+    kind: Literal["pair", "grade", "yesno", "category", "number"]
     prompt: Text
     group: Name | None = None
+    conditions: list[Name] = []
+    same_screen: bool = False
     lock_seconds: Annotated[float, Field(ge=0, le=600)] = 0
     warm_up: Count = 0
     repeats: Count = 0
     per_case: Annotated[int, Field(ge=1, le=1000)] = 3
     pairing: Literal["random", "adaptive"] = "random"
     stop_at_reliability: Annotated[float, Field(gt=0, lt=1)] | None = None
-    scale: Annotated[list[Grade], Field(max_length=21)] = []
+    scale: Annotated[list[Grade], Field(max_length=MOST_CATEGORIES)] = []
     resolve: Literal["consensus", "any"] | None = None
+    unit: Name | None = None
+    range: list[Annotated[float, Field(allow_inf_nan=False)]] | None = None
+    measure: Literal["angle", "lines", "length"] | None = None
 
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:
-        foreign = {
-            "pair": {"scale", "resolve"},
-            "grade": {"per_case", "pairing"},
-            "yesno": {"per_case", "pairing", "scale"},
-        }[self.kind]
+        foreign = set().union(*_KEYS.values()) - _KEYS[self.kind]
         if misplaced := sorted(foreign & self.model_fields_set):
             raise ValueError(
                 f"'{misplaced[0]}' has no meaning for kind = \"{self.kind}\"; remove it"
             )
         if self.stop_at_reliability and self.pairing != "adaptive":
             raise ValueError("'stop_at_reliability' needs 'pairing' to be adaptive")
-        if self.kind == "grade" and len(self.scale) < 2:
-            raise ValueError("'scale' must list at least two grades, lowest first")
-        if self.kind == "grade" and self.resolve == "any":
+        if self.kind != "yesno" and self.resolve == "any":
             raise ValueError('\'resolve\' can be "any" only for kind = "yesno"; use "consensus"')
         if self.name.casefold() in CASE_COLUMNS:
             raise ValueError(f"the 'name' {self.name} is a column of the exports; choose another")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_answered(self) -> Self:
+        if self.kind == "grade" and len(self.scale) < 2:
+            raise ValueError("'scale' must list at least two grades, lowest first")
+        if self.kind == "grade" and len(self.scale) > MOST_GRADES:
+            raise ValueError(f"'scale' can have {MOST_GRADES} entries at most")
+        if self.kind == "category" and len(self.scale) < 2:
+            raise ValueError("'scale' must list at least two categories")
+        if self.kind == "grade" and any(each.group for each in self.scale):
+            raise ValueError('only the codes of kind = "category" can be put in groups')
         _refuse_doubles(self.answers, "'scale' lists the grade")
+        if self.range is not None and not (len(self.range) == 2 and self.range[0] < self.range[1]):
+            raise ValueError("'range' must be the lowest and then the highest answer, as [0, 90]")
+        if self.measure and self.symbol not in UNITS[self.measure]:
+            raise ValueError(f"'unit' must be {' or '.join(UNITS[self.measure])} for this measure")
         return self
 
     @property
+    def symbol(self) -> str:
+        """The unit, as it is written after a number."""
+        if self.unit and fold(self.unit) in ("deg", "degree", "degrees"):
+            return "°"
+        return self.unit or (UNITS[self.measure][0] if self.measure else "")
+
+    @property
     def answers(self) -> tuple[str, ...]:
-        """What a rater may answer; for grades, lowest first."""
+        """What a rater may choose; for grades, lowest first."""
         fixed = {"pair": ("left", "right"), "yesno": ("no", "yes")}
         return fixed.get(self.kind) or tuple(grade.grade for grade in self.scale)
+
+    def allows(self, value: str) -> bool:
+        if self.kind != "number":
+            return value in self.answers
+        is_number = bool(_NUMBER.fullmatch(value))
+        return is_number and (not self.range or self.range[0] <= float(value) <= self.range[1])
 
     @property
     def examples(self) -> list[str]:
         return [grade.example for grade in self.scale if grade.example]
+
+
+class Asked(Question):
+    """A question under one condition, whose `name` is "NAME (CONDITION)"; or under none.
+
+    Schedules, answers and results all go by this name. `number` is the question's place in the
+    protocol, and `screen` is that of the first question on its screen.
+    """
+
+    plain_name: str
+    condition: str
+    number: int
+    screen: int
 
 
 class Protocol(_Table):
@@ -109,6 +165,10 @@ class Protocol(_Table):
     seed: Annotated[int, Field(ge=0)] = 0
     mirror_left: bool = False
     public_url: Text = "http://127.0.0.1:8000"
+    conditions: Annotated[list[Condition], Field(max_length=8)] = []
+    order: Literal["fixed", "counterbalanced"] = "fixed"
+    second_round: bool = False
+    wait_days: Annotated[float, Field(ge=0, le=1000)] = 0
     questions: Annotated[list[Question], Field(alias="question")] = []
 
     @field_validator("public_url")
@@ -126,7 +186,66 @@ class Protocol(_Table):
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         _refuse_doubles((each.name for each in self.questions), "the questions have the 'name'")
+        _refuse_doubles(names := self.condition_names, "'conditions' lists")
+        if any(";" in name for name in names):
+            raise ValueError("the names of 'conditions' cannot hold a semicolon")
+        for question in self.questions:
+            if unknown := [name for name in question.conditions if name not in names]:
+                raise ValueError(
+                    f'{question.name} is asked under "{unknown[0]}", which is not one of the '
+                    "study's 'conditions'"
+                )
+        _refuse_doubles((each.name for each in self.asked), "the results would have the name")
         return self
+
+    @model_validator(mode="after")
+    def _can_be_scheduled(self) -> Self:
+        if len(self.conditions) == 1:
+            raise ValueError("'conditions' must list at least two, or none")
+        if self.wait_days and not self.has_rounds:
+            raise ValueError("'wait_days' needs 'conditions' or a 'second_round' to wait between")
+        if self.second_round and any(each.pairing == "adaptive" for each in self.questions):
+            raise ValueError("adaptive pairs cannot have a 'second_round'")
+        for before, question in zip([None, *self.questions], self.questions, strict=False):
+            if question.same_screen and (
+                not before or before.kind == "pair" or before.group != question.group
+            ):
+                raise ValueError(
+                    f"{question.name} has 'same_screen', so it must follow a question about one "
+                    "case that is for the same raters"
+                )
+        if any(len(self.screen_of(each)) > MOST_ON_A_SCREEN for each in self.asked):
+            raise ValueError(f"a screen can hold {MOST_ON_A_SCREEN} questions at most")
+        return self
+
+    @property
+    def condition_names(self) -> list[str]:
+        return [each.name for each in self.conditions]
+
+    @property
+    def has_rounds(self) -> bool:
+        return bool(self.conditions) or self.second_round
+
+    @cached_property
+    def asked(self) -> list[Asked]:
+        asked, screen = [], 0
+        for number, question in enumerate(self.questions):
+            screen = screen if question.same_screen else number
+            for condition in self.condition_names or [""]:
+                if condition in (question.conditions or [condition]):
+                    name = f"{question.name} ({condition})" if condition else question.name
+                    keys: dict[str, Any] = dict(question) | {
+                        "name": name,
+                        "plain_name": question.name,
+                    }
+                    keys |= {"condition": condition, "number": number, "screen": screen}
+                    asked.append(Asked.model_construct(**keys))
+        return asked
+
+    def screen_of(self, question: Asked) -> list[Asked]:
+        """The questions that are answered with it. The first of them sets the schedule."""
+        place = question.screen, question.condition
+        return [each for each in self.asked if (each.screen, each.condition) == place]
 
     def mirrors(self, side: str) -> bool:
         return self.mirror_left and side == "left"
@@ -135,13 +254,13 @@ class Protocol(_Table):
     def groups(self) -> list[str]:
         return sorted({question.group for question in self.questions if question.group})
 
-    def question(self, name: str) -> Question:
-        return next(each for each in self.questions if each.name == name)
+    def question(self, name: str) -> Asked:
+        return next(each for each in self.asked if each.name == name)
 
-    def questions_for(self, group: str) -> list[Question]:
+    def questions_for(self, group: str) -> list[Asked]:
         return [
             each
-            for each in self.questions
+            for each in self.asked
             if each.group is None or each.group.casefold() == group.casefold()
         ]
 
@@ -152,79 +271,3 @@ def _refuse_doubles(names: Iterable[str], what: str) -> None:
         if name.casefold() in seen:
             raise ValueError(f'{what} "{name}" twice')
         seen.add(name.casefold())
-
-
-@lru_cache(maxsize=32)
-def parse_protocol(text: str, source: str = layout.PROTOCOL) -> Protocol:
-    try:
-        return Protocol.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{source} is not valid TOML: {error}{_quote_line(text, error)}") from None
-    except ValidationError as error:
-        raise InputError("\n".join(_explain(each, source) for each in error.errors())) from None
-
-
-def _quote_line(text: str, error: tomllib.TOMLDecodeError) -> str:
-    number = str(error).rpartition("at line ")[2].partition(",")[0]
-    line = f"\n    {text.splitlines()[int(number) - 1]}" if number.isdigit() else ""
-    return f'.{line}\nWrite each line as key = value, with text in straight "quotes".'
-
-
-def _explain(error: ErrorDetails, source: str) -> str:
-    path = error["loc"]
-    place = source
-    for before, step in zip((None, *path), path, strict=False):
-        if isinstance(step, int):
-            place += f", {'grade' if before == 'scale' else before} {step + 1}"
-    key = path[-1] if path and isinstance(path[-1], str) else None
-    return f"{place}: {_describe_fault(error, key)}."
-
-
-def _describe_fault(error: ErrorDetails, key: str | None) -> str:
-    value: Any = error["input"]
-    if error["type"] == "missing":
-        return f"'{key}' is missing"
-    if error["type"] == "extra_forbidden":
-        table: type[_Table] = {1: Protocol, 3: Question, 5: Grade}[len(error["loc"])]  # type: ignore[assignment]
-        if table is Question and key in Protocol.model_fields:
-            return f"'{key}' belongs above the first [[question]]"
-        known = [field.alias or name for name, field in table.model_fields.items()]
-        close = get_close_matches(str(key), known, n=1)
-        remedy = f"use '{close[0]}'" if close else f"the keys are {', '.join(known)}"
-        return f"there is no key '{key}'; {remedy}"
-    if key == "question":
-        return "begin each question with [[question]], in double brackets"
-    if error["type"] in ("too_long", "string_too_long"):
-        unit = "characters" if isinstance(value, str) else "entries"
-        return f"'{key}' can have {error['ctx']['max_length']:,} {unit} at most"
-    if error["type"] == "string_pattern_mismatch":
-        return f"'{key}' cannot hold a tab or a line break"
-    fault = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return f"'{key}' is {value!r}: {fault}" if key else fault
-
-
-def read_protocol_text(folder: Path) -> str:
-    from panelscale.tables import decode_text  # slow to load, and `study init` needs none of it
-
-    path = folder / layout.PROTOCOL
-    if not path.is_file():
-        raise InputError(
-            f"{folder} is not a study: it holds no {layout.PROTOCOL}. "
-            f"Start one with: panelscale study init {folder}"
-        )
-    return decode_text(path.read_bytes(), str(path)).replace("\r\n", "\n")
-
-
-def start_study(folder: Path, template: str) -> Path:
-    """Write a new study's protocol from one of the templates."""
-    path = folder / layout.PROTOCOL
-    if path.exists():
-        raise InputError(f"{path} exists already. Edit it, or choose another folder.")
-    require_unsynchronised(folder)
-    make_private_folder(folder)
-    write_private(path, template_text(template).encode())
-    return path
-
-
-def template_text(template: str) -> str:
-    return (files(__package__) / "templates" / f"{template}.toml").read_text(encoding="utf-8")

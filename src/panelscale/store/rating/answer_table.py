@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from panelscale.data import Comparisons, Grades, Scale
+from panelscale.data import Comparisons, Grades, Measurements, Scale
 from panelscale.store.models import Answer
 from panelscale.store.protocol.schema import Question
 from panelscale.store.study import Study
@@ -64,7 +64,7 @@ def format_moment(moment: datetime) -> str:
 def to_grades(question: Question, rows: pd.DataFrame, cases: Collection[str]) -> Grades:
     return Grades.build(
         question.name,
-        Scale(question.answers),
+        Scale(question.answers, ordered=question.kind != "category"),
         rows["left"],
         rows["rater"],
         rows["value"].map(question.answers.index),
@@ -72,6 +72,11 @@ def to_grades(question: Question, rows: pd.DataFrame, cases: Collection[str]) ->
         rows["seconds"],
         ungraded=cases,
     )
+
+
+def to_measurements(question: Question, rows: pd.DataFrame) -> Measurements:
+    values = rows["value"].astype(float)
+    return Measurements.build(question.name, rows["left"], rows["rater"], values, rows["reading"])
 
 
 def to_comparisons(question: Question, rows: pd.DataFrame, cases: Collection[str]) -> Comparisons:

@@ -84,7 +84,7 @@ def consensus_table(study: Study, protocol: Protocol, answers: pd.DataFrame) -> 
             verdict.code: verdict.result(question.resolve)
             for verdict in read_verdicts(study, question, answers)
         }
-        for question in protocol.questions
+        for question in protocol.asked
         if question.resolve
     }
     return pd.DataFrame(columns, dtype=object)

@@ -3,7 +3,7 @@
 import numpy as np
 from django.db.models import Max
 
-from panelscale.design.schedule import late_pairs
+from panelscale.design.schedule import Pair, late_pairs
 from panelscale.store.models import Assignment, Item, Stop
 from panelscale.store.protocol.schema import Protocol
 from panelscale.store.rating.answers import hold_raters
@@ -15,16 +15,22 @@ def schedule_latecomers(protocol: Protocol, cases: list[int]) -> None:
     hold_raters()
     included = list(included_cases().values())
     stopped = set(Stop.objects.values_list("question", flat=True))
+    pairs: dict[tuple[int, str], list[Pair]] = {}
     for assignment in Assignment.objects.order_by("pk"):
         question = protocol.question(assignment.question)
-        main = assignment.items.filter(role="main").values_list("left", "right")
+        main = assignment.items.exclude(role="warm_up").values_list("left", "right")
         scheduled = {case for pair in main for case in pair}
         if not (late := [case for case in cases if case not in scheduled]):
             continue
         shown: list[tuple[int, int | None]]
-        rng = np.random.default_rng([protocol.seed, assignment.pk, len(main)])
-        if question.kind == "pair":
-            shown = [*late_pairs(late, included, question.per_case, rng)]
+        rng = np.random.default_rng([protocol.seed, assignment.lead_id or assignment.pk, len(main)])
+        if question.kind == "pair" and assignment.reading == 2:
+            shown = [(right, left) for left, right in pairs[assignment.rater_id, question.name]]
+        elif question.kind == "pair":
+            pairs[assignment.rater_id, question.name] = late_pairs(
+                late, included, question.per_case, rng
+            )
+            shown = [*pairs[assignment.rater_id, question.name]]
         else:
             shown = [(case, None) for case in rng.permutation(late).tolist()]
         start = assignment.items.aggregate(last=Max("position", default=-1))["last"] + 1
@@ -36,6 +42,7 @@ def schedule_latecomers(protocol: Protocol, cases: list[int]) -> None:
                 position=position,
                 left_id=left,
                 right_id=right,
+                role="main" if assignment.reading == 1 else "repeat",
                 stage=stage,
             )
             for position, (left, right) in enumerate(shown, start)

@@ -12,7 +12,7 @@ from panelscale.store.protocol.schema import Protocol
 from panelscale.store.rating.items import assign_questions
 from panelscale.store.study import Study, audit
 
-LONGEST_NAME = 100
+LONGEST_NAME, MOST_YEARS = 100, 80
 
 
 class Invitation(NamedTuple):
@@ -40,7 +40,11 @@ def is_replaced(link: Link) -> bool:
 
 
 def invite(
-    study: Study, names: Sequence[str], group: str | None = None, base_url: str | None = None
+    study: Study,
+    names: Sequence[str],
+    group: str | None = None,
+    base_url: str | None = None,
+    experience: float | None = None,
 ) -> list[Invitation]:
     """Give each rater a link. One invited before keeps their work, and their old link ends."""
     base_url = base_url or study.written_protocol().public_url
@@ -49,7 +53,9 @@ def invite(
         if state.phase == Phase.CLOSED:
             raise InputError("The study is closed, so nobody can be invited.")
         for name in dict.fromkeys(map(_tidy, names)):
-            rater = _enrol(name, group, study.protocol())
+            rater = _enrol(name)
+            known = rater.experience if experience is None else experience
+            _describe(rater, group or rater.group, known, study.protocol())
             replaced = rater.links.filter(revoked=False).update(revoked=True)
             secret = secrets.token_urlsafe(32)
             Link.objects.create(rater=rater, digest=_digest(secret))
@@ -67,23 +73,39 @@ def _tidy(name: str) -> str:
     return name
 
 
-def _enrol(name: str, group: str | None, protocol: Protocol) -> Rater:
-    group = _tidy(group) if group else ""
+def _enrol(name: str) -> Rater:
     known = {rater.name.casefold(): rater for rater in Rater.objects.all()}.get(name.casefold())
-    if known is None:
-        return Rater.objects.create(name=name, group=group)
-    if known.name != name:
+    if known and known.name != name:
         raise InputError(
             f"There is a rater called {known.name} already. Use that spelling for the same "
             f"person, or a name that differs more from {name} for another."
         )
-    if group and group.casefold() != known.group.casefold():
-        asked = [question.name for question in protocol.questions_for(group)]
-        if known.assignments.exclude(question__in=asked).exists():
-            raise InputError(f"{name} has been given the questions of '{known.group}' already.")
-        known.group = group
-        known.save()
-    return known
+    return known or Rater.objects.create(name=name)
+
+
+def _describe(rater: Rater, group: str, experience: float | None, protocol: Protocol) -> None:
+    if experience is not None and not 0 <= experience <= MOST_YEARS:
+        raise InputError(f"The experience of {rater.name} must be from 0 to {MOST_YEARS} years.")
+    group = _tidy(group) if group.strip() else ""
+    asked = [question.name for question in protocol.questions_for(group)]
+    if rater.assignments.exclude(question__in=asked).exists():
+        raise InputError(f"{rater.name} has been given the questions of '{rater.group}' already.")
+    # One spelling, or the report would compare a group with itself.
+    others = Rater.objects.exclude(pk=rater.pk).values_list("group", flat=True)
+    group = next((each for each in others if each.casefold() == group.casefold()), group)
+    if (group, experience) != (rater.group, rater.experience) and rater.links.exists():
+        years = "not given" if experience is None else f"{experience:g} years"
+        audit("rater described", f"{rater.name}: group {group or 'none'}, experience {years}")
+    rater.group, rater.experience = group, experience
+    rater.save(update_fields=["group", "experience"])
+
+
+def describe_rater(study: Study, name: str, group: str, experience: float | None) -> None:
+    """Their link stays. A new group may bring them further questions."""
+    with study.change() as state:
+        _describe(rater := find_rater(name), group, experience, study.protocol())
+        if state.version and state.phase == Phase.OPEN:
+            assign_questions(state.version.protocol, [rater])
 
 
 def find_rater(name: str) -> Rater:

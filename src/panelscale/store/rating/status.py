@@ -1,5 +1,6 @@
 """How far a study has come."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,6 +8,7 @@ from django.db.models import Count, Max, Q
 
 from panelscale.store.models import Answer, Assignment, AuditEntry, Case, Item, Link, Phase, Rater
 from panelscale.store.rating.items import SHOWABLE
+from panelscale.store.rating.rounds import start_of_next_round
 from panelscale.store.study import Study
 
 
@@ -15,10 +17,13 @@ class RaterStatus:
     pk: int
     name: str
     group: str
+    experience: float | None
     has_link: bool
     excluded: bool
     excluded_for: str
     questions: list[tuple[str, int, int]]  # name, items answered, items planned
+    # When their next round begins, if they are waiting for it.
+    returns: datetime | None
 
     def has_work(self, question: str = "") -> bool:
         return any(
@@ -37,20 +42,24 @@ class Status:
 def read_status(study: Study) -> Status:
     with study.connected():
         linked = set(Link.objects.filter(revoked=False).values_list("rater_id", flat=True))
-        raters = {
-            r.pk: RaterStatus(r.pk, r.name, r.group, r.pk in linked, r.excluded, r.excluded_for, [])
-            for r in Rater.objects.order_by("pk")
-        }
         answered = Q(stage=Item.Stage.ANSWERED)
         asked = Item.objects.filter(answered | Q(SHOWABLE, stage=Item.Stage.WAITING))
         rows = asked.values_list("assignment").annotate(
             done=Count("pk", filter=answered), planned=Count("pk")
         )
         counts = {assignment: (done, planned) for assignment, done, planned in rows}
-        for each in Assignment.objects.filter(rater__in=raters).order_by("pk"):
-            raters[each.rater_id].questions.append((each.question, *counts.get(each.pk, (0, 0))))
+        work: dict[int, dict[str, tuple[str, int, int]]] = defaultdict(dict)
+        for each in Assignment.objects.order_by("pk"):
+            name, done, planned = work[each.rater_id].get(each.question, (each.question, 0, 0))
+            more = counts.get(each.pk, (0, 0))
+            work[each.rater_id][name] = name, done + more[0], planned + more[1]
+        protocol, raters = study.protocol(), []
+        for r in Rater.objects.order_by("pk"):
+            returns = start_of_next_round(protocol, r.pk)
+            known = r.pk, r.name, r.group, r.experience, r.pk in linked, r.excluded, r.excluded_for
+            raters.append(RaterStatus(*known, list(work[r.pk].values()), returns))
         cases = Case.objects.filter(excluded=False).count()
-    return Status(study.protocol().title, study.state().phase, cases, list(raters.values()))
+    return Status(protocol.title, study.state().phase, cases, raters)
 
 
 def raters_to_call_back(study: Study, status: Status) -> list[tuple[str, datetime, list[str]]]:

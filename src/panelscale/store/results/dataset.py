@@ -11,18 +11,21 @@ from panelscale.data import Dataset
 from panelscale.data.spelling import are_yes_no, fold, grade_key, parse_number
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError
+from panelscale.store.cases.grouping import all_views, by_case
 from panelscale.store.cases.pictures import picture_path
-from panelscale.store.models import Case, Phase
-from panelscale.store.protocol.schema import Protocol, Question
+from panelscale.store.models import Phase
+from panelscale.store.protocol.schema import Asked, Protocol, Question
 from panelscale.store.rating.answer_table import (
     answer_table,
     counted_only,
     to_comparisons,
     to_grades,
+    to_measurements,
 )
 from panelscale.store.rating.consensus import Verdict, consensus_table, read_verdicts
 from panelscale.store.results.export import list_cases
 from panelscale.store.results.methods import describe_collection, describe_counting
+from panelscale.store.results.roles import list_raters, take_roles
 from panelscale.store.study import Study, open_study
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "#null!", ".", "-", "–", "—"}
@@ -42,30 +45,40 @@ def _gather(study: Study) -> Dataset:
         raise InputError("The study has no counted answers yet, so there is nothing to analyse.")
     consensus = consensus_table(study, protocol, answers)
     known = list_cases(study, protocol, consensus)
-    cases = list(Case.objects.filter(excluded=False))
+    cases = by_case(view for view in all_views() if not view.case.excluded)
     given = dict(iter(used.groupby("question")))
-    answered = [question for question in protocol.questions if question.name in given]
-    codes = [case.code for case in cases]
+    answered = [question for question in protocol.asked if question.name in given]
     details = known.set_index("case").query("status == 'counted'")
-    typed, unread = _type_details(details.drop(columns=["status", *consensus]))
+    details, roles, truths = take_roles(details.drop(columns=["status", *consensus]), protocol)
+    typed, unread = _type_details(details)
     for question in answered:
         if question.name in consensus:
             values = consensus[question.name].reindex(typed.index)
             typed[question.name] = _type_consensus(question, values)
+
+    def of_kind(*kinds: str) -> list[tuple[Asked, pd.DataFrame]]:
+        return [(each, given[each.name]) for each in answered if each.kind in kinds]
+
+    graded, raters = of_kind("grade", "yesno", "category"), list_raters()
+    pictures = {c: v.picture for c, views in cases.items() for v in views[::-1] if v.picture}
     return Dataset(
         name=protocol.title,
-        grades={q.name: to_grades(q, given[q.name], codes) for q in answered if q.kind != "pair"},
-        comparisons={
-            q.name: to_comparisons(q, given[q.name], codes) for q in answered if q.kind == "pair"
-        },
+        grades={q.name: to_grades(q, rows, cases) for q, rows in graded},
+        comparisons={q.name: to_comparisons(q, rows, cases) for q, rows in of_kind("pair")},
+        measurements={q.name: to_measurements(q, rows) for q, rows in of_kind("number")},
         cases=typed if len(typed.columns) else None,
-        pictures={c.code: picture_path(study, c.picture, "screen") for c in cases if c.picture},
+        pictures={code: picture_path(study, stem, "screen") for code, stem in pictures.items()},
         notes=(describe_counting(answers), *_gaps(study, protocol, answers), *unread),
         hashes={"counted answers": hashlib.sha256(used.to_csv().encode()).hexdigest()},
         protocol=describe_collection(study, protocol, answers),
         resolve={q.name: q.resolve for q in answered if q.resolve},
         simulated=study.state().simulated,
-        wording={q.name: f"“{q.prompt}”" for q in answered},
+        wording={q.plain_name: f"“{q.prompt}”" for q in answered},
+        conditions={q.name: (q.plain_name, q.condition) for q in answered if q.condition},
+        patients=roles["patients"],
+        visits=roles["visits"],
+        truth={q.name: truths[q.name] for q in answered if q.name in truths},
+        raters=raters[raters.index.isin(used["rater"])] if len(raters.columns) else None,
     )
 
 
@@ -104,7 +117,7 @@ def _type_column(cells: pd.Series) -> pd.Series:
 def _type_consensus(question: Question, values: pd.Series) -> object:
     if question.kind == "yesno":
         return values.map({"no": False, "yes": True}).astype("boolean")
-    return pd.Categorical(values, question.answers, ordered=True)
+    return pd.Categorical(values, question.answers, ordered=question.kind == "grade")
 
 
 def _gaps(study: Study, protocol: Protocol, answers: pd.DataFrame) -> Iterator[str]:
@@ -112,7 +125,7 @@ def _gaps(study: Study, protocol: Protocol, answers: pd.DataFrame) -> Iterator[s
     if study.state().phase == Phase.OPEN:
         moment = used["answered_at"].max()[:16].replace("T", " ")
         yield f"The study was still open: these are the answers up to {moment} UTC."
-    for question in protocol.questions:
+    for question in protocol.asked:
         if not (used["question"] == question.name).any():
             yield f"{question.name} has no counted answers yet."
         elif question.resolve:

@@ -8,11 +8,13 @@ import pandas as pd
 
 from panelscale.data.names import natural_key
 from panelscale.errors import InputError
+from panelscale.store.cases.grouping import all_views, by_case
 from panelscale.store.files import remove_drafts, write_private
-from panelscale.store.models import AuditEntry, Case
+from panelscale.store.models import AuditEntry
 from panelscale.store.protocol.schema import Protocol
 from panelscale.store.rating.answer_table import answer_table, format_moment
 from panelscale.store.rating.consensus import consensus_table
+from panelscale.store.results.roles import list_raters, take_roles
 from panelscale.store.study import Study
 from panelscale.tables import format_csv
 
@@ -22,8 +24,14 @@ _ABOUT_AN_ANSWER = ["reading", "status", "position", "seconds", "answered_at", "
 def list_cases(study: Study, protocol: Protocol, consensus: pd.DataFrame) -> pd.DataFrame:
     """Every case, with the organiser's columns and the consensus, all as text."""
     with study.connected():
-        cases = sorted(Case.objects.all(), key=lambda case: natural_key(case.code))
-    codes = [case.code for case in cases]
+        views = by_case(all_views())
+    codes = sorted(views, key=natural_key)
+    cases = [views[code][0].case for code in codes]
+    if not protocol.conditions and all(len(own) == 1 for own in views.values()):
+        # Then these say something of the case, as any other column does.
+        for (view,) in views.values():
+            labels = {"view": view.name, "condition": "; ".join(view.conditions)}
+            view.case.details |= {heading: label for heading, label in labels.items() if label}
     ours = pd.DataFrame(
         {
             "case": codes,
@@ -33,7 +41,7 @@ def list_cases(study: Study, protocol: Protocol, consensus: pd.DataFrame) -> pd.
         index=codes,
     ).join(consensus)
     # A column named after a question would be read as its consensus.
-    taken = {*ours.columns, *(question.name.casefold() for question in protocol.questions)}
+    taken = {*ours.columns, *(question.name.casefold() for question in protocol.asked)}
     theirs = pd.DataFrame([case.details for case in cases], index=codes).rename(
         columns=lambda name: f"{name} (imported)" if name.casefold() in taken else name
     )
@@ -46,19 +54,39 @@ def list_cases(study: Study, protocol: Protocol, consensus: pd.DataFrame) -> pd.
 def export_tables(study: Study) -> dict[str, pd.DataFrame]:
     """The exports, by file name."""
     protocol, answers = study.protocol(), answer_table(study)
-    is_pair = answers["right"].notna()
-    pairs = answers[is_pair].rename(columns={"value": "choice"})
-    grades = answers[~is_pair].rename(columns={"left": "case", "value": "grade"})
+    cases = list_cases(study, protocol, consensus_table(study, protocol, answers))
+    truths = take_roles(cases.set_index("case"), protocol)[2]
+    asked = answers["question"].map({each.name: each for each in protocol.asked}.get).tolist()
+    answers = answers.assign(
+        truth=[
+            truths.get(q.name, {}).get(c, "") for q, c in zip(asked, answers["left"], strict=True)
+        ],
+        **{role: [getattr(each, role) for each in asked] for role in ("kind", "condition")},
+        question=[each.plain_name for each in asked],
+    )
     with study.connected():
         entries = AuditEntry.objects.order_by("pk").values_list("at", "actor", "action", "detail")
         audit = [(format_moment(at), *rest) for at, *rest in entries]
+        raters = list_raters()
+
+    def tidy(kinds: list[str], columns: dict[str, str]) -> pd.DataFrame:
+        rows = answers[answers["kind"].isin(kinds)]
+        roles = ["condition"] * bool(protocol.conditions)
+        roles += ["truth"] * (kinds != ["pair"] and bool((rows["truth"] != "").any()))
+        return rows[["question", "rater", *columns, *roles, *_ABOUT_AN_ANSWER]].rename(
+            columns=columns
+        )
+
+    pair = {"left": "left", "right": "right", "value": "choice", "pairing": "pairing"}
     tables = {
-        "comparisons.csv": pairs[
-            ["question", "rater", "left", "right", "choice", "pairing", *_ABOUT_AN_ANSWER]
-        ],
-        "grades.csv": grades[["question", "rater", "case", "grade", *_ABOUT_AN_ANSWER]],
-        "cases.csv": list_cases(study, protocol, consensus_table(study, protocol, answers)),
+        "comparisons.csv": tidy(["pair"], pair),
+        "grades.csv": tidy(["grade", "yesno", "category"], {"left": "case", "value": "grade"}),
+        "cases.csv": cases,
     }
+    if any(question.kind == "number" for question in protocol.questions):
+        tables["measurements.csv"] = tidy(["number"], {"left": "case", "value": "value"})
+    if len(raters.columns):
+        tables["raters.csv"] = raters.reset_index()
     if study.state().simulated:
         tables = {name: table.assign(simulated="yes") for name, table in tables.items()}
     return tables | {"audit.csv": pd.DataFrame(audit, columns=["at", "actor", "action", "detail"])}
@@ -66,7 +94,7 @@ def export_tables(study: Study) -> dict[str, pd.DataFrame]:
 
 def _refuse_to_overwrite(path: Path) -> None:
     """The organiser's own table may well be called cases.csv."""
-    ours = (b"case,side,status", b"case,status", b"question,rater,", b"at,actor,action")
+    ours = (b"case,side,status", b"case,status", b"question,rater,", b"rater,", b"at,actor,action")
     if path.exists() and not (
         path.with_name("audit.csv").exists()
         and path.read_bytes().removeprefix(BOM_UTF8).startswith(ours)

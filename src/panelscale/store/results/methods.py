@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from panelscale.data.wording import count_of
+from panelscale.errors import list_some
 from panelscale.store.models import Case, ProtocolVersion, Rater, Stop
 from panelscale.store.protocol.schema import Protocol, Question
 from panelscale.store.rating.answer_table import counted_only
@@ -16,6 +17,11 @@ _LEFT_OUT = {
     "undone": "undone",
     "cannot_assess": "marked as not assessable",
     "excluded": "from excluded raters or cases",
+}
+_MEASURED: dict[str | None, str] = {
+    "angle": ", measured on the picture as the angle at the second of three points",
+    "lines": ", measured on the picture as the acute angle between two lines",
+    "length": ", measured on the picture with its pixel spacing",
 }
 
 
@@ -30,9 +36,10 @@ def describe_collection(study: Study, protocol: Protocol, answers: pd.DataFrame)
     used = counted_only(answers)
     with study.connected():
         sentences = [*_describe_cases(protocol, used)]
-        for question in protocol.questions:
+        sentences += _describe_rounds(protocol)
+        for question in protocol.asked:
             if len(given := used[used["question"] == question.name]):
-                sentences += _describe_question(question, given)
+                sentences += _describe_question(question, given, protocol.second_round)
                 if question.resolve:
                     verdicts = read_verdicts(study, question, answers)
                     sentences.append(_describe_rule(question, verdicts))
@@ -49,14 +56,38 @@ def _describe_cases(protocol: Protocol, used: pd.DataFrame) -> Iterator[str]:
         f"each other's answers. Schedules were randomised with seed {protocol.seed}."
     )
     if protocol.mirror_left:
-        pictures = cases.exclude(picture="")
-        if mirrored := pictures.filter(mirrored=True).count():
+        pictures = cases.filter(views__picture__gt="").distinct()
+        if mirrored := pictures.filter(side="left").count():
             yield f"Left sides ({mirrored:,}) were mirrored to look like right sides."
-        if sideless := pictures.filter(side="", mirrored=False).count():
+        if sideless := pictures.filter(side="").count():
             yield f"Pictures of unknown side ({sideless:,}) were not mirrored."
 
 
-def _describe_question(question: Question, given: pd.DataFrame) -> Iterator[str]:
+def _describe_rounds(protocol: Protocol) -> Iterator[str]:
+    if protocol.conditions:
+        order = (
+            "in that order"
+            if protocol.order == "fixed"
+            else "in an order counterbalanced between raters"
+        )
+        yield (
+            f"Each rater read all cases under one condition at a time "
+            f"({list_some(protocol.condition_names)}), {order}."
+        )
+    if protocol.second_round:
+        yield "All items were then read a second time."
+    # An amendment may have changed the wait.
+    waits = {each.protocol.wait_days for each in ProtocolVersion.objects.all()}
+    if len(waits) == 1 and protocol.wait_days:
+        yield f"Rounds were at least {count_of(protocol.wait_days, 'day')} apart."
+    elif len(waits) > 1:
+        yield f"Rounds were at least {min(waits):g} to {max(waits):g} days apart, by amendments."
+    for screen in {(q.screen): protocol.screen_of(q) for q in protocol.asked}.values():
+        if len(screen) > 1:
+            yield f"{list_some((q.plain_name for q in screen), 20)} were answered on one screen."
+
+
+def _describe_question(question: Question, given: pd.DataFrame, announced: bool) -> Iterator[str]:
     raters = count_of(given["rater"].nunique(), "rater")
     adaptive = (given["pairing"] == "adaptive").sum()
     if question.kind == "pair":
@@ -64,11 +95,19 @@ def _describe_question(question: Question, given: pd.DataFrame) -> Iterator[str]
         task = f"made {count_of(len(given), 'comparison')}{pairs}, without ties"
     elif question.kind == "grade":
         task = f"gave {count_of(len(given), 'grade')} on the scale {', '.join(question.answers)}"
+    elif question.kind == "category":
+        codes = list_some(question.answers, 12)
+        task = f"made {count_of(len(given), 'choice')} among the unordered categories {codes}"
+    elif question.kind == "number":
+        how = _MEASURED.get(question.measure, "")
+        unit = f" (in {question.symbol.replace('°', 'degrees')})" if question.symbol else ""
+        task = f"gave {count_of(len(given), 'value')}{unit}{how}"
     else:
         task = f"gave {count_of(len(given), 'yes/no answer')}"
     sentence = f"For {question.name} (“{question.prompt}”), {raters} {task}"
     if repeats := (given["role"] == "repeat").sum():
-        sentence += f", including {count_of(repeats, 'unannounced repeat')}"
+        kind = "second reading" if announced else "unannounced repeat"
+        sentence += f", including {count_of(repeats, kind)}"
     # An amendment may have raised the lock after some of these answers.
     if lock := min(question.lock_seconds, given["seconds"].min()):
         sentence += f"; each item was shown for at least {lock:g} s"

@@ -74,13 +74,15 @@ class RaterProgress:
 
 def follow_raters(status: Status, protocol: Protocol, figures: Figures) -> list[RaterProgress]:
     def task(rater: str, name: str, answered: int, planned: int) -> Task:
-        if answered == planned:
+        question = protocol.question(name)
+        # A screen takes its time once, however many questions it holds.
+        if answered == planned or question is not protocol.screen_of(question)[0]:
             return Task(name, answered, planned, 0)
         known = figures.questions.get(name)
         # For a question that nobody has begun, the rater's pace at another is the best guess.
         elsewhere = (q.paces[rater] for q in figures.questions.values() if rater in q.paces)
         pace = (known and known.paces.get(rater, known.usual_pace)) or next(elsewhere, None)
-        lock = protocol.question(name).lock_seconds
+        lock = question.lock_seconds
         return Task(name, answered, planned, pace and (planned - answered) * max(pace, lock))
 
     return [

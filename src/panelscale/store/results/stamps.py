@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q
 
 from panelscale import __version__
-from panelscale.store.models import Answer, Case, Consensus, Rater, Stop
+from panelscale.store.models import Answer, AuditEntry, Case, Consensus, Rater, Stop, View
 from panelscale.store.study import Study
 
 
@@ -27,7 +27,9 @@ def read_stamp(study: Study) -> Stamp:
         decisions = [
             __version__,
             state.version and state.version.pk,
-            *Case.objects.order_by("pk").values_list("code", "picture", "side", "excluded"),
+            *Case.objects.order_by("pk").values_list("code", "side", "excluded", "details"),
+            *View.objects.order_by("pk").values_list("picture"),
+            AuditEntry.objects.filter(action="rater described").count(),
             *Rater.objects.filter(excluded=True).order_by("pk").values_list("pk", "excluded_for"),
             *Consensus.objects.order_by("pk").values_list("pk", "value", "among"),
         ]

@@ -78,10 +78,11 @@ class Home:
         dropped = [source for source in _sources(folder) if source.lower().endswith(".zip")]
         cases = [source for source in _sources(folder) if source not in dropped]
         scales = dropped or [f"../{SCALES}/{name}" for name in self.scales() if name == scale]
-        if len(scales) != 1 or len(cases) != 1:
-            raise InputError("Give one saved scale, and one picture or one table of judgements.")
-        if not cases[0].lower().endswith(SUFFIXES):
-            cases = ["--picture", *cases, *["--mirror"] * mirror]
+        is_table = any(case.lower().endswith(SUFFIXES) for case in cases)
+        if len(scales) != 1 or not cases or (is_table and len(cases) > 1):
+            raise InputError("Give one saved scale, and one case's pictures or one table.")
+        if not is_table:
+            cases = [word for case in cases for word in ("--picture", case)] + ["--mirror"] * mirror
         words = ["place", *scales, *cases, *spell_options(arguments), "--out", RESULTS]
         return self._run(folder.path.name, folder.path, words)
 

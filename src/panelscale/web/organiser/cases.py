@@ -9,8 +9,10 @@ from django.views.decorators.http import require_safe
 from pydantic import TypeAdapter
 
 from panelscale.errors import InputError
-from panelscale.images.picture import MOST_BYTES, MOST_PIXELS
-from panelscale.store.cases.importing import LONGEST_TEXT, TABLE_SUFFIXES
+from panelscale.images.picture import MOST_BYTES, MOST_PIXELS, MOST_SLICES
+from panelscale.store.cases.completeness import obstacles, shortcomings
+from panelscale.store.cases.importing import TABLE_SUFFIXES
+from panelscale.store.cases.table import LONGEST_TEXT
 from panelscale.store.cases.uploads import MOST_ZIP_BYTES, Gone, Upload
 from panelscale.store.models import Case, Link
 from panelscale.store.study import Study
@@ -27,6 +29,8 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     context = {
         "job": runner.last(study, runner.PICTURES),
         "cases": Case.objects.count(),
+        "warnings": obstacles(study.protocol()) + shortcomings(study.protocol()),
+        "most_slices": f"{MOST_SLICES:,}",
         "table_suffixes": ",".join(TABLE_SUFFIXES),
         "most_mb": MOST_BYTES // 10**6,
         "most_zip_gb": MOST_ZIP_BYTES // 10**9,

@@ -6,16 +6,17 @@ from django.views.decorators.http import require_POST, require_safe
 
 from panelscale.errors import InputError
 from panelscale.store.cases.pictures import example_path, save_examples
+from panelscale.store.database.queries import Screen
 from panelscale.store.models import Case, Link, Phase
+from panelscale.store.protocol.schema import Asked
 from panelscale.store.rating.answers import UNDO_DEPTH
 from panelscale.store.rating.items import ITEMS_AHEAD, plan_items
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
 from panelscale.web.organiser.pages import go_to, home_of
 from panelscale.web.organiser.questions import find_question
-from panelscale.web.organiser.sheet import send_case
 from panelscale.web.pictures import send_picture
-from panelscale.web.rater import describe_item, edition
+from panelscale.web.rater import describe_items, edition, send_shown
 
 _PLACE = "panelscale_preview"
 
@@ -26,7 +27,7 @@ def page(request: HttpRequest, study: Study, link: Link, number: int) -> HttpRes
     try:
         _items(study, number, 0, 1)
         if study.state().phase == Phase.DRAFT:
-            save_examples(study, [find_question(study, number)])
+            save_examples(study, _screen(study, number))
     except InputError as error:
         return go_to(request, link, "questions", problem=str(error))
     context = {"protocol": study.protocol(), "rater": {"name": "organiser"}, "home": home_of(link)}
@@ -40,25 +41,25 @@ def _remember(response: HttpResponse, link: Link, number: int, place: int) -> Ht
     return response
 
 
+def _screen(study: Study, number: int) -> list[Asked]:
+    protocol = study.protocol()
+    if number >= len(protocol.asked):
+        raise Http404
+    return protocol.screen_of(protocol.asked[number])
+
+
 def _items(study: Study, number: int, start: int, stop: int) -> list[dict]:
-    protocol, question = study.protocol(), find_question(study, number)
-    cases = list(Case.objects.filter(excluded=False).order_by("code").values_list("pk", "text"))
+    protocol, question = study.protocol(), _screen(study, number)[0]
+    cases = list(Case.objects.filter(excluded=False).order_by("code").values_list("pk", flat=True))
     if not cases:
         raise InputError("Add some cases first: a preview shows them as raters will see them.")
     planned = plan_items(question, len(cases), 0, protocol.seed)
-    items = []
+    screens = []
     for position, item in enumerate(planned[start:stop], start):
-        (left, left_text), (right, right_text) = cases[item.cases[0]], cases[item.cases[-1]]
-        shown = {
-            "key": f"{position}-{left}-{right}",
-            "position": position,
-            "question": question.name,
-            "planned": len(planned),
-            "left_text": left_text,
-            "right_text": right_text,
-        }
-        items.append(describe_item(shown, protocol))
-    return items
+        left, right, *_ = *(cases[place] for place in item.cases), 0
+        key = f"{position}-{left}-{right}"
+        screens.append(Screen(key, position, question.name, len(planned), 0, left, right))
+    return describe_items(screens, protocol)
 
 
 def _move(request: HttpRequest, study: Study, link: Link, number: int, by: int) -> HttpResponse:
@@ -70,6 +71,7 @@ def _move(request: HttpRequest, study: Study, link: Link, number: int, by: int) 
         "edition": edition(study.state()),
         "items": items[behind:],
         "asked": [number],
+        "rounds": 1,
         "seconds": [],
         "given": [{"key": item["key"], "item": item} for item in items[:behind]],
     }
@@ -97,9 +99,10 @@ def undo(request: HttpRequest, study: Study, link: Link, number: int) -> HttpRes
 @for_organiser
 @require_safe
 def picture(
-    request: HttpRequest, study: Study, link: Link, place: str, form: str, **item: int
+    request: HttpRequest, study: Study, link: Link, number: int, view: int, form: str, **item: int
 ) -> HttpResponse:
-    return send_case(study, item["left" if place == "left" else "right"], form)
+    screen = Screen("", 0, _screen(study, number)[0].name, 0, 0, item["left"], item["right"])
+    return send_shown(request, study, screen, view, form)
 
 
 @for_organiser

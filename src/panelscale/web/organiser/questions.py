@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from panelscale.errors import InputError
 from panelscale.store.cases.pictures import mirror_left_sides, wrongly_turned
 from panelscale.store.models import Case, Link, Phase, ProtocolVersion
+from panelscale.store.protocol.reading import parse_protocol, template_text
 from panelscale.store.protocol.revising import (
     FIXED_IN_QUESTION,
     FIXED_IN_STUDY,
@@ -19,7 +20,7 @@ from panelscale.store.protocol.revising import (
     revising,
     revision,
 )
-from panelscale.store.protocol.schema import Question, parse_protocol, template_text
+from panelscale.store.protocol.schema import Question
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
 from panelscale.web.jobs import runner
@@ -37,7 +38,13 @@ TEMPLATES = {
         "Femoral neck fractures",
         "After Baldwin, Bernstein and Wainer (2009): Garden grades with hidden repeats.",
     ),
+    "ct": ("X-ray against CT", "Raters classify from the plain films, and weeks later with CT."),
+    "training": (
+        "Before and after training",
+        "Raters grade the same cases before and after a course.",
+    ),
 }
+_ROUNDS = ("conditions", "order", "wait_days", "second_round")
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
@@ -53,11 +60,15 @@ def _is_draft(study: Study) -> bool:
 @for_organiser
 @require_safe
 def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
+    asked = list(enumerate(study.protocol().asked))
     context = {
         "revision": revision(study),
         "templates": TEMPLATES,
         "kinds": forms.KINDS,
-        "questions": [(each, forms.KINDS[each.kind]) for each in study.protocol().questions],
+        "questions": [
+            (each, forms.KINDS[each.kind], [(at, it) for at, it in asked if it.number == number])
+            for number, each in enumerate(study.protocol().questions)
+        ],
         "has_cases": Case.objects.filter(excluded=False).exists(),
         "amendments": ProtocolVersion.objects.exclude(reason="").order_by("pk"),
     }
@@ -71,7 +82,10 @@ def use_template(request: HttpRequest, study: Study, link: Link) -> str:
     template = tomlkit.parse(template_text(name))
     with _revising(request, study) as document:
         now = study.protocol()
-        keys = {key: template.get(key) for key in ("title", "instructions", "seed", "question")}
+        keys = {
+            key: template.get(key)
+            for key in ("title", "instructions", "seed", *_ROUNDS, "question")
+        }
         # What the organiser wrote stays; what an earlier template brought goes.
         stock = [parse_protocol(template_text(each)) for each in (*TEMPLATES, "blank")]
         for key in ("title", "instructions", "seed"):
@@ -82,7 +96,7 @@ def use_template(request: HttpRequest, study: Study, link: Link) -> str:
         document.pop("question", None)
         fill(document, keys)
     _mirror_as_needed(study)
-    mirroring = " Left sides are mirrored; that is set under Edit title and instructions."
+    mirroring = " Left sides are mirrored; that is set under Edit title, instructions and rounds."
     done = "Here are the template's questions. Change them to suit your study."
     return done + mirroring * study.protocol().mirror_left
 
@@ -118,16 +132,26 @@ def arrange(request: HttpRequest, study: Study, link: Link) -> str:
 def about(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     fixed = () if _is_draft(study) else FIXED_IN_STUDY
     form = forms.StudyForm(request.POST or None, study.protocol().model_dump(), fixed)
+    conditions = [each.model_dump(exclude_none=True) for each in study.protocol().conditions]
+    if form.is_bound:
+        conditions = forms.read_conditions(request.POST)
     if form.is_valid():
         try:
             with _revising(request, study) as document:
-                fill(document, form.keys())
+                fill(document, form.keys() | {"conditions": forms.write_rows(conditions) or None})
         except InputError as error:
             _refuse(form, error)
         else:
             _mirror_as_needed(study)
             return go_to(request, link, "questions", "Saved.")
-    return _show_form(request, study, link, "organiser/about.html", form)
+    return _show_form(
+        request,
+        study,
+        link,
+        "organiser/about.html",
+        form,
+        conditions=conditions + [{}] * max(2 - len(conditions), 0) * (not fixed),
+    )
 
 
 @for_organiser
@@ -167,13 +191,14 @@ def _question_page(
     form = forms.QUESTION_FORMS[question.kind](
         request.POST or None, dict(question), FIXED_IN_QUESTION if frozen else ()
     )
+    form.offer(study.protocol().condition_names)
     scale = [grade.model_dump(exclude_none=True) for grade in question.scale]
     if form.is_bound:
         scale = forms.read_scale(request.POST)
     if form.is_valid():
         keys = {"kind": question.kind} | form.keys()
-        if question.kind == "grade":
-            keys["scale"] = forms.write_scale(scale)
+        if question.kind in ("grade", "category"):
+            keys["scale"] = forms.write_rows(scale)
         try:
             with _revising(request, study) as document:
                 if number is None:
@@ -184,7 +209,7 @@ def _question_page(
             return go_to(request, link, "questions", "Saved.")
         except InputError as error:
             _refuse(form, error)
-    pictures = Case.objects.exclude(picture="").order_by("code")
+    pictures = Case.objects.filter(views__picture__gt="").distinct().order_by("code")
     context = {
         "question": question,
         "kind": forms.KINDS[question.kind],

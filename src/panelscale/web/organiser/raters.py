@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import get_script_prefix
 from django.views.decorators.http import require_POST, require_safe
 
+from panelscale.data.spelling import parse_number
 from panelscale.errors import InputError, list_some
 from panelscale.store.models import Link, Rater
 from panelscale.store.protocol.phases import warnings_about_raters
@@ -27,9 +28,17 @@ def _address(request: HttpRequest, study: Study) -> str:
     return request.build_absolute_uri(get_script_prefix()).rstrip("/")
 
 
+def _years(request: HttpRequest) -> float | None:
+    typed = request.POST.get("experience", "").strip()
+    if typed and parse_number(typed) is None:
+        raise InputError(f"The years of experience must be a number, not '{typed}'.")
+    return parse_number(typed)
+
+
 def _show(request: HttpRequest, study: Study, link: Link, **context: object) -> HttpResponse:
     context |= {
-        "raters": read_status(study).raters,
+        "raters": (raters := read_status(study).raters),
+        "groups": sorted({*study.protocol().groups, *(each.group for each in raters)} - {""}),
         "local": urlsplit(_address(request, study)).hostname in LOOPBACK,
         "warnings": warnings_about_raters(study.protocol()),
     }
@@ -56,7 +65,7 @@ def invite(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
             name for name in Rater.objects.values_list("name", flat=True) if name in names
         ]:
             raise InputError(f"Invited already: {list_some(known)}. Use New link for a lost link.")
-        invitations = people.invite(study, names, group, _address(request, study))
+        invitations = people.invite(study, names, group, _address(request, study), _years(request))
     except InputError as error:
         return _show(request, study, link, problem=str(error), typed=typed, group=group)
     return _show(request, study, link, invitations=invitations)
@@ -67,10 +76,17 @@ def invite(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
 def renew(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     try:
         name = people.find_rater(request.POST.get("name", "")).name
-        made = people.invite(study, [name], request.POST.get("group"), _address(request, study))
+        made = people.invite(study, [name], None, _address(request, study))
     except InputError as error:
         return _show(request, study, link, problem=str(error))
     return _show(request, study, link, invitations=made)
+
+
+@action("raters")
+def describe(request: HttpRequest, study: Study, link: Link) -> str:
+    name = request.POST.get("name", "")
+    people.describe_rater(study, name, request.POST.get("group", ""), _years(request))
+    return f"Saved the group and experience of {name}."
 
 
 @action("raters")

@@ -7,7 +7,7 @@ preview_paths = [
     path("next", preview.next_items),
     path("answer", preview.answer),
     path("undo", preview.undo),
-    path("items/<int:position>-<int:left>-<int:right>/<slug:place>/<slug:form>", preview.picture),
+    path("items/<int:position>-<int:left>-<int:right>/<int:view>/<slug:form>", preview.picture),
     path("examples/<int:question>/<int:grade>", preview.example),
 ]
 urlpatterns = [
@@ -31,10 +31,12 @@ urlpatterns = [
     path("cases/uploads/<slug:upload>/cancel", cases.cancel),
     path("pictures", sheet.page),
     path("pictures/change", sheet.change),
-    path("pictures/<int:case>/<slug:form>", sheet.picture),
+    path("pictures/<int:view>/<slug:form>", sheet.picture),
+    path("pictures/proposals", sheet.settle_proposals),
     path("preview/<int:number>/", include(preview_paths)),
     path("raters", raters.page),
     path("raters/invite", raters.invite),
+    path("raters/describe", raters.describe),
     path("raters/renew", raters.renew),
     path("raters/revoke", raters.revoke),
     path("downloads", downloads.page),

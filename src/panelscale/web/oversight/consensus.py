@@ -4,19 +4,20 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from panelscale.errors import InputError
-from panelscale.store.models import Assignment, Case, Link
+from panelscale.store.models import Assignment, Link, View
 from panelscale.store.protocol.schema import Question
 from panelscale.store.rating.consensus import disagreements, settle
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
-from panelscale.web.organiser.pages import go_to, render_page
+from panelscale.web.organiser.pages import go_to, home_of, render_page
+from panelscale.web.pictures import describe_stored
 
 
 @for_organiser
 @require_safe
 def queue(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     questions = []
-    for number, question in enumerate(study.protocol().questions):
+    for number, question in enumerate(study.protocol().asked):
         if question.resolve:
             verdicts = disagreements(study, question)
             waiting = [verdict for verdict in verdicts if verdict.is_open]
@@ -29,7 +30,7 @@ def queue(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
 @for_organiser
 @require_http_methods(["GET", "HEAD", "POST"])
 def case(request: HttpRequest, study: Study, link: Link, number: int, case: int) -> HttpResponse:
-    question = dict(enumerate(study.protocol().questions)).get(number)
+    question = dict(enumerate(study.protocol().asked)).get(number)
     if question is None or question.resolve != "consensus":
         raise Http404
     verdicts = disagreements(study, question)
@@ -46,11 +47,17 @@ def case(request: HttpRequest, study: Study, link: Link, number: int, case: int)
         except InputError as error:
             return go_to(request, link, "consensus", problem=str(error))
         return go_to(request, link, following, f"{verdict.code} is settled as {value}.")
-    asked = Assignment.objects.filter(question=question.name, rater__excluded=False).count()
+    asked = Assignment.objects.filter(
+        question=question.name, rater__excluded=False, reading=1
+    ).count()
     context = {
         "question": question,
         "verdict": verdict,
-        "case": Case.objects.get(pk=case),
+        "views": [
+            describe_stored(0, view, f"{home_of(link)}pictures/{view.pk}")
+            for view in sorted(View.objects.filter(case=case), key=lambda view: view.rank)
+            if view.is_shown_under(question.condition)
+        ],
         "choices": _choices(question),
         "asked": asked,
         "awaited": asked > len(verdict.given) + len(verdict.unable),

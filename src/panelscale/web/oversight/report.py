@@ -52,8 +52,12 @@ def fetch(request: HttpRequest, study: Study, link: Link, name: str = "") -> Htt
     result = read_result(study, fits.REPORT)
     if result is None or result.failure:
         return _page(request, study, link, gone=True)
-    whole = name.endswith(".zip")
-    response = HttpResponse(_archive(result), "application/zip") if whole else show(result)
+    if name.endswith(".zip"):
+        response = HttpResponse(_archive(result), "application/zip")
+    elif name.endswith(".docx"):
+        response = HttpResponse(result.read(name), "application/octet-stream")
+    else:
+        response = show(result)
     if name:
         name = name if result.current else name.replace(".", "-out-of-date.")
         response["Content-Disposition"] = content_disposition_header(True, name) or ""

@@ -10,5 +10,6 @@ urlpatterns = [
     path("report", report.page, name="report"),
     path("report/view", report.fetch, name="report_view"),
     path("report/report.html", report.fetch, {"name": "report.html"}, name="report_file"),
+    path("report/manuscript.docx", report.fetch, {"name": "manuscript.docx"}),
     path("report/results.zip", report.fetch, {"name": "results.zip"}, name="report_zip"),
 ]

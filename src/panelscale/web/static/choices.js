@@ -23,14 +23,18 @@ export function choicesOf({ kind, scale }, edition) {
       { value: "no", label: "No", keys: ["n"] },
     ];
   }
-  const labels = scale.map(({ value }) => value);
+  return scale.map((grade) => ({ ...grade, label: grade.value, example: grade.example && `${grade.example}?${edition}` }));
+}
+
+/** The choices on offer at first, or inside a `group`. A group is a choice with no value. */
+export function offer(choices, group = null) {
+  const groups = new Map(choices.map((each) => [each.group ?? each, each.group ? { label: each.group, opens: each.group } : each]));
+  const offered = group ? choices.filter((each) => each.group === group) : [...groups.values()];
+  // Among 31A1, 31A2 and 31A3, only the last character tells them apart.
+  let labels = offered.map(({ label }) => label);
+  while (choices.some((each) => each.group) && labels.every((label) => label.length > 1 && label[0] === labels[0][0])) labels = labels.map((label) => label.slice(1));
   const keys = gradeKeys(labels);
-  return scale.map((grade, place) => ({
-    ...grade,
-    label: grade.value,
-    keys: keys[place],
-    example: grade.example && `${grade.example}?${edition}`,
-  }));
+  return offered.map((each, place) => ({ keys: keys[place], ...each }));
 }
 
 /** Each grade's keys. None is a character by which another grade of the scale goes. */
@@ -50,13 +54,13 @@ function gradeKeys(labels) {
   });
 }
 
-export function choiceButton({ value, label, keys: [key], description, example }, _, all) {
+export function choiceButton({ value = "", opens, label, keys: [key], description, example }, _, all) {
   const roomy = all.length <= MOST_DESCRIBED;
   const hint = key && key !== label.toLowerCase() && make("kbd", {}, KEY_SIGNS[key] ?? key.toUpperCase());
   return make(
     "button",
     { value, title: description ?? "" },
-    make("span", {}, make("bdi", {}, label), " ", hint),
+    make("span", {}, make("bdi", {}, label), opens && " ›", " ", hint),
     roomy && description && written("small", description),
     roomy && example && make("img", { src: example, alt: "" }),
   );

@@ -1,8 +1,13 @@
 // Mouse, touch and keys for a Viewer.
 
+import { clamp } from "./panes.js";
+
 const TAP_PIXELS = 8;
 const TAP_MS = 500;
 const PAN_PIXELS = 60;
+const PAGE_SLICES = 10;
+// A mouse wheel's notch is larger than this, and moves one slice. A trackpad sends less at a time.
+const SLICE_PIXELS = 30;
 
 /** What each key does to a viewer. */
 export const VIEWER_KEYS = {
@@ -13,25 +18,31 @@ export const VIEWER_KEYS = {
   a: (viewer) => viewer.panBy(PAN_PIXELS, 0),
   s: (viewer) => viewer.panBy(0, -PAN_PIXELS),
   d: (viewer) => viewer.panBy(-PAN_PIXELS, 0),
-  arrowup: (viewer) => viewer.panBy(0, PAN_PIXELS),
+  arrowup: (viewer) => viewer.scrollSlices(-1) || viewer.panBy(0, PAN_PIXELS),
   arrowleft: (viewer) => viewer.panBy(PAN_PIXELS, 0),
-  arrowdown: (viewer) => viewer.panBy(0, -PAN_PIXELS),
+  arrowdown: (viewer) => viewer.scrollSlices(1) || viewer.panBy(0, -PAN_PIXELS),
   arrowright: (viewer) => viewer.panBy(-PAN_PIXELS, 0),
-  pageup: (viewer) => viewer.scrollPages(-1),
-  pagedown: (viewer) => viewer.scrollPages(1),
-  home: (viewer) => viewer.scrollPages(-1000),
-  end: (viewer) => viewer.scrollPages(1000),
+  pageup: (viewer) => viewer.scrollSlices(-PAGE_SLICES) || viewer.scrollPages(-1),
+  pagedown: (viewer) => viewer.scrollSlices(PAGE_SLICES) || viewer.scrollPages(1),
+  home: (viewer) => viewer.scrollSlices(-10_000) || viewer.scrollPages(-1000),
+  end: (viewer) => viewer.scrollSlices(10_000) || viewer.scrollPages(1000),
   "]": (viewer) => viewer.windowBy(0.05, 0),
   "[": (viewer) => viewer.windowBy(-0.05, 0),
   ".": (viewer) => viewer.windowBy(0, 0.05),
   ",": (viewer) => viewer.windowBy(0, -0.05),
+  v: (viewer) => viewer.nextView(),
+  x: (viewer) => viewer.nextWindow(),
   r: (viewer) => viewer.reset(),
 };
 
-/** `onTap(place)` hears of taps that were no drag or pinch; `windowing()` turns drags into windowing. */
-export function followPointers(viewer, { onTap, windowing }) {
+/**
+ * `onTap(pane, event)` hears of taps that were no drag or pinch; `windowing()` turns drags into windowing.
+ * `grab(pane, event)` may return a function, which then gets the drag that begins there.
+ */
+export function followPointers(viewer, { onTap, windowing, grab }) {
   const pointers = new Map();
   let tap = null;
+  let drag = null;
 
   for (const pane of viewer.pictures) {
     const { element } = pane;
@@ -41,7 +52,9 @@ export function followPointers(viewer, { onTap, windowing }) {
     };
 
     element.onpointerdown = (event) => {
+      if (event.target.closest(".controls, button")) return;
       element.setPointerCapture(event.pointerId);
+      drag = pointers.size === 0 && event.button === 0 && grab?.(pane, event);
       // A click that only brings the window to the front is no choice.
       tap = pointers.size === 0 && event.button === 0 && !justFocused(event) ? event : null;
       pointers.set(event.pointerId, event);
@@ -55,17 +68,22 @@ export function followPointers(viewer, { onTap, windowing }) {
       const down = event.clientY - before.clientY;
       const other = [...pointers.values()].find(({ pointerId }) => pointerId !== event.pointerId);
       if (other) {
-        viewer.zoomBy(distance(event, other) / distance(before, other), ...fromMiddle(other));
+        viewer.zoomBy(distance(event, other) / distance(before, other), ...fromMiddle(other), pane);
+      } else if (drag) {
+        tap = null;
+        drag(right, down);
       } else if (event.buttons & 2 || windowing()) {
         pane.windowBy(-down / element.clientHeight, right / element.clientWidth);
+      } else if (pane.scrollBy && pane.zoom === 1) {
+        if (!tap) pane.scrollBy(down * Math.min(pane.view.slices / element.clientHeight, 1 / 4));
       } else {
         pane.panBy(right, down);
       }
     };
     const endTap = (event) => {
-      const brief = tap && event.timeStamp - tap.timeStamp < TAP_MS;
+      const brief = tap && event.timeStamp - tap.timeStamp < TAP_MS && tap;
       tap = null;
-      if (brief && !windowing()) onTap(viewer.panes.indexOf(pane));
+      if (brief && !windowing()) onTap(pane, brief);
     };
     element.onpointerup = (event) => {
       pointers.delete(event.pointerId);
@@ -76,7 +94,8 @@ export function followPointers(viewer, { onTap, windowing }) {
     element.onwheel = (event) => {
       event.preventDefault();
       const pixels = event.deltaMode === event.DOM_DELTA_PIXEL ? event.deltaY : 30 * event.deltaY;
-      viewer.zoomBy(Math.exp(-pixels / (event.ctrlKey ? 100 : 500)), ...fromMiddle(event));
+      if (pane.scrollBy && !event.ctrlKey) pane.scrollBy(clamp(pixels / SLICE_PIXELS, -1, 1));
+      else viewer.zoomBy(Math.exp(-clamp(pixels / (event.ctrlKey ? 100 : 500), -0.4, 0.4)), ...fromMiddle(event), pane);
     };
   }
 }

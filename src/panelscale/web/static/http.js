@@ -14,7 +14,7 @@ export function post(url, body) {
 export async function download(url, patience = 3 * PATIENCE_MS) {
   const response = await fetch(url, { signal: AbortSignal.timeout(patience) });
   if (!response.ok) throw new Error(`The server replied ${response.status}.`);
-  return response.blob();
+  return response;
 }
 
 /** The heading and the message of the page with which the server refuses a link. */

@@ -4,7 +4,7 @@ const answers = (count) => (count === 1 ? "1 answer" : `${count} answers`);
 const were = (count) => `${answers(count)} ${count === 1 ? "was" : "were"}`;
 
 /** The heading and the message for when there is nothing to judge. */
-export function ending({ shut, phase, asked, unsaved }) {
+export function ending({ shut, phase, asked, unsaved, returns }) {
   if (shut) {
     const kept = ` ${were(unsaved)} not saved yet. Open a working link of yours in this browser, and what is waiting will be sent.`;
     return [shut[0], shut[1] + (unsaved ? kept : "")];
@@ -13,6 +13,11 @@ export function ending({ shut, phase, asked, unsaved }) {
   if (phase === "closed") {
     const lost = `${were(unsaved)} not saved, as the study closed first. Please tell the organiser. If they open it again, open your link in this browser, and what is waiting will be sent.`;
     return ["The study has closed", unsaved ? lost : "Thank you for taking part."];
+  }
+  if (returns) {
+    const minute = new Date(60_000 * Math.ceil(Date.parse(returns) / 60_000));
+    const when = minute.toLocaleString("en-GB", { dateStyle: "full", timeStyle: "short" });
+    return ["This round is done. Thank you!", `Your answers are saved. The next round begins on ${when}. Please open your link again then.`];
   }
   if (asked?.length === 0) return ["There are no questions for you yet", "Please tell the organiser, who may have to put you in a group."];
   return ["All done. Thank you!", "Your answers are saved. You can close this page."];

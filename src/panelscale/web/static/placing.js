@@ -1,4 +1,4 @@
-// Compares one new picture with a reference's anchors. The server keeps the answers and chooses each pair.
+// Compares one new case with a reference's anchors. The server keeps the answers and chooses each pair.
 
 import { $ } from "./dom.js";
 import { followPointers, VIEWER_KEYS } from "./gestures.js";
@@ -37,7 +37,7 @@ async function act(action) {
 
 async function show(state) {
   const asking = state.asking && !state.finished;
-  const next = asking ? await Viewer.load([0, 1].map((side) => ({ url: `${state.item}/${side}` }))) : null;
+  const next = asking ? await Viewer.load(state.views) : null;
   viewer?.release();
   [viewer, item] = [next, state.item];
   if (asking) showPair(state);
@@ -58,7 +58,8 @@ function mark(state) {
 function showPair({ done, wanted, canStop }) {
   main.querySelector("[value=enough]").hidden = !canStop;
   $("stage").replaceChildren(viewer.element);
-  followPointers(viewer, { onTap: (place) => act(place ? "right" : "left"), windowing: () => false });
+  viewer.enter();
+  followPointers(viewer, { onTap: ({ view }) => act(view.place ? "right" : "left"), windowing: () => false });
   $("count").textContent = `${done + 1} of ${wanted}`;
   Object.assign($("progress"), { max: wanted, value: done });
 }

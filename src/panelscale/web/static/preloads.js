@@ -42,7 +42,7 @@ export class Preloads {
     const isWanted = () => this.#entries.get(item.key) === entry;
     this.#line = this.#line.then(async () => {
       if (!isWanted()) return;
-      entry.viewer = await Viewer.load(item.cases).catch(() => null);
+      entry.viewer = await Viewer.load(item.views).catch(() => null);
       entry.failing = !entry.viewer;
       if (entry.failing) {
         this.onFailure();

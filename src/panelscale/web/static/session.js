@@ -9,15 +9,20 @@ const UNDO_DEPTH = 10;
 const ASK_AGAIN_MS = 5000;
 // How long a new screen waits for a server that is already known to be out of reach.
 const OUTAGE_WAIT_MS = 1000;
+// Offline, the page cannot hear that a picture has been masked. After this long it shows no new one.
+const TRUSTED_MS = 20_000;
 
 export class Session {
   /** "draft", "open" or "closed", as the server last said. */
   phase = null;
   /** Changes when the organiser edits a picture, which voids all that are loaded. */
   edition = null;
-  /** The numbers of this rater's questions, and their latest viewing times. */
+  /** The numbers of this rater's screens of questions, how many rounds they have, and their latest viewing times. */
   asked = null;
+  rounds = 1;
   seconds = [];
+  /** When the next round begins, while the rater has to wait for it. */
+  returns = null;
   /** The answers that can be undone, oldest first: {key, item}. */
   given = [];
   /** Why the last request failed, until one succeeds. */
@@ -34,6 +39,7 @@ export class Session {
   #waiting = outbox.waiting();
   #stale = true;
   #patience;
+  #heardAt = 0;
   #wake = () => {};
 
   constructor(onChange) {
@@ -85,7 +91,7 @@ export class Session {
 
   #checked() {
     clearTimeout(this.#patience);
-    this.checking = false;
+    this.checking &&= Boolean(this.trouble) && Date.now() - this.#heardAt > TRUSTED_MS;
     this.onChange();
   }
 
@@ -130,13 +136,15 @@ export class Session {
       return this.#fail(null);
     }
     if (response.status === 500) return this.#fail("The server could not save.");
-    const { phase, edition, items, refusal, asked, seconds, given } = await response.json();
+    const { phase, edition, items, refusal, asked, rounds, returns, seconds, given } = await response.json();
     if (!items) throw new Error("Something other than the study replied.");
     if (action && (refusal || edition !== this.edition)) this.#stale = true;
-    Object.assign(this, { phase, edition, trouble: null });
-    this.#issued = items;
+    Object.assign(this, { phase, edition, returns, trouble: null });
+    [this.#issued, this.#heardAt] = [items, Date.now()];
+    // Once a round has begun, the one before it is closed.
+    if (items.length) this.given = this.given.filter(({ item }) => item.round >= items[0].round);
     if (!action) {
-      this.asked = asked;
+      Object.assign(this, { asked, rounds });
       if (!outbox.waiting().length) Object.assign(this, { seconds, given });
       return true;
     }

@@ -50,18 +50,32 @@ function paint() {
   $("later").disabled = held || place === pictures.length - 1;
 }
 
+/** A slice is asked for only once the last has come, or quick scrolling would show none. */
+function showSlice(at = $("slice").valueAsNumber) {
+  const each = pictures[place];
+  $("slice").value = at;
+  at = $("slice").valueAsNumber;
+  const url = each.slices > 1 ? `${pictureUrl(each, "slice")}&at=${at}` : pictureUrl(each, "screen");
+  if (!$("big").complete || $("big").getAttribute("src") === url) return;
+  $("big").src = url;
+  $("slice-name").textContent = `Slice ${at + 1} of ${each.slices}`;
+}
+
 function show(to) {
   const each = pictures[(place = to)];
-  if ($("follow").checked && each.mirrored !== mirrored) {
+  if ($("follow").checked && each.flipped !== mirrored) {
     for (const row of rows()) {
       const box = boxOf(row);
       setBox(row, { ...box, left: 1 - box.right, right: 1 - box.left });
     }
   }
-  mirrored = each.mirrored;
+  mirrored = each.flipped;
   $("big").removeAttribute("src"); // or the last picture would stay until this one has loaded
-  Object.assign($("big"), { src: pictureUrl(each, "screen"), alt: `The picture of ${each.code}` });
-  $("editor-heading").textContent = each.code;
+  $("big").alt = `The picture of ${each.code}`;
+  $("editor-heading").textContent = `${each.code} ${each.name}`.trim();
+  [$("stack").hidden, $("one-slice").hidden, $("only").checked] = [each.slices < 2, bulk, false];
+  $("slice").max = each.slices - 1;
+  showSlice(each.slices >> 1);
   $("which").textContent = `${(place + 1).toLocaleString()} of ${pictures.length.toLocaleString()}${bulk ? " selected" : ""}`;
   paint();
 }
@@ -74,13 +88,21 @@ function offer(chosen, problem) {
 export function openEditor(all, chosen, onSave) {
   [pictures, bulk, save] = [all, chosen.length > 1, onSave];
   $("numbers").replaceChildren();
-  $("mixed").hidden = new Set(chosen.map((each) => each.mirrored)).size < 2;
+  $("mixed").hidden = new Set(chosen.map((each) => each.flipped)).size < 2;
   offer(chosen);
   show(all.indexOf(chosen[0]));
   $("editor").showModal();
 }
 
-$("big").onload = ({ target }) => $("canvas").style.setProperty("--shape", target.naturalWidth / target.naturalHeight);
+$("big").onload = ({ target }) => {
+  $("canvas").style.setProperty("--shape", target.naturalWidth / target.naturalHeight);
+  showSlice();
+};
+$("slice").oninput = () => showSlice();
+$("easel").onwheel = (event) => {
+  event.preventDefault();
+  showSlice($("slice").valueAsNumber + Math.sign(event.deltaY));
+};
 
 // On the easel, so that a box can begin outside the picture and so reach its very edge.
 $("easel").onpointerdown = (start) => {
@@ -111,6 +133,7 @@ $("edit").onsubmit = async (event) => {
   if (!confirm(`Remove these pixels from ${counted(targets.length, "picture")}? This cannot be undone.`)) return;
   const boxes = (kind) => rows().filter((row) => row.className === kind).map(boxOf);
   const edit = { masks: boxes("mask"), crop: boxes("crop")[0], drawn_mirrored: $("follow").checked ? mirrored : null };
+  if ($("only").checked) edit.only_slice = $("slice").valueAsNumber;
   $("edit").inert = $("easel").inert = true;
   $("apply").textContent = "Working…";
   const { left, problem } = await save(targets, edit);

@@ -8,7 +8,7 @@ import { tile } from "./tiles.js";
 
 const PAGE = 60;
 // Few enough that a request which redraws pictures stays short.
-const AT_ONCE = { check: 500, exclude: 500, include: 500, remove: 500, left: 16, right: 16, flip: 16, turn: 16, hide: 16 };
+const AT_ONCE = { check: 500, exclude: 500, include: 500, remove: 500, label: 500, join: 500, separate: 500, left: 16, right: 16, flip: 16, turn: 16, hide: 16 };
 const KEYS = { l: "left", r: "right", f: "flip", t: "turn", x: "exclude", i: "include", c: "check", enter: "hide" };
 const DONE = {
   check: "Marked as checked",
@@ -19,6 +19,9 @@ const DONE = {
   exclude: "Excluded",
   include: "Included",
   remove: "Removed",
+  label: "Named",
+  join: "Joined",
+  separate: "Separated",
   hide: "Masked or cropped",
 };
 const needsCheck = (each) => !each.checked && !each.excluded;
@@ -33,16 +36,23 @@ const FILTERS = {
 };
 
 const sheet = $("sheet");
-let cases = JSON.parse($("cases").textContent);
-const byId = new Map(cases.map((each) => [each.id, each]));
+let views = JSON.parse($("views").textContent);
+const byId = new Map(views.map((each) => [each.id, each]));
 const selected = new Set();
-/** The cases that passed the filter when it was set, so that none moves while it is worked on. */
-let shown = cases;
+/** The views that passed the filter when it was set, so that none moves while it is worked on. */
+let shown = views;
 /** Places in `shown`: where the keyboard is, and where a run selected with Shift begins. */
 let [at, anchor] = [0, 0];
 let drawnFrom = 0;
 let queue = Promise.resolve();
 let unsaved = 0;
+
+/** As in "3 cases", or "6 views of 3 cases". */
+function amount(some) {
+  const cases = new Set(some.map(({ code }) => code)).size;
+  const single = new Set(views.map(({ code }) => code)).size === views.length;
+  return single ? counted(some.length, "case") : `${counted(some.length, "view")} of ${counted(cases, "case")}`;
+}
 
 const pageStart = () => at - (at % PAGE);
 const onPage = () => shown.slice(pageStart(), pageStart() + PAGE);
@@ -65,10 +75,10 @@ function mark(focus, preventScroll = false) {
     Object.assign(sheet.children[place], { ariaSelected: String(selected.has(each)), tabIndex });
   });
   if (focus) sheet.children[at - drawnFrom]?.focus({ preventScroll });
-  const left = cases.filter(needsCheck).length;
-  const marked = cases.filter((each) => needsCheck(each) && each.marks.length).length;
+  const left = views.filter(needsCheck).length;
+  const marked = views.filter((each) => needsCheck(each) && each.marks.length).length;
   const pages = Math.max(Math.ceil(shown.length / PAGE), 1);
-  $("tally").textContent = `${counted(cases.length, "case")}, ${left ? `${left.toLocaleString()} to check` : "all checked"}`;
+  $("tally").textContent = `${amount(views)}, ${left ? `${left.toLocaleString()} to check` : "all checked"}`;
   if (marked) $("tally").textContent += `, ${marked.toLocaleString()} marked for a closer look`;
   $("selection").textContent = `${selected.size.toLocaleString()} selected`;
   $("place").textContent = `Page ${drawnFrom / PAGE + 1} of ${pages}`;
@@ -76,7 +86,7 @@ function mark(focus, preventScroll = false) {
   $("next").disabled = drawnFrom + PAGE >= shown.length;
   $("check-page").hidden = !onPage().some(needsCheck);
   $("none").hidden = !(sheet.hidden = !shown.length);
-  if ($("onward")) $("onward").hidden = left > 0 || !cases.length;
+  if ($("onward")) $("onward").hidden = left > 0 || !views.length;
   for (const button of $("tools").querySelectorAll("button")) button.disabled = !selected.size;
 }
 
@@ -101,14 +111,14 @@ function select(some) {
 
 function filter() {
   const words = $("search").value.trim().toLowerCase();
-  shown = cases.filter(FILTERS[$("filter").value]).filter(({ code, file }) => `${code}\n${file}`.toLowerCase().includes(words));
+  shown = views.filter(FILTERS[$("filter").value]).filter(({ code, file, name }) => `${code}\n${file}\n${name}`.toLowerCase().includes(words));
   at = anchor = 0;
   selected.clear();
   draw();
 }
 
 function forget(gone) {
-  [cases, shown] = [cases, shown].map((some) => some.filter((each) => !gone.has(each)));
+  [views, shown] = [views, shown].map((some) => some.filter((each) => !gone.has(each)));
   at = anchor = Math.max(Math.min(at, shown.length - 1), 0);
   draw();
 }
@@ -126,31 +136,31 @@ async function send(action, some, more) {
       say(`Working: ${done.toLocaleString()} of ${some.length.toLocaleString()}. Keep this page open.`);
       const batch = some.slice(done, done + AT_ONCE[action]);
       const seen = Object.fromEntries(batch.map(({ id, picture }) => [id, picture]));
-      const reply = await ask("pictures/change", JSON.stringify({ action, cases: seen, ...more }));
+      const reply = await ask("pictures/change", JSON.stringify({ action, views: seen, ...more }));
       const focus = sheet.contains(document.activeElement);
-      reply.cases.forEach(renew);
+      reply.views.forEach(renew);
       warning = reply.warning ?? "";
       for (const each of batch) selected.delete(each);
       if (action === "remove") forget(new Set(batch));
       mark(focus, true);
     }
-    say(`${DONE[action]}: ${counted(some.length, "case")}. ${warning}`, Boolean(warning));
+    say(`${DONE[action]}: ${amount(some)}. ${warning}`, Boolean(warning));
     return { left: [] };
   } catch (error) {
-    if (error.reply?.cases) {
-      const still = new Set(error.reply.cases.map(({ id }) => id));
-      error.reply.cases.forEach(renew);
+    if (error.reply?.views) {
+      const still = new Set(error.reply.views.map(({ id }) => id));
+      error.reply.views.forEach(renew);
       forget(new Set(some.slice(done, done + AT_ONCE[action]).filter(({ id }) => !still.has(id))));
     }
     const problem = error.message + (done ? ` ${done.toLocaleString()} were done; the rest are still selected.` : "");
     say(problem, true);
-    return { left: some.slice(done).filter((each) => cases.includes(each)), problem };
+    return { left: some.slice(done).filter((each) => views.includes(each)), problem };
   } finally {
     unsaved--;
   }
 }
 
-/** Resolves to the cases that are `left` undone, and the `problem`. Changes wait their turn, so no key press is lost. */
+/** Resolves to the views that are `left` undone, and the `problem`. Changes wait their turn, so no key press is lost. */
 async function change(action, some, more = {}) {
   if (sheet.dataset.phase !== "draft" && action !== "check") {
     more.reason = prompt("The study has been opened, so this change is recorded. What is the reason?");
@@ -161,7 +171,8 @@ async function change(action, some, more = {}) {
 }
 
 function act(action, some = selected.size ? shown.filter((each) => selected.has(each)) : [shown[at]]) {
-  if (action === "remove" && !confirm(`Remove ${counted(some.length, "case")}? You can add the files again.`)) return;
+  if (action === "remove" && !confirm(`Remove ${amount(some)}? You can add the files again.`)) return;
+  if (action === "label") return askForLabels(some);
   if (action !== "hide") return change(action, some);
   const pictures = some.filter(({ picture }) => picture);
   if (!pictures.length) return say("A text cannot be masked or cropped.", true);
@@ -170,8 +181,25 @@ function act(action, some = selected.size ? shown.filter((each) => selected.has(
   queue.then(() => openEditor(all, pictures, (targets, boxes) => change("hide", targets, boxes)));
 }
 
+function askForLabels(some) {
+  const form = $("labels").querySelector("form");
+  const boxes = [...form.querySelectorAll("[name=condition]")];
+  const alike = new Set(some.map(({ name }) => name)).size === 1;
+  const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
+  $("labels-heading").textContent = amount(some);
+  form.elements.view.value = alike ? some[0].name : "";
+  for (const box of boxes) box.checked = some.every(({ conditions }) => conditions.some((name) => name.toLowerCase() === box.value.toLowerCase()));
+  form.onsubmit = async ({ submitter: { value: action } }) => {
+    // Where the views' names differ, an empty field leaves each its own.
+    const name = form.elements.view.value || (alike ? "" : null);
+    if (action === "label") change(action, some, { name, conditions: boxes.length ? ticked() : null });
+    else if (action && !(await change(action, some)).left.length) location.reload();
+  };
+  $("labels").showModal();
+}
+
 // The tile that had the focus may have been drawn anew meanwhile.
-$("editor").onclose = () => mark(true, true);
+$("editor").onclose = $("labels").onclose = () => mark(true, true);
 
 const placeOf = (target) => drawnFrom + [...sheet.children].indexOf(target.closest(".tile"));
 

@@ -1,4 +1,4 @@
-// One case on the contact sheet.
+// One view of a case on the contact sheet.
 
 import { make } from "../dom.js";
 import { written } from "../writing.js";
@@ -18,6 +18,8 @@ export function tile(each, form) {
   if (each.excluded) badges.append(part("span", "badge bad", "excluded"));
   else badges.append(each.checked ? part("span", "badge good", "checked") : part("span", "badge warn", "to check"));
   if (each.side) badges.append(" ", part("span", "badge", each.mirrored ? `${each.side}, mirrored` : each.side));
+  const labels = [each.name, each.slices > 1 && `${each.slices.toLocaleString()} slices`, ...each.conditions.map((name) => `only ${name}`)];
+  for (const label of labels.filter(Boolean)) badges.append(" ", part("span", "badge", label));
   const element = Object.assign(part("div", each.excluded ? "tile excluded" : "tile"), { role: "option", title: each.file });
   element.append(face, part("span", "code", each.code), " ", part("small", "file", each.file), " ", badges);
   element.append(...each.marks.map((mark) => part("small", "mark", `On import: ${mark}.`)));

@@ -7,14 +7,15 @@ import { Look } from "../look.js";
 import { Viewer } from "../viewer.js";
 
 const stage = $("stage");
-const { url, text } = stage.dataset;
 
 try {
-  const viewer = await Viewer.load([{ url, text }]);
+  const viewer = await Viewer.load(JSON.parse($("views").textContent));
   stage.replaceChildren(viewer.element);
+  viewer.enter();
+  $("tools").hidden = !viewer.pictures.length;
   const windowing = $("window");
-  followPointers(viewer, { onTap() {}, windowing: () => windowing?.checked });
-  $("reset")?.addEventListener("click", () => viewer.reset());
+  followPointers(viewer, { onTap() {}, windowing: () => windowing.checked });
+  $("reset").addEventListener("click", () => viewer.reset());
   addEventListener("keydown", (event) => {
     const action = !event.ctrlKey && !event.metaKey && findAction(event, (name) => VIEWER_KEYS[name]);
     if (action) action(viewer);

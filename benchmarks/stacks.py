@@ -1,0 +1,131 @@
+"""Several views and CT: what a rater waits for, the page's memory, and importing."""
+
+import tempfile
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pydicom
+
+from benchmarks.measure import state
+from benchmarks.pictures import new_study, peak_megabytes, seconds, study_command
+from benchmarks.study import STOPWATCH, key_to_screen, state_waits
+from panelscale.store.cases.importing import import_cases
+from panelscale.store.models import Case, View, random_key
+from panelscale.store.protocol.phases import open_to_raters
+from panelscale.store.rating.people import invite
+from panelscale.store.study import open_study
+from tests.browsers import RaterPage, launch_chromium
+from tests.images.made_up import scan_slice
+from tests.studies import GRADE, Server, write_protocol
+
+SLICES, SIDE, CASES = 300, 512, 50
+LAPTOP = {"viewport": {"width": 1366, "height": 650}}
+
+# One notch of the wheel in every frame. Counts the frames, and the new slices drawn in them.
+SCROLL = """async (steps) => {
+    const pane = document.querySelector(".stack");
+    const { putImageData } = CanvasRenderingContext2D.prototype;
+    let drawn = 0;
+    CanvasRenderingContext2D.prototype.putImageData = function (...all) {
+        drawn++;
+        putImageData.apply(this, all);
+    };
+    const start = await new Promise(requestAnimationFrame);
+    let now;
+    for (let step = 0; step < steps; step++) {
+        pane.dispatchEvent(new WheelEvent("wheel", { deltaY: -100 }));
+        now = await new Promise(requestAnimationFrame);
+    }
+    return (1000 * drawn) / (now - start);
+}"""
+
+
+def write_scan(folder, series):
+    """A simulated limb in air, with a scanner's noise, so that it compresses as little."""
+    folder.mkdir(parents=True)
+    radius = np.hypot(*np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j])
+    noise = np.random.default_rng(series).normal(0, 15, radius.shape).round()
+    for place in range(SLICES):
+        units = np.where(radius < 0.8, 40, -950) + 900 * (abs(radius - 0.1 - place / 900) < 0.04)
+        units = np.where(radius < 1, units + np.roll(noise, place), -1024)
+        (folder / f"IM{place:04}").write_bytes(scan_slice(units, place, series))
+    return folder
+
+
+def bare(folder):
+    """The same codecs at the same settings, with no sorting, checks or storing."""
+    for path in folder.iterdir():
+        differences = np.diff(pydicom.dcmread(path).pixel_array, axis=0).view(np.uint8)
+        imagecodecs.gzip_encode(differences.reshape(-1, 2).T.tobytes(), level=1)
+
+
+def importing(scratch, scan):
+    runs = [
+        (seconds(bare, scan), seconds(study_command, "import", new_study(scratch), scan))
+        for _ in range(3)
+    ]
+    plain, ours = np.min(runs, axis=0)
+    state(f"importing {SLICES} slices, s", ours[0])
+    state("time against bare work on one core", ours[0] / plain[0], at_most=1.5)
+    state("processor time against bare work", ours[1] / plain[1], at_most=1.5)
+    for series in range(2, 5):
+        write_scan(scan.parent / str(series), series)
+    for count, source in {1: scan, 4: scan.parent}.items():
+        state(f"peak memory to import {count} of them, MB", peak_megabytes(scratch, source))
+
+
+def megabytes(chromium):
+    """Of all the browser's processes, since pixels and downloads lie outside the script's heap."""
+    processes = chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    rollups = (Path(f"/proc/{each['id']}/smaps_rollup").read_text() for each in processes)
+    return sum(int(text.split("Pss:")[1].split()[0]) for text in rollups) / 1e3
+
+
+def rating(scratch, scan):
+    with open_study(write_protocol(scratch / "rated", GRADE)) as study:
+        import_cases(study, scan)
+        view = View.objects.get()
+        # They share their files, which the page cannot know: each item has addresses of its own.
+        for number in range(CASES):
+            view.pk, view.fingerprint = None, random_key()
+            view.case = Case.objects.create(code=f"K{number}")
+            view.save()
+        open_to_raters(study, images_checked=True)
+        (invitation,) = invite(study, ["A"])
+    with Server(study.folder), launch_chromium() as chromium:
+        page = RaterPage(chromium.new_page(**LAPTOP))
+        page.page.add_init_script(STOPWATCH)
+        page.page.goto(invitation.link)
+        page.page.wait_for_selector("#start")
+        page.press("Enter")
+        memory = []
+        for number in range(CASES):
+            page.wait("ready")
+            page.page.wait_for_selector(".stack[aria-busy=false]")
+            if not number:
+                state("first stack after Start, ms", page.evaluate("waits.pop()"), at_most=300)
+                state("slices drawn a second, at 60 frames", page.page.evaluate(SCROLL, 140), 58)
+            memory.append(megabytes(chromium))
+            page.wait("ready", past=page.answer("1"))
+        waits = page.evaluate("waits")
+    state("key to the next stack's first slice, median, ms", np.median(waits))
+    state("key to the next stack's first slice, longest, ms", max(waits), at_most=300)
+    for first in (0, 20, 40):
+        state(
+            f"the browser's memory, cases {first + 1} to {first + 10}, MB",
+            np.mean(memory[first : first + 10]),
+        )
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        state_waits("key to next case of two views", key_to_screen(scratch / "keys", GRADE, 2))
+        scan = write_scan(scratch / "scans/1", 1)
+        importing(scratch, scan)
+        rating(scratch, scan)
+
+
+if __name__ == "__main__":
+    main()
