@@ -131,7 +131,11 @@ def test_a_screen_is_stored_and_undone_as_one(tmp_path):
 def test_a_study_and_its_exports_give_the_same_roles(tmp_path):
     def judge(question, case, _):
         number = int(case[1])
-        return {"K": str(number % 4), "t": f"{10.5 * number}", "A": "ABC"[number % 3]}[question[0]]
+        return {
+            "K": str(number % 4),
+            "t": f"{10.5 * number + ord(name) % 5 / 10}",
+            "A": "ABC"[number % 3],
+        }[question[0]]
 
     folder, _ = make_study(tmp_path, TWO + GRADE + ANGLE + TYPE, raters="")
     rows = "".join(f"c{n},P{n // 2},{n % 4},{'CAB'[n % 3]},{60 + n}\n" for n in range(6))
@@ -147,7 +151,7 @@ def test_a_study_and_its_exports_give_the_same_roles(tmp_path):
     for data in (read_study(folder), ps.read_tables(tmp_path / "out")):
         assert data.conditions["tilt (after)"] == ("tilt", "after")
         assert list(data.measurements) == ["tilt (before)", "tilt (after)"]
-        assert data.measurements["tilt (after)"].value.max() == 52.5
+        assert data.measurements["tilt (after)"].value.max() == 52.7
         patients = [data.patients[f"c{n}"] for n in range(6)]
         assert (patients[::2], len(set(patients) - {"P0"})) == (patients[1::2], 3)
         assert {name: truth["c1"] for name, truth in data.truth.items()} == {
@@ -157,7 +161,7 @@ def test_a_study_and_its_exports_give_the_same_roles(tmp_path):
         }
         assert data.groups == {"A": "residents", "B": "residents", "C": "consultants"}
         assert data.raters["experience"].tolist() == [2, 2, 20.5]
-        assert set(data.cases) == {"age", "side"}
+        assert set(data.cases) - {"patient"} == {"age", "side"}
     assert [grades.scale.ordered for grades in read_study(folder).grades.values()] == [True] * 2 + [
         False
     ] * 2

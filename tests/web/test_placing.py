@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -8,14 +9,17 @@ import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
+from playwright.sync_api import expect
 
 from panelscale.cli.app import main
 from panelscale.comparisons.fit import fit_comparisons
 from panelscale.reference.building import build_reference
 from panelscale.simulation import simulate_comparisons
+from panelscale.store.study import open_study
 from tests.browsers import RaterPage
 from tests.databases import only_on
-from tests.studies import COMMAND, Client
+from tests.images.made_up import write_series
+from tests.studies import COMMAND, PAIR, Client, answer_all, make_study
 
 pytestmark = only_on("sqlite")
 
@@ -124,3 +128,31 @@ def test_an_earlier_pictures_answers_are_never_replaced(saved, tmp_path, monkeyp
     assert main(["place", str(saved[0]), "PATIENT.csv"]) == 0
     assert (tmp_path / "PATIENT-placed-2" / "placements.csv").exists()
     assert list(earlier.parent.iterdir()) == [earlier]
+
+
+def test_a_case_is_placed_with_the_views_that_the_anchors_had(tmp_path, new_page, capsys):
+    rows = "file,case,view\n"
+    for case in range(5):
+        write_series(tmp_path / f"in/{case}", range(3), case + 1)
+        draw(tmp_path / f"in/{case}.png", case)
+        rows += f"{case}.png,K{case},AP\n{case},K{case},CT\n"
+    (tmp_path / "in/cases.csv").write_text(rows)
+    folder, _ = make_study(tmp_path, PAIR, source=tmp_path / "in")
+    with open_study(folder) as study:
+        for name in "AB":
+            answer_all(study, name, lambda _, left, right: "left" if left > right else "right")
+    scale, film = tmp_path / "scale.zip", draw(tmp_path / "new.png", 2.5)
+    assert main(["reference", str(folder), "--out", str(scale)]) == 0
+    shutil.rmtree(folder)
+    assert main(["place", str(scale), "--picture", str(film), "--out", str(tmp_path / "a")]) == 2
+    assert "a picture (AP) and a stack (CT)" in capsys.readouterr().err
+    scan = write_series(tmp_path / "new", range(7), 9)
+    with placing((scale, scan), tmp_path / "b", "--picture", film) as (_, link):
+        page = RaterPage(new_page())
+        page.page.goto(link)
+        page.wait("ready")
+        expect(page.page.locator(".name")).to_have_text(["AP", "CT"] * 2)
+        expect(page.page.locator(".stack[aria-busy=false]")).to_have_count(2)
+        page.press("End")
+        page.says("7 / 7")
+        page.says("3 / 3")

@@ -213,8 +213,10 @@ def match_files(
     matched: dict[str, CaseRow] = {}
     absent = []
     for row in (row for row in rows if row.file):
-        files = find_file(row.file)
-        if len(found := files or find_folder(row.file)) > 1:
+        files, folders = find_file(row.file), find_folder(row.file)
+        # "K1" may stand for K1.png, but not if a folder K1 lies beside that.
+        files = [name for name in files if name.rpartition(".")[0] not in folders]
+        if len(found := files or folders) > 1:
             raise InputError(
                 f"{table}, row {row.number}: '{row.file}' could be {list_some(found, 3)}. "
                 "Give its whole path."

@@ -9,6 +9,7 @@ import pandas as pd
 from panelscale.data.names import natural_key
 from panelscale.errors import InputError
 from panelscale.store.cases.grouping import all_views, by_case
+from panelscale.store.cases.table import ROLES, plain_heading
 from panelscale.store.files import remove_drafts, write_private
 from panelscale.store.models import AuditEntry
 from panelscale.store.protocol.schema import Protocol
@@ -55,7 +56,10 @@ def export_tables(study: Study) -> dict[str, pd.DataFrame]:
     """The exports, by file name."""
     protocol, answers = study.protocol(), answer_table(study)
     cases = list_cases(study, protocol, consensus_table(study, protocol, answers))
-    truths = take_roles(cases.set_index("case"), protocol)[2]
+    others, _, truths = take_roles(cases.set_index("case"), protocol)
+    # The truth of one question goes beside its answers. Here it would be read as a feature.
+    own_truths = (name for name in cases.columns[1:] if name not in others)
+    cases = cases.drop(columns=[name for name in own_truths if plain_heading(name) not in ROLES])
     asked = answers["question"].map({each.name: each for each in protocol.asked}.get).tolist()
     answers = answers.assign(
         truth=[
