@@ -91,7 +91,9 @@ def photograph_views(browser, folder):
         (folder / f"in/ct/{place}").write_bytes(scan_slice(units, place))
     for seed in (1, 2):
         (folder / f"in/{seed}.png").write_bytes(to_png(draw_knee(1, seed)))
-    (folder / "in/cases.csv").write_text("file,case,view\n1,K,standing\n2,K,lying\nct,K,CT\n")
+    (folder / "in/cases.csv").write_text(
+        "file,case,view\n1.png,K,standing\n2.png,K,lying\nct,K,CT\n"
+    )
     questions = "[[question]]" + template_text("ct").partition("[[question]]")[2] + ANGLE
     study, links = make_study(folder, questions, raters="A", source=folder / "in")
     with Server(study):

@@ -62,7 +62,11 @@ def test_stacks_on_both_sides_of_a_pair_scroll_and_take_the_usual_windows(
         page.page.mouse.wheel(0, -120)
     shows(8, 11)
     touch, (x, y) = page.page.context.new_cdp_session(page.page), page.middle_of(".stack")
-    for kind, points in [("touchStart", [y]), ("touchMove", [y + 4.5 / 20 * stacks.first.bounding_box()["height"]]), ("touchEnd", [])]:
+    for kind, points in [
+        ("touchStart", [y]),
+        ("touchMove", [y + 4.5 / 20 * stacks.first.bounding_box()["height"]]),
+        ("touchEnd", []),
+    ]:
         touches = [{"x": x, "y": each} for each in points]
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
     shows(12, 11)
