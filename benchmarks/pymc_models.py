@@ -32,7 +32,7 @@ def _likelihood(grades, severity, slope, middle, gaps, robust, whose_ambiguity):
     mean = slope[grades.rater] * severity[grades.case]
     low, high = cuts[place] - mean, cuts[place + 1] - mean
     if robust:
-        z = pm.Normal("ambiguity_z", shape=whose_ambiguity.max() + 1)
+        z = pm.Normal("ambiguity_z", shape=int(whose_ambiguity.max()) + 1)
         clarity = pt.exp(-pm.HalfNormal("ambiguity_sd", 0.5) * z)[whose_ambiguity]
         low, high = low * clarity, high * clarity
     # Take the difference in the nearer tail, where it does not cancel.
