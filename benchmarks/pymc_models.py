@@ -101,13 +101,14 @@ def category_model(grades, kinship) -> pm.Model:
         def effects(name, scale, shape):
             return pm.HalfNormal(f"{name}_sd", scale) * pm.Normal(f"{name}_z", shape=shape)
 
-        skill = pm.Normal("panel", 2.5, 1.5) + effects("rater", 1, (raters, 1))
-        skill += effects("ease", 0.3, size) + effects("own", 0.7, (raters, size))
+        usual = pm.Normal("panel", 2.5, 1.5) + effects("ease", 0.3, size)
+        skill = usual + effects("rater", 1, (raters, 1)) + effects("own", 0.7, (raters, size))
         strength = pm.Deterministic("strength", pt.softplus(skill))
         bias = pm.Deterministic("bias", effects("bias", 0.5, (raters, size)))
         score = effects("confusion", 1, len(first))[pair] + pm.Normal("kin", 0.5, 1) * kinship
         score += pm.Normal("pull", 0.5, 0.5) * np.log(np.bincount(grades.grade) + 0.5)
         lures = pt.special.log_softmax(score - 100 * np.eye(size), axis=1) + np.log(size - 1)
+        pm.Potential("names", -2 * pt.softplus(4 * (lures - pt.softplus(usual)[:, None])).sum())
         logits = bias[:, :, None] + pt.switch(np.eye(size, dtype=bool), strength[:, None], lures.T)
         table = pt.special.log_softmax(logits, axis=1).reshape((-1, size))
         prevalence = pm.Dirichlet("prevalence", np.full(size, 1.5))

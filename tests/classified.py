@@ -6,14 +6,15 @@ from scipy.special import expit, logit
 import panelscale as ps
 from panelscale.tables.layout.order import contradicts_order
 
-KINDS = ("independent", "confusable", "uneven", "misleading")
+KINDS = ("independent", "confusable", "uneven", "misleading", "neighbours")
 
 
 def classify(seed, cases=100, raters=5, labels="ABCDEF", kind="independent", right=0.72):
     """The answers, and each case's true category. Raters differ in how often they are `right`.
 
     Errors go anywhere; or mostly to the other two of a category's three ("confusable"); or are
-    commoner on some cases ("uneven"); or mostly go to one look-alike of the case ("misleading").
+    commoner on some cases ("uneven"); or mostly go to one look-alike of the case ("misleading");
+    or nearly all go to the next category or the one before ("neighbours").
     """
     rng, size = np.random.default_rng(seed), len(labels)
     case, rater = np.indices((cases, raters)).reshape(2, -1)
@@ -26,6 +27,10 @@ def classify(seed, cases=100, raters=5, labels="ABCDEF", kind="independent", rig
         wrong = np.where(drawn, own // 3 * 3 + (own + rng.integers(1, 3, len(case))) % 3, wrong)
     if kind == "misleading":
         wrong = np.where(drawn, ((truth + rng.integers(1, size, cases)) % size)[case], wrong)
+    if kind == "neighbours":
+        beside = np.where(rng.random(len(case)) < 0.5, own + 1, own - 1)
+        beside = np.where(beside // 3 == own // 3, beside, 2 * own - beside)
+        wrong = np.where(rng.random(len(case)) < 0.95, beside, wrong)
     answer = np.where(rng.random(len(case)) < expit(skill), own, wrong)
     grades = ps.Grades.build("type", ps.Scale(tuple(labels), False), case, rater, answer)
     return grades, np.array([*labels])[truth]

@@ -54,6 +54,7 @@ def plain_density(grades, model, position):
     scores = np.full((size, size), -np.inf)
     scores[first, second] = scores[second, first] = confusion
     lures = softmax(scores + pull * np.log(np.bincount(grades.grade) + 0.5), axis=1)
+    prior += [-2 * np.log1p(((size - 1) * lures / (1 + np.exp(top + ease))[:, None]) ** 4)]
     by_case = np.tile(np.log(mass / mass.sum()), (len(grades.cases), 1))
     for i, j, k in zip(grades.case, grades.rater, grades.grade, strict=True):
         odds = np.exp(bias[j]) * (np.diag(1 + np.exp(x[j])) + (size - 1) * lures)
@@ -83,6 +84,34 @@ def test_it_is_as_right_as_the_vote_and_claims_what_it_gets(kind):
     # 500 cases give a standard error of 0.013.
     assert right > vote - 0.01
     assert claimed == pytest.approx(right, abs=0.04)
+
+
+def test_look_alikes_do_not_swap_their_names():
+    # Where nearly all errors go to one neighbour, "mostly wrong" fits as well as "mostly right".
+    grades, truth = classify(1, 50, 4, CODES, "neighbours", right=0.68)
+    fit = ps.fit_categories(grades)
+    assert np.quantile(fit.posterior.summaries.accuracy.mean(axis=1), 0.025) > 0.5
+    unanimous = fit.votes.max(axis=1) == 4
+    assert (fit.categories["category"] == truth)[unanimous].all()
+    assert fit.certainty[unanimous].mean() > 0.9
+
+
+def test_arviz_gets_the_chance_of_each_answer_given_the_others_of_its_case():
+    grades, _ = classify(0, 30, 4, "ABC")
+    tree = quickly(grades).to_arviz()
+    draw, given = tree["posterior"].to_dataset().sel(chain=0, draw=7), grades.grade.reshape(30, 4)
+    scores = np.full((3, 3), -np.inf)
+    scores[np.triu_indices(3, 1)] = scores.T[np.triu_indices(3, 1)] = draw["confusion"]
+    lures = softmax(scores + float(draw["pull"]) * np.log(np.bincount(grades.grade) + 0.5), axis=1)
+    odds = np.eye(3) * np.exp(draw["strength"].values)[..., None] + 2 * lures
+    odds *= np.exp(draw["bias"].values)[:, None]
+    each = (odds / odds.sum(axis=2, keepdims=True))[np.arange(4), :, given]
+    whole = each.prod(axis=1, keepdims=True) * draw["prevalence"].values
+    expected = np.log(whole.sum(axis=2) / (whole / each).sum(axis=2)).ravel()
+    assert tree["log_likelihood"]["answer"].sel(chain=0, draw=7).values == pytest.approx(expected)
+    # Two readings that are right 72% of the time, and else err at random, agree 56% of the time.
+    again = tree["posterior_predictive"]["answer"] == tree["observed_data"]["answer"]
+    assert float(again.mean()) == pytest.approx(0.56, abs=0.12)
 
 
 def test_real_labels_beat_the_vote_and_need_the_allowance_for_shared_errors(reference_data):
@@ -128,7 +157,9 @@ def test_each_check_fails_for_its_own_fault():
 
     assert failed(quickly(grades)) == set()
     assert failed(with_last(rng.integers(4, size=100))) == {"idle"}
-    assert with_last(np.zeros(100, int)).raters.at["5", "flags"] == "one grade only"
+    constant = with_last(np.zeros(100, int)).raters
+    assert constant.at["5", "flags"] == "one grade only"
+    assert constant["favours"].tolist() == ["", "", "", "", "", "A"]
     copied, without = with_last(table[:, 0]), quickly(grades.select(grades.rater < 5))
     assert (failed(copied), copied.copies) == ({"independent"}, [["0", "5"]])
     assert copied.certainty.mean() == pytest.approx(without.certainty.mean(), abs=0.01)

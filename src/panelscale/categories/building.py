@@ -36,7 +36,7 @@ class CategoryModel:
         draws.setdefault("confusion", np.zeros((*outputs.shape[:2], 1)))
         return draws | {name: np.logaddexp(0, draws[name]) for name in ("precision", "strength")}
 
-    def lures(self, pull: float, confusion: Floats) -> Floats:
+    def lures(self, pull: Floats, confusion: Floats) -> Floats:
         """Q, from one draw."""
         terms = self.sampled.terms
         lures = np.exp(confusion[terms.pair] + pull * terms.log_share)
@@ -67,7 +67,8 @@ def build_model(grades: Grades) -> CategoryModel:
     nodes = _nodes(counts, kinship(grades)[first, second], SCALES if size > 2 else SCALES_FOR_TWO)
     tree = hierarchy.build(blocks, nodes, np.repeat(guess, counts), 0.5 * nodes.scales, direct)
     ends = (tree.x.start + counts.cumsum()).tolist()
-    _, _, precision, strength, bias, pull, _, confusion = map(slice, [tree.x.start, *ends], ends)
+    starts = [tree.x.start, *ends]
+    panel, ease, precision, strength, bias, pull, _, confusion = map(slice, starts, ends)
 
     prevalence, by_rater = blocks.values(size), np.arange(usage.size).reshape(size, raters).T
     blocks.keep("prevalence", prevalence)
@@ -79,7 +80,7 @@ def build_model(grades: Grades) -> CategoryModel:
         blocks.keep("confusion", confusion)
 
     answers = categorical.new_answers(grades.case, grades.rater * size + grades.grade, raters, size)
-    values = prevalence, pull.start, confusion, strength, bias
+    values = prevalence, panel.start, ease, pull.start, confusion, strength, bias
     room = np.zeros((2, size, size)), np.zeros((2, usage.size)), np.zeros((2, size))
     terms = Terms(blocks.store(), tree, answers, log_mass, *values, np.log(share), pair, *room)
     cost = (len(answers.answer) + 3 * usage.size) * size // 2

@@ -8,6 +8,9 @@
 Errors are shared out after the chance of erring is set, and the categories' ease e is held close:
 a category would otherwise drift into a bin for hard cases. The softplus keeps raters from being
 worse than chance, where an exponential would let one become infallible.
+
+Two look-alikes could swap their names and fit as well. So the prior has a factor (1 + r_zk⁴)⁻²,
+where r_zk is the odds that the average rater calls a case of z by the name k rather than z.
 """
 
 import math
@@ -34,6 +37,8 @@ class Terms(NamedTuple):
     log_mass: slice
     # Values. Those of raters are laid out as (category, rater).
     prevalence: slice
+    panel: int
+    ease: slice
     pull: int
     confusion: slice
     skill: slice
@@ -84,6 +89,27 @@ def _place_lures(terms: Terms) -> None:
 
 
 @lean_kernel
+def _keep_names(terms: Terms, with_value: bool) -> float:
+    """The logarithm of the factors (1 + r⁴)⁻². Adds to the derivatives in log Q, A and e."""
+    values, d_values, size = terms.store.values, terms.store.d_values, len(terms.log_share)
+    lures, d_log, total = terms.lures[0], terms.lures[1], 0.0
+    erring, d_erring, ease = terms.of_one[0], terms.of_one[1], values[terms.ease]
+    for z in range(size):
+        erring[z], d_erring[z] = (size - 1) / (1 + exp_negative(-values[terms.panel] - ease[z])), 0
+    for k in range(size):
+        for z in range(size):
+            power = (erring[z] * lures[k, z]) ** 4
+            d_log[k, z] -= 8 * power / (1 + power)
+            d_erring[z] -= 8 * power / (1 + power)
+            total -= 2 * math.log1p(power) if with_value else 0.0
+    for z in range(size):
+        d_skill = -d_erring[z] * (1 - erring[z] / (size - 1))
+        d_values[terms.panel] += d_skill
+        d_values[terms.ease.start + z] += d_skill
+    return total
+
+
+@lean_kernel
 def _undo_lures(terms: Terms) -> None:
     lures, d_log, size = terms.lures[0], terms.lures[1], len(terms.log_share)
     d_confusion, total, d_pull = terms.store.d_values[terms.confusion], terms.of_one[0], 0.0
@@ -125,6 +151,7 @@ def density(terms: Terms, position: Floats, gradient: Floats, with_value: bool) 
         for k in range(size):
             n = k * raters + j
             d_skill[n], d_bias[n] = one[k] * (1 - erring[n] / (size - 1)), other[k]
+    total += _keep_names(terms, with_value) if size > 2 else 0.0
     _undo_lures(terms)
 
     # Nothing depends on Σ g. Its density is chosen to make the g independent, given the categories.

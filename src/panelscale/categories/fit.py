@@ -16,6 +16,7 @@ from panelscale.data import Floats, Grades, Indices, Scale
 from panelscale.data.codes import coarser_levels, name_level
 from panelscale.data.readings import count_repeats, count_votes, first_readings, patient_of
 from panelscale.errors import ConvergenceWarning, InputError
+from panelscale.fits.arviz import to_datatree
 from panelscale.fits.flags import SURE, join_flags
 from panelscale.fits.plotting import draw
 from panelscale.fits.verdict import Verdict
@@ -26,6 +27,7 @@ from panelscale.inference.diagnostics import Diagnostics
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from xarray import DataTree
 
 MOST_CATEGORIES = 80
 OUTVOTED = "against the vote"
@@ -247,6 +249,12 @@ class CategoriesFit:
             },
             "diagnostics": {"converged": self.converged, **asdict(self.diagnostics)},
         }
+
+    def to_arviz(self, draws: int | None = None, seed: int = 0) -> "DataTree":
+        """As for grades, with the answers that were fitted: one a case from each rater, or set of
+        raters who count as one."""
+        named = self.posterior.draws | self.draws
+        return to_datatree(named, [self.posterior.answers], draws, np.random.default_rng(seed))
 
     def plot_confusion(self, ax: "Axes | None" = None) -> "Figure":
         """What the cases of each category are called."""

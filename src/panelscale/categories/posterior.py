@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from panelscale.categories.building import CategoryModel, build_model
+from panelscale.categories.pointwise import Answers
 from panelscale.data import Floats, Grades, Indices
 from panelscale.families import categorical
 from panelscale.fits.draws import affordable, pool_chains, thin
@@ -61,18 +62,17 @@ class Posterior:
         outputs, diagnostics = sample(model.sampled, chains, warmup, draws, seed)
         return cls(grades, model, model.name(outputs), diagnostics, seed)
 
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.grades, self.model)
+
     def __iter__(self) -> Iterator[Draw]:
-        grades, size = self.grades, len(self.grades.scale)
-        shape = len(grades.cases), len(grades.raters) * size
-        places = grades.case, grades.rater * size + grades.grade
-        given = csr_array((np.ones(len(grades)), places), shape)
-        most = min(_MOST_DRAWS, affordable((len(grades) + shape[1]) * size))
-        names = "prevalence", "strength", "bias", "pull", "confusion"
-        some = (thin(pool_chains(self.draws[name]), most) for name in names)
-        for prevalence, strength, bias, *lures in zip(*some, strict=True):
-            table = categorical.probabilities(strength, bias, self.model.lures(*lures))
-            evidence = given @ np.log(table.mT).reshape(-1, size)
-            yield Draw(prevalence, table, softmax(np.log(prevalence) + evidence, axis=1))
+        most = min(_MOST_DRAWS, affordable(self.answers.cost))
+        some = (thin(pool_chains(values), most) for values in self.draws.values())
+        for values in zip(*some, strict=True):
+            draw = dict(zip(self.draws, values, strict=True))
+            prevalence, table = draw["prevalence"], self.answers.table(draw)
+            yield Draw(prevalence, table, softmax(self.answers.evidence(prevalence, table), axis=1))
 
     @cached_property
     def summaries(self) -> Summaries:

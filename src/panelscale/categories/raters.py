@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtri
 
 from panelscale.agreement.estimate import TAIL
 from panelscale.categories.posterior import Posterior
@@ -39,12 +39,14 @@ def widen_shares(draws: Floats, factor: float) -> Floats:
 
 
 def rater_table(posterior: Posterior, wider: float) -> pd.DataFrame:
-    """A bias is the share of answers that go to a category, less the average rater's."""
+    """A bias is the share of answers that go to a category, less the middle rater's. Against
+    the mean, one rater's strong habit would make all the others seem to lean the other way."""
     labels, usage = posterior.grades.scale.labels, posterior.summaries.usage
     active = np.unique(posterior.grades.rater)
-    bias = widen(usage - usage[:, active].mean(axis=1, keepdims=True), wider)
+    bias = widen(usage - np.median(usage[:, active], axis=1, keepdims=True), wider)
     mean = bias.mean(axis=0)
-    clear = (mean >= _FAVOURED) & (np.quantile(bias, TAIL / 2, axis=0) > 0)
+    # Every rater is tried on every category, so the bar rises with their number.
+    clear = mean >= np.maximum(_FAVOURED, ndtri(1 - 2 * TAIL / mean.size) * bias.std(axis=0))
     favours = np.array(labels, object)[(mean * clear).argmax(axis=1)]
     precision = np.exp(widen(np.log(pool_chains(posterior.draws["precision"])), wider))
     return pd.DataFrame(

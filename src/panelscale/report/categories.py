@@ -1,5 +1,6 @@
 """The chapter on categories without an order."""
 
+import numpy as np
 import pandas as pd
 
 from panelscale.categories.fit import OUTVOTED, CategoriesFit
@@ -14,7 +15,8 @@ _METHODS = (
     "Categories were analysed with a Bayesian latent class model (Dawid and Skene 1979), in which "
     "each case belongs to one unobserved category. Each rater had a precision, which varied "
     "with the category, and a bias towards each category; these were partly pooled over the "
-    "raters, who shared the pattern of which categories are mistaken for which. {readings} The "
+    "raters, who shared the pattern of which categories are mistaken for which. The prior "
+    "favoured a case's own category as the average rater's likeliest answer. {readings} The "
     "posterior was sampled by Hamiltonian Monte Carlo, and intervals are 95% credible intervals "
     "(CrI){patients}. Because raters tend to be misled by the same cases, each case's "
     "probabilities were tempered by a design effect that grew with the correlation between the "
@@ -98,11 +100,13 @@ def _confusions(fit: CategoriesFit) -> Finding | None:
     answer = "No two categories are confused much more than their frequency would explain."
     if named:
         answer = f"These stand out, with their share of all errors: {named}."
-    right = _share(fit.confusion.loc[hardest, hardest], "chance")
-    return Finding(
-        "Which categories are confused?",
-        f"{answer} Cases of {hardest} are recognised least often, {right} of the time.",
-    )
+    right = fit.confusion.loc[hardest, hardest]
+    if right["chance_high"] < np.average(fit.raters["accuracy"], weights=fit.raters["n"]):
+        share = _share(right, "chance")
+        answer += f" Cases of {hardest} are recognised least often, {share} of the time."
+    else:
+        answer += " No category is clearly harder to recognise than the others."
+    return Finding("Which categories are confused?", answer)
 
 
 def _standing_out(fit: CategoriesFit) -> pd.Series:
@@ -133,7 +137,7 @@ def _skill(fit: CategoriesFit) -> Finding:
         f"of cases, and rater {worst.name} least often, in {_share(worst, 'accuracy')}."
     ]
     if len(fit.raters) == 2:
-        said.append("With two raters, the data cannot tell which of them errs when they differ.")
+        said = ["With two raters, the data cannot tell which of them errs when they differ."]
     elif worst["accuracy_high"] > best["accuracy_low"]:
         said.append("The intervals overlap, so that order is not certain.")
     biased = fit.raters.query("favours != ''")
@@ -143,7 +147,7 @@ def _skill(fit: CategoriesFit) -> Finding:
     ]
     habits = [f"{words} ({100 * by:.0f} points)" for by, words in sorted(leaning, reverse=True)]
     said.append(
-        f"Against the average rater, {list_some(habits, _LISTED)}."
+        f"Against the middle rater, {list_some(habits, _LISTED)}."
         if habits
         else "No rater clearly favours a category."
     )
@@ -233,7 +237,7 @@ def _raters(fit: CategoriesFit) -> Table:
     caption = (
         "The raters, with 95% credible intervals. Precision is the log odds of naming a case's "
         "category rather than a given other one, where 0 is guessing. A rater favours a category "
-        "that they clearly use more than the average rater does."
+        "that they clearly use more than the middle rater does."
     )
     return Table(pd.DataFrame(rows), caption)
 
