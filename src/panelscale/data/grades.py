@@ -76,7 +76,10 @@ class Grades:
             parts[0] = f"up to {count_of(len(self.raters), 'unnamed rater')} a case"
         if repeated := len(np.unique(self.case[self.reading > 1])):
             parts.append(f"{repeated:,} repeated")
-        parts.append(f"{'scale' if self.scale.ordered else 'unordered categories'} {self.scale}")
+        scale = f"{'scale' if self.scale.ordered else 'unordered categories'} {self.scale}"
+        parts.append(
+            scale if len(self.scale) <= 40 else f"{scale[:200]}… ({len(self.scale)} in all)"
+        )
         return ", ".join([*parts, count_of(len(self), "grade")])
 
     def select(self, keep: Flags) -> Self:

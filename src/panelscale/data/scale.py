@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from panelscale.data.spelling import fold, grade_key
+from panelscale.data.spelling import category_key, fold, grade_key
 from panelscale.errors import InputError
 
 # Numbers with more steps than this, such as 0 to 100, are measurements.
@@ -24,7 +24,7 @@ class Scale:
 
     def find(self, grade: object) -> int | None:
         """The place of a grade however it is spelled, or None if it is not in the scale."""
-        for spell in (str, fold, grade_key):
+        for spell in (str, fold, category_key, grade_key):
             labels = [spell(label) for label in self.labels]
             if labels.count(spell(str(grade))) == 1:
                 return labels.index(spell(str(grade)))

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 
 _UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 ROMAN = tuple("X" * tens + units for tens in range(3) for units in _UNITS)
@@ -17,6 +18,12 @@ _ANSWERS = {
 _BLANKS = {"", "na", "n/a", "-", "–", "—", ".", "n.a.", "nan", "#n/a", "<na>", "null", "#null!"}
 _NUMBER = re.compile(r"[+-]?([0-9]{1,15}([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]{1,2})?")
 _TITLE = re.compile(r"^(grade|grado|grad|gr|stage|stadium|type|class|level|score)[ .:_]*(?=\w)")
+# What may be typed, or not, in a code: "Type" before it, and a mark between a number and a letter.
+_OPTIONAL = re.compile(
+    r"^(type|class|grade) (?=\w{1,4}$)|(?<=\d)[-–. _](?=[^\W\d])|(?<=[^\W\d])[-–. _](?=\d)"
+)
+_UNIT = re.compile(r"(?<=[0-9]) ?(%|[°º˚]|deg(?:rees?|\.)?|[cmµμ]m[23²³]?|ml|cc|mmhg|kg|hu)$", re.I)
+_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NUMERAL = re.compile(r"([0-9]{1,3}|[ivx]+) ?([a-e+-]?)")
 
 
@@ -60,7 +67,13 @@ def grade_key(text: str) -> str:
     """The same for every spelling of a grade: "3" for "III" and "Grade 3", "yes" for "Y"."""
     if grade := parse_grade(text):
         return spell_number(grade[0]) + grade[1]
-    return _ANSWERS.get(fold(text), fold(text))
+    return _ANSWERS.get(fold(text), _OPTIONAL.sub("", fold(text)))
+
+
+def category_key(text: str) -> str:
+    """The same for "31A2" and "31-a2", or "II" and "Type 2"; not for N and F, or 1.1 and 1.10."""
+    grade = parse_grade(text)
+    return grade_key(text) if grade and grade[0].is_integer() else _OPTIONAL.sub("", fold(text))
 
 
 def is_blank(text: str) -> bool:
@@ -80,5 +93,28 @@ def find_missing(
 
 
 def parse_measure(text: str) -> float | None:
-    """The value of a number that may have a sign for per cent or degrees after it."""
-    return parse_number(text.rstrip("%° "))
+    """The value of a number that may have a unit after it, as in "12°" or "4,5 mm"."""
+    return parse_number(_UNIT.sub("", text))
+
+
+def unit_of(text: str) -> str:
+    unit = found[1].lower() if (found := _UNIT.search(text)) else ""
+    return "°" if unit.startswith(("º", "˚", "deg")) else fold(unit)
+
+
+def find_incomparable(counts: Mapping[str, int]) -> list[str]:
+    """Of numbers, those in another unit than the rest; or 1,234 beside 987, which may be 1234."""
+    units: Counter[str] = Counter()
+    sizes: tuple[dict[str, float], ...] = {}, {}
+    for text, count in counts.items():
+        units[unit_of(text)] += count
+        if (size := parse_measure(text)) is not None:
+            sizes["," in text or "." in text][text] = abs(size)
+    usual = max(sorted(units), key=lambda unit: (bool(unit), units[unit]), default="")
+    if others := [text for text in counts if unit_of(text) not in ("", usual)]:
+        return others
+    whole, marked = sizes
+    grouped = marked and all(_GROUPED.fullmatch(_UNIT.sub("", text)) for text in marked)
+    return (
+        [*marked] if grouped and max(whole.values(), default=0) > min(marked.values()) * 10 else []
+    )

@@ -16,8 +16,8 @@ def _run(job: Job, question: str) -> Part:
 
     grades = job.dataset.grades[question]
     fit = fit_categories(grades, job.options.repeats, seed=job.options.seed)
-    # That there is no order may have been our reading, which the user can overrule.
-    assumed = [note for note in grades.notes if "--scale" in note]
+    # The user may overrule our reading that there is no order, or that two spellings differ.
+    assumed = [note for note in grades.notes if "--scale" in note or "--merge" in note]
     return Part(
         "categories",
         question,

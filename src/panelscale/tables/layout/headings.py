@@ -107,6 +107,7 @@ _KINDS = {
     "condition": r"(pre|post|before|after) ?(op|test|training|teaching|course|contrast)?|"
     r"(with|without|no) \w+|(un)?(aided|assisted)|ai( aided| assisted)?|ct|cbct|mri?|x ?ray|xr|us|"
     r"ultrasound|radiographs?|pet|[23] d( ct)?|digital|glass|(low|full|standard) dose",
+    "method": r"method|technique",
     "side": r"left|right|od|os",
     "part of a case": r"side|laterality|level|segment|disc|joint|compartment|vertebra|region|lobe",
     "question": r"(.* )?(kl|jsn|jsw|osteophytes?|sclerosis|cysts?|pain|severity|quality|fracture|"

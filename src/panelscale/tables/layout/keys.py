@@ -151,11 +151,19 @@ def _take_worded_keys(draft: Draft) -> None:
         told = told if 10 * told >= len(draft.rows) or not (graded and role == "case") else 0
         varies = case and not graded and role == "condition" and not draft.follows(place, case)
         vacant = role in ("question", "reading") and not (draft.of(role) or role in draft.labels)
-        if varies or (told and (vacant or role == "condition")):
+        if told and draft.looks("method", place) and not _has_raters(draft):
+            draft.assign("rater", place)
+        elif varies or (told and (vacant or role == "condition")):
             draft.assign(role, place)
         elif role in ("case", "visit") and told and case:
             draft.assign("visit", *[place] * (role == "visit"))
             _join_to_case(draft, place)
+
+
+def _has_raters(draft: Draft) -> bool:
+    """In a column, in several or in several files. Without any, the methods are compared."""
+    answers = [place for place in draft.free if not _role_of(draft, place)] + draft.of("grade")
+    return bool(draft.of("rater") or draft.siblings or draft.options.layout or answers[1:])
 
 
 def _join_to_case(draft: Draft, place: int) -> None:

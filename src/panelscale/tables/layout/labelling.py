@@ -7,13 +7,15 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from panelscale.data.scale import LONGEST_SCALE
+from panelscale.data.spelling import parse_measure
 from panelscale.errors import InputError, list_some
 from panelscale.tables.cells.texts import coded, join
 from panelscale.tables.doubts import Rival, offer
 from panelscale.tables.layout.crossing import Factor, assign_roles, find_factors, role_by_words
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.evidence import Values, average, find_strangers
-from panelscale.tables.layout.headings import UNKNOWN, name_raters, rank_as, split_reading
+from panelscale.tables.layout.headings import UNKNOWN, looks, name_raters, rank_as, split_reading
 from panelscale.tables.layout.keys import KEYS
 from panelscale.tables.layout.wide import MOST_COMPARED, doubt_raters
 
@@ -106,6 +108,11 @@ def _find_roles(
     stated = draft.laid_out({"rater": "cases-in-rows", "case": "raters-in-rows"}.get(across, ""))
     split = [split_reading(title) or (title, 1) for title in titles]
     repeated = len({name for name, _ in split}) < len(set(titles))
+    if across == "rater" and not (files or stated) and _are_retests(draft, split):
+        return [["unnamed"] * len(split), [f"reading {turn}" for _, turn in split]], [
+            across,
+            "reading",
+        ]
     if repeated and not own[2:] and (split[0][0] or not across or files):
         own = [[name for name, _ in split], [f"reading {turn}" for _, turn in split]]
     elif (stated and "serial" in worded) or not (across or "condition" in worded):
@@ -129,6 +136,14 @@ def _find_roles(
         *_ways_to_cross(own if own[1:] else files + own, bool(files)),
         "cases-in-rows",
     )
+
+
+def _are_retests(draft: Draft, split: list[tuple[str, int]]) -> bool:
+    """Test and Retest are one rater's measurements. Of grades they stay raters, who get a kappa."""
+    names = {name for name, _ in split}
+    unnamed = len(names) == 1 < len(split) and (not min(names) or looks("question", min(names)))
+    values = {text for place in draft.of("grade") for text in draft.texts(place)}
+    return unnamed and len({*map(parse_measure, values)}) > LONGEST_SCALE
 
 
 def _ways_to_cross(factors: list[Factor], files: bool = False) -> list[Rival]:

@@ -1,8 +1,10 @@
 """What the answers to a question are: grades on a scale, categories or measurements."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from difflib import SequenceMatcher
+from itertools import combinations
 from typing import NoReturn
 
 import numpy as np
@@ -10,12 +12,19 @@ import numpy as np
 from panelscale.data import Floats, Scale
 from panelscale.data.codes import is_numbered
 from panelscale.data.scale import LONGEST_SCALE
-from panelscale.data.spelling import find_missing, fold, grade_key, parse_grade, parse_measure
+from panelscale.data.spelling import (
+    find_missing,
+    fold,
+    grade_key,
+    parse_grade,
+    parse_measure,
+    unit_of,
+)
 from panelscale.errors import InputError
 from panelscale.tables import limits
 from panelscale.tables.cells.sheet import Levels
 from panelscale.tables.cells.texts import among, distinct, each, groups, take, tally
-from panelscale.tables.doubts import offer
+from panelscale.tables.doubts import offer, quote
 from panelscale.tables.layout.evidence import alpha, misses_are_near
 from panelscale.tables.layout.order import contradicts_order
 from panelscale.tables.layout.record import Question
@@ -65,7 +74,19 @@ def propose_question(
         return Question(name, "categories", *said, _CONTRADICTED)
     if scale.ordered:
         return Question(name, "grades", *said)
-    return Question(name, "categories", *said, _UNORDERED * (given is None))
+    why = [_UNORDERED] * (given is None) + _near_spellings(scale.labels)
+    return Question(name, "categories", *said, " ".join(why))
+
+
+def _near_spellings(labels: Sequence[str]) -> list[str]:
+    """Fractrue beside Fracture would count as a disagreement."""
+    words = {label: set(fold(label).split()) for label in labels if not is_numbered(label)}
+    for one, other in combinations(words, 2):
+        own = (" ".join(sorted(words[a] - words[b])) for a, b in ((one, other), (other, one)))
+        if max(len(one), len(other)) < limits.PHRASE and SequenceMatcher(None, *own).ratio() > 0.87:
+            option = quote(f"{one}={one}+{other}")
+            return [f"'{one}' and '{other}' count as two. If they are one, give --merge {option}."]
+    return []
 
 
 def _merely_numbered(entries: Entries, scale: Scale, places: Mapping[str, int | None]) -> bool:
@@ -88,7 +109,11 @@ def _place(entries: Entries, given: Scale | None, levels: Levels, graded: bool) 
     """`graded` says that grades are wanted, so that even a long scale is one."""
     counts = tally(entries["grade"])
     numbers = {text: number for text in counts if (number := parse_measure(text)) is not None}
-    if given is MEASURED or (given is None and len(set(numbers.values())) > limits.GRADES):
+    headings, values = distinct(entries["heading"]), np.unique([*numbers.values()])
+    # A few degrees, as of burns, are grades; so are per cent in a few steps.
+    united = 2 * len(numbers) > len(counts) and len(values) > 5 and not graded
+    united = united and bool({*map(unit_of, numbers)} - {"", "%"} or all(map(_has_unit, headings)))
+    if given is MEASURED or (given is None and (united or len(values) > limits.GRADES)):
         return MEASURED, {} if given is MEASURED else _refuse_far(numbers)
     if given is NOMINAL or len(counts) > 10 * limits.GRADES:
         return categories(counts)
@@ -96,8 +121,8 @@ def _place(entries: Entries, given: Scale | None, levels: Levels, graded: bool) 
         return given, {text: _find(given, text, levels) for text in counts}
     if len(levels.codes) > 1 and {*counts} <= {*levels.codes}:
         return _labelled(entries, levels) or infer_scale(counts)
-    valued = {*map(fold, distinct(entries["heading"]))} <= {"value", "measurement"}
-    values, longest = np.unique([*numbers.values()]), 11 if valued else LONGEST_SCALE
+    valued = {*map(fold, headings)} <= {"value", "measurement"}
+    longest = 11 if valued else LONGEST_SCALE
     try:
         scale, places = infer_scale(counts)
         long = len(numbers) == len(counts) and not graded
@@ -116,6 +141,13 @@ def _place(entries: Entries, given: Scale | None, levels: Levels, graded: bool) 
     if len(values) > LONGEST_SCALE or valued or (len(values) >= 10 and not exact > 0.3):
         return MEASURED, _refuse_far(numbers)
     return infer_scale(counts)
+
+
+def _has_unit(heading: str) -> bool:
+    """As "Step-off (mm)" and "tilt_deg" have."""
+    last = re.split(r"[\s_(\[]", heading.rstrip(")] "))[-1]
+    # Alone, or in capitals, MM and CM are a rater's initials.
+    return last != heading and not last.isupper() and unit_of(f"1{last}") not in ("", "%")
 
 
 def _too_fine(values: Floats, steps: int) -> bool:

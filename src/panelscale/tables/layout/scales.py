@@ -7,7 +7,15 @@ from itertools import pairwise
 
 from panelscale.data import Scale
 from panelscale.data.names import natural_key
-from panelscale.data.spelling import ROMAN, are_yes_no, fold, grade_key, parse_grade, spell_number
+from panelscale.data.spelling import (
+    ROMAN,
+    are_yes_no,
+    category_key,
+    fold,
+    grade_key,
+    parse_grade,
+    spell_number,
+)
 from panelscale.errors import list_some
 from panelscale.tables.layout.words import (
     largest_family,
@@ -163,6 +171,9 @@ def _refuse_slips(counts: Counts) -> None:
 
 def categories(counts: Counts) -> tuple[Scale, dict[str, int]]:
     """Categories with no order, each in its most usual spelling."""
-    usual = {fold(text): text for text in sorted(counts, key=lambda text: (counts[text], text))}
-    labels = tuple(usual[key] for key in sorted(usual, key=natural_key))
-    return Scale(labels, False), {text: labels.index(usual[fold(text)]) for text in counts}
+    by_use = sorted(counts, key=lambda text: (counts[text], text))
+    usual = {category_key(text): text for text in by_use}
+    keys = sorted(usual, key=lambda key: natural_key(fold(usual[key])))
+    places = {key: place for place, key in enumerate(keys)}
+    scale = Scale(tuple(map(usual.__getitem__, keys)), False)
+    return scale, {text: places[category_key(text)] for text in counts}

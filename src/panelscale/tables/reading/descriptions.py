@@ -1,6 +1,5 @@
 """What is known of the cases and raters: measures, features, groups, pictures and their roles."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
@@ -20,8 +19,6 @@ from panelscale.tables.reading.entries import Entries
 from panelscale.tables.reading.grades import take_stars
 from panelscale.tables.reading.identifiers import check_names
 from panelscale.tables.reading.melting import Body
-
-_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def named_as(entries: Entries, role: str, judged: Collection[str]) -> Entries:
@@ -130,11 +127,9 @@ def _measure(cells: Entries, missing: Sequence[str]) -> Any:
     worded = among(values, (text for text in filled if numbers[text] is None))
     if 4 * worded.sum() > (~among(values, absent)).sum():
         return each(values, lambda text: None if text in absent else text)
-    marked = [text for text in filled if "," in text]
-    if all(map(_THOUSANDS.fullmatch, marked)) and len(marked) < len(filled):
-        worded |= among(values, marked)  # 1,234 beside 987: a thousand, or one and a bit?
+    unneeded = offer("the column is not needed", column=f"ignore={cells['heading'][0]}")
     if worded.any():
-        unneeded = offer("the column is not needed", column=f"ignore={cells['heading'][0]}")
         fault = "is not a plain number, as the rest of the column is"
         cells.refuse_texts("value", worded, fault, "Mend it.", unneeded)
+    cells.refuse_incomparable("value", unneeded)
     return each(values, numbers.get, np.float64)

@@ -8,11 +8,11 @@ import numpy as np
 
 from panelscale.data import Flags, Floats, Indices
 from panelscale.data.names import natural_key
-from panelscale.data.spelling import parse_number
+from panelscale.data.spelling import find_incomparable, parse_number
 from panelscale.errors import InputError
 from panelscale.tables import limits
 from panelscale.tables.cells.sheet import Levels
-from panelscale.tables.cells.texts import Texts, among, constant, distinct, each, stack, take
+from panelscale.tables.cells.texts import Texts, among, constant, distinct, each, stack, take, tally
 from panelscale.tables.doubts import Doubt, Rival, offer
 from panelscale.tables.reading.identifiers import merge_spellings
 
@@ -102,6 +102,12 @@ class Entries:
         if (bad := np.isnan(numbers := each(self[role], number, np.float64))).any():
             self.refuse_texts(role, bad, fault)
         return numbers
+
+    def refuse_incomparable(self, role: str, *rivals: Rival) -> None:
+        if odd := find_incomparable(tally(self[role])):
+            fault = "is not written like the other numbers"
+            remedy = "Write them all in one unit, and with no mark between thousands."
+            self.refuse_texts(role, among(self[role], odd), fault, remedy, *rivals)
 
     def require(self, *roles: str) -> None:
         for role in roles:

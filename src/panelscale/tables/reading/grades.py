@@ -35,6 +35,7 @@ def build_grades(name: str, entries: Entries, question: Question) -> Grades | Me
     scale = Scale(question.scale, question.answers == "grades")
     if measured := question.answers == "measurements":
         answers = entries.numbers("grade", parse_measure, "is not a number")
+        entries.refuse_incomparable("grade")
     else:
         fault, spelled = f"is not a grade of the scale {scale}", question.spellings
         answers = entries.numbers("grade", lambda text: scale.find(spelled.get(text, text)), fault)
