@@ -112,6 +112,21 @@ def test_columns_that_cannot_be_estimated_give_their_reason():
         assert sum(words in note for note in design.notes) == 1
 
 
+def test_a_difference_between_groups_is_not_hidden_by_their_years():
+    dataset = described_panel(0, 40, 16)[0]
+    years = 12 * (dataset.raters["group"] == "senior") + np.arange(16) // 2 % 2
+    fitted, alone = (
+        fit(replace(dataset, raters=dataset.raters[["group"]].assign(**columns)), draws=2000)
+        for columns in ({"years": years}, {})
+    )
+    figures = ["estimate", "low", "high"]
+    assert not fitted.effects["clear"].any()
+    assert fitted.unadjusted.query("fact == 'group'")[figures].to_numpy() == pytest.approx(
+        alone.effects[figures].to_numpy(), abs=0.1
+    )
+    assert "without that allowance raters" in said(fitted)
+
+
 def test_numbered_centres_are_groups_and_a_raters_age_is_not_a_cases():
     dataset = described_panel(0, 10, 9)[0]
     raters = pd.DataFrame({"centre": [1.0, 2, 3] * 3, "age": range(30, 39)}, dataset.raters.index)

@@ -63,6 +63,11 @@ class Fact:
         contrasts = tuple(f"{about}{own} against {named[0]}" for own in named[1:])
         return cls(name, columns, terms, contrasts, levels, level)
 
+    @property
+    def is_description(self) -> bool:
+        """Whether it describes cases or raters, and not the conditions."""
+        return self.name != "condition" and not is_interaction(self.name)
+
     def take(self, units: Indices) -> Self:
         level = self.level[units] if self.levels else self.level
         return replace(self, columns=self.columns[units], level=level)

@@ -1,6 +1,6 @@
 """What follows from the draws of the model of effects."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -50,15 +50,21 @@ class EffectsFit:
     def effects(self) -> pd.DataFrame:
         """Each term's effect and 95% interval: a level's against the first, and a number's
         for one unit. It is `clear` if it stays apart from 0 after allowing for the other levels."""
-        rows = []
-        for fact, on, draws in self._by_fact():
-            estimate, sd = draws.mean(axis=0), draws.std(axis=0)
-            low, high = np.quantile(draws, [0.025, 0.975], axis=0)
-            widest = np.quantile(np.abs((draws - estimate) / sd).max(axis=1), 0.95)
-            clear = (low * high > 0) & ((len(sd) == 1) | (np.abs(estimate) > widest * sd))
-            figures = zip(fact.terms, estimate, low, high, clear, fact.contrasts, strict=True)
-            rows += [(term, on, *rest, fact.name, fact.sd) for term, *rest in figures]
-        return pd.DataFrame(rows, columns=_EFFECTS)
+        return _describe(self._by_fact())
+
+    @cached_property
+    def unadjusted(self) -> pd.DataFrame:
+        """The same without allowing for the other columns about the cases or raters. Where
+        consultants have more years, their difference from residents may be clear only here."""
+        by_fact = [own for own in self._by_fact() if own[0].is_description]
+        alone = []
+        for fact, on, _ in by_fact:
+            together = [(other, draws) for other, its_on, draws in by_fact if its_on == on]
+            if len(together) > 1:
+                projection = np.linalg.pinv(fact.columns - fact.columns.mean(axis=0)) / fact.sd
+                parts = (draws * own.sd @ (projection @ own.columns).T for own, draws in together)
+                alone.append((fact, on, sum(parts, np.zeros(len(fact.terms)))))
+        return _describe(alone)
 
     @cached_property
     def gains(self) -> pd.DataFrame:
@@ -112,6 +118,7 @@ class EffectsFit:
     def tables(self) -> dict[str, pd.DataFrame]:
         return {
             "effects": self.effects,
+            "unadjusted-effects": self.unadjusted,
             "gains": self.gains,
             "changes": self.changes,
             "pooled-severity": self.severity.reset_index(),
@@ -177,3 +184,15 @@ class EffectsFit:
         named = tuple(self.design.raters[j] for j in raters)
         scale, middle = self.design.grades.scale, threshold.mean(axis=1)
         return Panel(scale, named, slope, threshold, middle, ambiguity_sd, slip)
+
+
+def _describe(by_fact: Iterable[tuple[Fact, str, Floats]]) -> pd.DataFrame:
+    rows = []
+    for fact, on, draws in by_fact:
+        estimate, sd = draws.mean(axis=0), draws.std(axis=0)
+        low, high = np.quantile(draws, [0.025, 0.975], axis=0)
+        widest = np.quantile(np.abs((draws - estimate) / sd).max(axis=1), 0.95)
+        clear = (low * high > 0) & ((len(sd) == 1) | (np.abs(estimate) > widest * sd))
+        figures = zip(fact.terms, estimate, low, high, clear, fact.contrasts, strict=True)
+        rows += [(term, on, *rest, fact.name, fact.sd) for term, *rest in figures]
+    return pd.DataFrame(rows, columns=_EFFECTS)

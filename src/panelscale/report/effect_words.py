@@ -37,8 +37,7 @@ def as_shown(effects: pd.DataFrame) -> pd.DataFrame:
 def answers(fit: EffectsFit, interval: str) -> Iterator[tuple[str, str]]:
     """Each question and its answer. `interval` is what to call one."""
     for fact, rows in as_shown(fit.effects).groupby("fact", sort=False):
-        gains = fit.gains[fit.gains["fact"] == fact]
-        sentences = [*_contrasts(rows, gains, _allowing(fit, str(fact)), interval)]
+        sentences = [*_contrasts(fit, rows, interval)]
         if fact == "visit" and not fit.changes.empty:
             sentences.append(_changes(fit.changes))
         if not is_interaction(str(fact)) or rows["clear"].any():
@@ -64,21 +63,20 @@ def _question(fact: str, on: str) -> str:
 def _allowing(fit: EffectsFit, name: str) -> str:
     """The other columns about the same cases or raters, which may take much of an effect."""
     for facts in fit.design.case_facts, fit.design.reader_facts:
-        names = [f.name for f in facts if f.name != "condition" and not is_interaction(f.name)]
+        names = [fact.name for fact in facts if fact.is_description]
         if name in names and len(names) > 1:
             return f" allowing for {list_some([f'“{own}”' for own in names if own != name])},"
     return ""
 
 
-def _contrasts(
-    rows: pd.DataFrame, gains: pd.DataFrame, allowing: str, interval: str
-) -> Iterator[str]:
-    many = rows["term"].nunique() > _MOST_SPELT
+def _contrasts(fit: EffectsFit, rows: pd.DataFrame, interval: str) -> Iterator[str]:
+    many, allowing = rows["term"].nunique() > _MOST_SPELT, _allowing(fit, rows["fact"].iloc[0])
     for contrast, own in (rows[rows["clear"]] if many else rows).groupby("contrast", sort=False):
         clauses = [_clause(row, interval) for row in own.iloc[::-1].itertuples()]
         yield f"For {contrast},{allowing} {', and '.join(clauses)}."
         if not many:
-            yield from _gain(gains[gains["contrast"] == contrast], interval)
+            yield from _unadjusted(fit.unadjusted, own[~own["clear"]], interval)
+            yield from _gain(fit.gains[fit.gains["contrast"] == contrast], interval)
     if many:
         names = " or ".join(_WORDS[on][0] for on in rows["on"].unique())
         yield (
@@ -101,6 +99,14 @@ def _clause(row: Any, interval: str) -> str:
     if is_interaction(row.fact):
         return f"{name} was {'higher' if row.rises else 'lower'} ({size})"
     return f"{rise if row.rises else fall} ({size})"
+
+
+def _unadjusted(unadjusted: pd.DataFrame, unclear: pd.DataFrame, interval: str) -> Iterator[str]:
+    """An effect that only the allowance for other columns hides."""
+    hidden = unadjusted[unadjusted["clear"].astype(bool)].merge(unclear[["term", "on"]])
+    if len(hidden):
+        clauses = [_clause(row, interval) for row in as_shown(hidden).iloc[::-1].itertuples()]
+        yield f"These columns go together, and without that allowance {', and '.join(clauses)}."
 
 
 def _gain(gains: pd.DataFrame, interval: str) -> Iterator[str]:
