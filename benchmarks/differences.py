@@ -4,18 +4,22 @@ import sys
 import time
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from distributed import LocalCluster
 
 import panelscale as ps
+from benchmarks.commands import run
 from benchmarks.measure import best_time, state
 from panelscale.agreement.jackknife import leave_out
 from panelscale.agreement.ratings import Ratings
 from panelscale.differences.sampling import Spread, jackknife
 from tests.readers import CUTS, graded, look, record, study
 
-STUDIES = 1000
+STUDIES = 2000
 MEASURES = ["fleiss_kappa", "alpha_ordinal", "icc_2_1"]
 
 
@@ -37,7 +41,7 @@ def two_sides(rng, cases, raters, design, gain=1.0, varied=True, slope=1.5):
 
 def share_found(studies, *design, **options):
     """By measure, how often each test finds a difference."""
-    rng, found = np.random.default_rng(0), []
+    rng, found = np.random.default_rng(1), []
     for _ in range(studies):
         sides = []
         for looks, first_case, first_rater in two_sides(rng, *design, **options):
@@ -63,9 +67,59 @@ def false_alarms():
             state("  by the usual test", found["usual"].max())
 
 
+def other_shapes():
+    """False differences through the public functions, on designs that are not so tidy."""
+
+    def conditions(rng, cases, raters, make, **known):
+        sides = [looks for looks, *_ in two_sides(rng, cases, raters, "conditions", slope=2.0)]
+        return study(*(make(own, f"q ({n})") for n, own in enumerate(sides)), **known)
+
+    def rare(rng):
+        return conditions(rng, 60, 5, lambda looks, name: record(looks > 1.3, name, 2))
+
+    def gaps(rng):
+        def make(looks, name):
+            kept = rng.random(looks.shape) < np.linspace(0.3, 1, looks.shape[1])
+            return record(np.where(kept, np.digitize(looks, CUTS), np.nan), name)
+
+        return conditions(rng, 80, 8, make)
+
+    def measured(rng):
+        return conditions(rng, 40, 5, lambda looks, name: record(looks, name, 0))
+
+    def repeated(rng):
+        def make(looks, name):
+            return graded(looks[..., None] + 0.4 * rng.normal(size=(*looks.shape, 2)), name)
+
+        return conditions(rng, 40, 5, make)
+
+    def diagnosed(cases, raters, size, rng):
+        whose = np.arange(cases) // size
+        sick = (np.arange(cases) // size) % 5 < 2
+        skill = rng.lognormal(0, 0.3, raters) * rng.lognormal(0, 0.15, (2, 1, raters))
+        shared = rng.normal(size=(2, cases, 1))[:, whose] + rng.normal(size=(cases, 1))
+        looks = 1.5 * sick[:, None] - 0.7 + shared / 2 + rng.normal(size=(2, cases, raters)) / skill
+        return study(*map(graded, looks, ["q (a)", "q (b)"]), truth=1 * sick, patients=whose)
+
+    agreement = partial(ps.compare_agreement, copies={})
+    for what, draw, compare, measure in (
+        ("a sign in one case of eight", rare, agreement, "fleiss_kappa"),
+        ("a third of the grades missing", gaps, agreement, "alpha_ordinal"),
+        ("measurements", measured, agreement, "icc_2_1"),
+        ("within raters", repeated, agreement, "within_kappa_quadratic"),
+        ("AUC, 30 × 3", partial(diagnosed, 30, 3, 1), ps.measure_accuracy, "auc"),
+        ("AUC, 200 × 12", partial(diagnosed, 200, 12, 1), ps.measure_accuracy, "auc"),
+        ("AUC, 25 patients × 4 × 5", partial(diagnosed, 100, 5, 4), ps.measure_accuracy, "auc"),
+    ):
+        rng = np.random.default_rng(0)
+        tables = (compare(draw(rng)).contrasts[0].differences for _ in range(STUDIES // 2))
+        found = [table.set_index("measure").at[measure, "p"] < 0.05 for table in tables]
+        state(f"{what}: false differences", np.mean(found), at_most=0.06)
+
+
 def power():
     for slope, varied in ((1.0, False), (2.0, False), (1.0, True), (2.0, True)):
-        found = share_found(300, 80, 7, "conditions", gain=2.0, varied=varied, slope=slope)["ours"]
+        found = share_found(500, 80, 7, "conditions", gain=2.0, varied=varied, slope=slope)["ours"]
         what = f"80 × 7, slope {slope:g} doubled{', gains varied' * varied}: found by"
         state(f"{what} alpha_ordinal", found["alpha_ordinal"], at_least=0.75)
         state(f"{what} fleiss_kappa", found["fleiss_kappa"])
@@ -92,9 +146,10 @@ def clustered():
         grades = graded(severity[:, None] + hard * errors)
         return replace(grades, patients={case: str(int(case) // size) for case in grades.cases})
 
-    truth = ps.measure_agreement(draw(100_000, 1))["value"].dropna()
+    measure = partial(ps.measure_agreement, copies=[])
+    truth = measure(draw(100_000, 1))["value"].dropna()
     for patients, size in ((20, 6), (40, 2), (60, 4)):
-        tables = [ps.measure_agreement(draw(patients, size)).loc[truth.index] for _ in range(600)]
+        tables = [measure(draw(patients, size)).loc[truth.index] for _ in range(600)]
         coverage(f"{patients} patients × {size} cases", tables, truth)
 
 
@@ -107,7 +162,7 @@ def candidates():
         slopes = np.r_[1.5, 2 * rng.lognormal(0, disparity, members)]
         looks = look(severity, slopes, rng, np.r_[0, rng.normal(0, disparity / 2, members)])
         data = study(graded(looks), patients=whose)
-        return ps.judge_candidate(data, "0").table.set_index("measure")
+        return ps.judge_candidate(data, "0", copies={}).table.set_index("measure")
 
     for disparity, designs in ((0, [(60, 1, 4), (25, 4, 5)]), (0.3, [(60, 1, 4), (100, 2, 8)])):
         truth = pd.concat([draw(400, 1, 40, disparity)["difference"] for _ in range(25)])
@@ -127,12 +182,16 @@ def plans():
         plan, rng, found = ps.plan_sample_size(**options), np.random.default_rng(99), []
         readers, strengths = plan.readers, plan.readers.strengths()
         levels = 0 if "icc" in options else readers.grades
-        for _ in range(400):
+        for _ in range(1000):
             sides, positive = readers.draw(strengths, plan.cases, plan.raters, rng)
             apart = plan.raters * (readers.between == "groups")
             first = record(sides[0], "q (a)", levels, "auc" in options)
             second = record(sides[1], "q (b)", levels, "auc" in options, first_rater=apart)
-            compare = ps.measure_accuracy if "auc" in options else ps.compare_agreement
+            compare = (
+                ps.measure_accuracy
+                if "auc" in options
+                else partial(ps.compare_agreement, copies={})
+            )
             found.append(
                 compare(study(first, second, truth=1 * positive)).contrasts[0].primary["high"] < 0
             )
@@ -142,6 +201,9 @@ def plans():
             gap,
             at_most=0.05,
         )
+    with LocalCluster(n_workers=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        shared = ps.plan_sample_size(**options, dask=cluster.scheduler_address)
+    state("the last plan is the same on Dask", shared.designs.equals(plan.designs), at_least=1)
 
 
 def speed():
@@ -165,10 +227,37 @@ def speed():
     state("  ten times the cases, as a multiple", seconds(make(10_000)) / small, at_most=15)
 
 
-def main():
-    parts = {
-        part.__name__: part for part in (false_alarms, power, clustered, candidates, plans, speed)
+def whole_commands():
+    """Each kind of study at a usual size, as the least CPU time of three runs."""
+    rng = np.random.default_rng(0)
+    sides = [looks for looks, *_ in two_sides(rng, 50, 6, "conditions")]
+    first, second = (graded(looks).to_frame().drop(columns="reading") for looks in sides)
+    truth = 1 * (sides[0].mean(axis=1) + rng.normal(size=50) > 0)
+    tables = {
+        "conditions": (pd.concat([first.assign(condition="a"), second.assign(condition="b")]),),
+        "groups": (first.assign(group=np.tile([*"aaabbb"], 50)),),
+        "two classifications": (
+            pd.concat([first.assign(question="a"), second.assign(question="b")]),
+            *("--compare", "a,b"),
+        ),
+        "a truth and a candidate": (first.assign(truth=truth.repeat(6)), "--candidate", "0"),
     }
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def seconds(*arguments):
+            return min(run(folder, *arguments).cpu_seconds for _ in range(3))
+
+        state("hip example: CPU seconds", hip := seconds("--example", "hip"))
+        state("wrist example, times that", seconds("--example", "wrist") / hip, at_most=2)
+        for what, (table, *options) in tables.items():
+            table.to_csv(folder / "grades.csv", index=False)
+            state(f"50 × 6, {what}, times that", seconds("grades.csv", *options) / hip, at_most=2)
+
+
+def main():
+    promises = false_alarms, other_shapes, power, clustered, candidates, plans
+    parts = {part.__name__: part for part in (*promises, speed, whole_commands)}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

@@ -97,6 +97,7 @@ def test_a_raters_share_has_the_exact_interval():
     [
         ("0", "1"), ("No", "Y"), ("benign", "malignant"), ("no tear", "tear"), ("1", "2"),
         ("2", "1"), ("zoster", "abscess"), ("negative", "positive"), ("FALSE", "TRUE"),
+        ("union", "non-union"), ("no surgery", "surgery"), ("not operated", "operated"),
     ],
 )  # fmt: skip
 def test_a_diagnosis_is_read_however_it_is_written(words):
@@ -106,7 +107,8 @@ def test_a_diagnosis_is_read_however_it_is_written(words):
 
 
 @pytest.mark.parametrize(
-    "labels", [("no", "yes"), ("0", "1"), ("normal", "abnormal"), ("intact", "torn")]
+    "labels",
+    [("no", "yes"), ("0", "1"), ("normal", "abnormal"), ("intact", "torn"), ("united", "loose")],
 )
 @pytest.mark.parametrize("own_words", [True, False])
 def test_two_answers_are_called_the_right_way_round(labels, own_words):
@@ -116,6 +118,21 @@ def test_two_answers_are_called_the_right_way_round(labels, own_words):
     ours = means(ps.read_tables(table))
     assert ours["sensitivity"] == pytest.approx(called[SICK].mean())
     assert ours["specificity"] == pytest.approx(1 - called[~SICK].mean())
+
+
+def test_several_words_may_affirm_or_deny():
+    words = np.array([["normal", "malignant"], ["benign", "Positive"]])[np.arange(36) % 2, 1 * SICK]
+    data = study(record(GRADES[1]), truth=words)
+    assert means(data)["auc"] == pytest.approx(auc(GRADES[1], SICK).mean())
+    assert "'benign' and 'normal' as negative" in answer(data)
+
+
+def test_a_margin_in_degrees_is_not_held_against_a_correlation():
+    sides = [record(LOOKS[n], f"q ({n})", levels=0) for n in (0, 1)]
+    data = study(*sides, truth=LOOKS[2][:, 0].round(3))
+    table = ps.measure_accuracy(data, margin=0.5).differences
+    assert table.dropna(subset="first_non_inferior")["measure"].tolist() == ["absolute_error"]
+    assert "first_non_inferior" not in ps.compare_agreement(data, margin=0.5).differences
 
 
 def test_true_grades_and_categories():

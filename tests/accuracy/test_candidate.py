@@ -31,7 +31,8 @@ def test_both_sides_are_held_against_the_same_others():
 
 
 def test_an_equal_is_rarely_told_apart():
-    tables = [ps.judge_candidate(study(graded(panel(2, 40, seed))), "4").main for seed in range(80)]
+    studies = (study(graded(panel(2, 40, seed))) for seed in range(80))
+    tables = [ps.judge_candidate(data, "4", copies={}).main for data in studies]
     found = pd.concat(tables)
     assert (found["p"] < 0.05).sum() <= binom.ppf(0.99, 80, 0.05)
     assert abs(found["difference"].mean()) < 3 * found["difference"].sem()
@@ -91,3 +92,30 @@ def test_a_candidates_pairs_leave_the_panel_too():
     left = set_aside(ps.data.Dataset("", comparisons={"q": pairs}), "b").comparisons["q"]
     expected = pairs.to_frame().query("rater != 'B'").reset_index(drop=True)
     pd.testing.assert_frame_equal(left.to_frame(), expected)
+
+
+def test_a_copied_column_does_not_raise_the_bar():
+    seen = panel(2)
+    ours = ps.judge_candidate(study(graded(seen[:, [0, 1, 2, 3, 4, 0]])), "4")
+    pd.testing.assert_frame_equal(ours.table, ps.judge_candidate(study(graded(seen)), "4").table)
+    assert "count once" in ours.notes[0]
+
+
+@pytest.mark.parametrize("long", [True, False])
+def test_a_models_probabilities_are_judged_by_their_auc(long):
+    seen = panel(2)
+    sick, chance = seen[:, 3] > 0, (1 / (1 + np.exp(-seen[:, 4]))).round(3)
+    table = pd.DataFrame(1 + np.digitize(seen[:, :3], CUTS), columns=["R1", "R2", "R3"])
+    table = table.assign(AI=chance, truth=np.where(sick, "yes", "no")).reset_index(names="case")
+    without = ps.measure_accuracy(ps.read_tables(table.drop(columns="AI")))
+    if long:
+        table = table.melt(["case", "truth"], var_name="rater", value_name="grade")
+    data = ps.read_tables(table)
+    results = ps.judge_candidate(data, "ai")
+    wins = (1 + np.sign(chance[sick, None] - chance[~sick])) / 2
+    assert results.table["measure"].tolist() == ["auc"]
+    assert results.table["value"].item() == pytest.approx(wins.mean())
+    assert "agreement cannot be measured" in chapter(results).findings[0].answer
+    pd.testing.assert_frame_equal(
+        ps.measure_accuracy(set_aside(data, "AI")).accuracy, without.accuracy
+    )

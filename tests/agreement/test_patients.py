@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,11 @@ def test_copies_of_a_case_from_one_patient_narrow_no_interval():
 
     known = np.isfinite(widths(once))
     assert known.sum() > 50
-    assert widths(allowed)[known] == pytest.approx(widths(once)[known], rel=0.12)
+    ratio = widths(allowed) / widths(once)
+    assert ratio[known].min() > 0.88
+    # With patients, an ICC's interval rests on their spread, and no longer on normal theory.
+    known[np.flatnonzero(once.coefficients.index.str.startswith("icc"))] = False
+    assert ratio[known].max() < 1.12
     assert np.median((widths(ignored) / widths(once))[known]) < 0.55
 
 
@@ -79,11 +84,18 @@ def test_one_patient_gives_no_interval():
     assert "one patient" in table.at["fleiss_kappa", "note"]
 
 
-def test_copies_count_once_if_they_are_named():
+@pytest.mark.parametrize("ordered", [True, False])
+def test_copies_count_once_unless_told_otherwise(ordered):
     rng = np.random.default_rng(3)
-    looks = look(rng.normal(size=30), np.ones(3), rng)
-    ours = ps.measure_agreement(graded(looks[:, [0, 1, 2, 2]]), copies=[["2", "3"]])
-    pd.testing.assert_series_equal(ours["value"], ps.measure_agreement(graded(looks))["value"])
+    looks = look(rng.normal(size=40), np.full(3, 2.0), rng)
+    sound, copied = (graded(own, ordered=ordered) for own in (looks, looks[:, [0, 1, 2, 2]]))
+    ours = ps.measure_agreement(copied)
+    pd.testing.assert_series_equal(ours["value"], ps.measure_agreement(sound)["value"])
+    assert "2 and 3 are not independent" in ours.at["percent", "note"]
+    every = ps.measure_agreement(copied, copies=[])
+    assert every.at["percent", "value"] == pytest.approx(
+        np.mean([np.mean(a == b) for a, b in combinations(copied.grade.reshape(40, 4).T, 2)])
+    )
 
 
 def test_a_rater_may_share_no_case_with_those_after_them():

@@ -147,3 +147,17 @@ def test_a_margin_is_held_against_the_interval():
 def test_holm_follows_its_definition():
     adjusted = holm(np.array([0.04, np.nan, 0.01, 0.03, 0.6]))
     assert adjusted == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.6], nan_ok=True)
+
+
+@pytest.mark.parametrize("heading", ["condition", "Modality"])
+@pytest.mark.parametrize("other_raters", [0, 3])
+def test_conditions_with_cases_of_their_own_are_read_as_conditions(heading, other_raters):
+    rng = np.random.default_rng(0)
+    looks = look(rng.normal(size=40), np.ones(3), rng)
+    sides = graded(looks[:20]), graded(looks[20:], first_case=20, first_rater=other_raters)
+    named = zip(["CT", "MRI"], sides, strict=True)
+    table = pd.concat(side.to_frame().assign(**{heading: name}) for name, side in named)
+    results = ps.compare_agreement(ps.read_tables(table.drop(columns="reading")))
+    first, second = (ps.measure_agreement(side).at["fleiss_kappa", "value"] for side in sides)
+    row = results.differences.query("by == 'condition' and measure == 'fleiss_kappa'")
+    assert row["value"].item() == pytest.approx(first - second)

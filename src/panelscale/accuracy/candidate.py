@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from panelscale.accuracy.result import Lines, main_measures, mark
+from panelscale.agreement.copies import Copies
 from panelscale.agreement.jackknife import (
     SQUARED,
     between,
@@ -26,8 +27,8 @@ from panelscale.agreement.jackknife import (
 from panelscale.agreement.totals import Totals, divide
 from panelscale.data import Dataset, Floats, Indices, Scale
 from panelscale.data.candidates import set_aside
-from panelscale.data.questions import check_margin, find_question
-from panelscale.differences.answers import Answers, Roster
+from panelscale.data.questions import check_margin, find_question, margin_for_agreement
+from panelscale.differences.answers import Answers, Roster, copies_by_question
 from panelscale.differences.contrast import non_inferior
 from panelscale.differences.sampling import Figure, Spread, Variance, jackknife
 from panelscale.errors import InputError
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
 
 _COLUMNS = ["question", "rater", "measure", "value", "panel", "difference", "low", "high"]
 _MORE = ["p", "p_cases_only", "against", "cases", "raters", "these_raters_only"]
+# These need no common scale.
+_OF_RANKS = "auc", "correlation"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,11 +81,13 @@ def judge_candidate(
     *,
     decision_at: Lines = None,
     margin: float | None = None,
+    copies: Mapping[str, Copies] | None = None,
 ) -> Candidacy:
     """Whether a rater is as close to the others as they are to each other, and as accurate.
 
     `dataset` is what `read_tables` returns, and `candidate` names one or more of its raters.
-    `decision_at` and `margin` are as for `measure_accuracy`.
+    `decision_at` and `margin` are as for `measure_accuracy`, and `copies` as for
+    `compare_agreement`.
     """
     if not isinstance(dataset, Dataset):
         raise InputError("This needs what read_tables returns: read the tables first.")
@@ -90,34 +95,45 @@ def judge_candidate(
     dataset = set_aside(dataset, candidate)
     name, roster = find_question(dataset, question), Roster()
     rows: list[tuple[Any, ...]] = []
-    notes, clustered = [], False
+    notes, clustered, records = [], False, dataset.asked[name].values()
+    copies = copies_by_question(records, copies)
     for title, rater, panel, own in _pairings(dataset, name, roster):
         panel = panel.only(np.isin(panel.record.cases, [*own.cases])[panel.record.case])
         if len(panel.cases) < 2:
             notes.append(f"{rater} shares fewer than two cases with the panel of '{title}'.")
             continue
+        clustered |= panel.clustered
+        if own.scale != panel.scale:
+            notes.append(
+                f"{rater} gave scores and the panel gave grades, so their agreement cannot be "
+                "measured. For that, turn the scores into grades."
+            )
+            continue
+        panel, said = panel.independent(copies.get(title, ()))
+        notes += said
         if len(panel.first) < len(panel.cases) + 2:
             notes.append(f"Too few cases of '{title}' have two members to compare {rater} with.")
-        clustered |= panel.clustered
         rows += [(title, rater, *row) for row in _against_panel(panel, own)]
         if np.isnan(rows[-1][_COLUMNS.index("value")]):
             notes.append(f"Only one answer was ever given in '{title}', so kappa is undefined.")
-    if not rows:
-        raise InputError(" ".join(notes) or f"No candidate answered '{name}'.")
-    record = next(iter(dataset.asked[name].values()))
-    primary = {"panel": [*_measures(roster.answers(record).scale)][-1]}
-    if any(record.question in dataset.truth for record in dataset.asked[name].values()):
+    primary = {"panel": rows[-1][_COLUMNS.index("measure")]} if rows else {}
+    if any(record.question in dataset.truth for record in records):
         try:
             marked = [*_against_truth(dataset, name, roster, decision_at)]
         except InputError as error:
             notes.append(str(error))
         else:
             rows += [row for row, _ in marked]
-            primary["truth"] = marked[0][1] if marked else ""
+            primary |= {"truth": marked[0][1]} if marked else {}
+    if not rows:
+        raise InputError(" ".join(dict.fromkeys(notes)) or f"No candidate answered '{name}'.")
     table = pd.DataFrame(rows, columns=[*_COLUMNS, *_MORE])
     if margin is not None:
-        table["non_inferior"] = non_inferior(table, margin)
-    return Candidacy(table, primary, margin, clustered, tuple(notes))
+        fits = all(margin_for_agreement(margin, dataset, record.question) for record in records)
+        table["non_inferior"] = non_inferior(table, margin).where(
+            table["against"].eq("truth") | fits
+        )
+    return Candidacy(table, primary, margin, clustered, tuple(dict.fromkeys(notes)))
 
 
 def _pairings(
@@ -203,7 +219,14 @@ def _against_truth(
         truths = truth.reindex(own.record.cases).to_numpy()[own.record.case]
         shared = panel.only(np.isin(panel.record.cases, [*own.cases])[panel.record.case])
         members, alone = replace(whole, answers=shared), replace(whole, answers=own, truths=truths)
-        known = [measure for measure in alone.averages if measure in members.averages]
+        ranks_only = own.scale != panel.scale
+        if ranks_only:
+            alone = replace(alone, standard=replace(whole.standard, direction=1))
+        known = [
+            measure
+            for measure in alone.averages
+            if measure in members.averages and (measure in _OF_RANKS or not ranks_only)
+        ]
         main = next((measure for measure in main_measures([whole]) if measure in known), "")
         for measure in known:
             first, second = alone.averages[measure][0], members.averages[measure][0]

@@ -131,8 +131,9 @@ def measure_accuracy(
         for title, marking in marked.items()
     }
     notes = [note for marking in marked.values() for note in marking.standard.notes]
-    for level, marking in markings.items():
-        notes += [f"{level}: {note}" if level else note for note in _limits(marking)]
+    limits = {level: [*_limits(marking)] for level, marking in markings.items()}
+    for level, own in limits.items():
+        notes += [n if all(n in o for o in limits.values()) else f"{level}: {n}" for n in own]
     return Accuracy(
         markings,
         tuple(_contrast(split, marked, margin) for split in found),

@@ -15,13 +15,15 @@ from panelscale.differences.answers import Answers
 from panelscale.errors import InputError, list_some
 
 _ABSENT = re.compile(
-    r"0|-|neg(ative)?|absent|normal|benign|healthy|intact|control|none|no[nt]?\b.*"
+    r"0|-|neg(ative)?|absent|normal|benign|healthy|intact|control|none"
+    r"|(?!non.union)no[nt]?\b.*"
 )
 _PRESENT = re.compile(r"1|\+|yes|pos(itive)?|present|abnormal|malignant|diseased?|pathologic(al)?")
 _UNKNOWN = re.compile(
     r"\?+|unknown|unclear|uncertain|indeterminate|inconclusive|equivocal|pending|missing|nd"
     r"|(not |un)(done|known|available|verified|operated|tested|assessed)|no (surgery|biopsy|data)"
 )
+_DENIAL = re.compile(r"^(not? |un)")
 # A true grade may lie this far beyond those that the raters used.
 _BEYOND = 2
 
@@ -53,11 +55,19 @@ def read_standard(sets: Sequence[tuple[Answers, Mapping[str, str]]]) -> Standard
     )
     typed = sorted(given.index.dropna().unique(), key=natural_key)
     unknown = [t for t in typed if _UNKNOWN.fullmatch(grade_key(t)) and _place(scale, t) is None]
+    # Beside "surgery", "no surgery" is a finding.
+    stated = {grade_key(text) for text in typed}
+    unknown = [t for t in unknown if _DENIAL.sub("", grade_key(t)) not in stated - {grade_key(t)}]
     keys = {text: grade_key(text) for text in typed if text not in unknown}
     if not keys:
         raise InputError("The reference standard is known for none of the cases that were read.")
-    heights = given.groupby(given.index.map(keys)).mean()
-    standard = _diagnosis(keys, heights, scale) or _answer(keys, scale) or _number(keys, scale)
+    keys, notes = _join_alike(keys, scale)
+    by_truth = given.groupby(given.index.map(keys))
+    standard = (
+        _diagnosis(keys, by_truth.agg(["mean", "size"]), scale)
+        or _answer(keys, scale)
+        or _number(keys, scale)
+    )
     if not standard:
         kinds = [f"the raters' own answers ({scale})"] if scale else []
         if scale is None or scale.ordered:
@@ -66,12 +76,27 @@ def read_standard(sets: Sequence[tuple[Answers, Mapping[str, str]]]) -> Standard
             f"The reference standard holds {list_some(map(repr, keys), 6)}. Write it as "
             f"{', or as '.join(kinds)}."
         )
-    note = f"Took {list_some(map(repr, unknown))} to mean that the truth is not known."
-    return replace(standard, notes=(*standard.notes, *[note] * bool(unknown)))
+    if unknown:
+        notes.append(f"Took {list_some(map(repr, unknown))} to mean that the truth is not known.")
+    return replace(standard, notes=(*standard.notes, *notes))
 
 
-def _diagnosis(keys: Mapping[str, str], heights: pd.Series, scale: Scale | None) -> Standard | None:
-    """`heights` has the mean answer for each truth, which tells two unfamiliar words apart."""
+def _join_alike(keys: dict[str, str], scale: Scale | None) -> tuple[dict[str, str], list[str]]:
+    """Several words that each affirm or deny, as do normal, benign and malignant, make two."""
+    signs = _signs({*keys.values()})
+    answers = scale and len(scale) > 2 and all(scale.find(text) is not None for text in keys)
+    if len(signs) <= 2 or set(signs.values()) != {-1, 1} or answers:
+        return keys, []
+    joined = {text: "yes" if signs[key] > 0 else "no" for text, key in keys.items()}
+    yes, no = (list_some(repr(t) for t in keys if joined[t] == side) for side in ("yes", "no"))
+    return joined, [f"Took {yes} as positive, and {no} as negative."]
+
+
+def _diagnosis(
+    keys: Mapping[str, str], given: pd.DataFrame, scale: Scale | None
+) -> Standard | None:
+    """`given` has the mean and the number of answers for each truth, which tell two unfamiliar
+    words apart."""
     names = {key: text for text, key in keys.items()}
     places = {key: _place(scale, text) for key, text in names.items()}
     answers = None not in places.values() if scale else None not in map(parse_measure, names)
@@ -80,13 +105,17 @@ def _diagnosis(keys: Mapping[str, str], heights: pd.Series, scale: Scale | None)
     if len(names) > 2 or (not two and ((answers and not coded) or (scale and not scale.ordered))):
         return None
 
-    signs, notes = _signs(names), []
+    signs, notes, heights = _signs(names), [], given["mean"]
     if len(set(signs.values())) == 2 or (len(names) == 1 and any(signs.values())):
         positive = max(names, key=signs.__getitem__) if max(signs.values()) + len(names) > 1 else ""
-    elif scale and two and answers:
-        if not scale.ordered:
-            return None
+    elif scale and two and answers and scale.ordered:
         positive = next((key for key in names if places[key]), "")
+    elif scale and two and answers and len(names) == 2:
+        positive = str(given["size"].idxmin())
+        notes.append(
+            f"Took '{names[positive]}' as positive, since it is the rarer. To choose, give both "
+            "answers to --scale, with the positive one last."
+        )
     elif len(names) == 2:
         positive = str(heights.idxmax())
         notes.append(f"Took '{names[positive]}' as positive, since it has the higher answers.")
@@ -97,6 +126,8 @@ def _diagnosis(keys: Mapping[str, str], heights: pd.Series, scale: Scale | None)
     if scale and two:
         first, *_, last = [*_signs([*map(grade_key, scale.labels)]).values()] * 2
         falling = first > last if first != last else falling and not scale.ordered
+        if answers and positive:
+            falling = places[positive] == 0 and len(scale) == 2
     elif scale:
         falling = False
     elif falling:

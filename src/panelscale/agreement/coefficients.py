@@ -1,6 +1,5 @@
 """Every coefficient of agreement between raters."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,12 +8,13 @@ import pandas as pd
 from panelscale.agreement import intraclass
 from panelscale.agreement import kappa as family
 from panelscale.agreement.concordance import kendall_w
+from panelscale.agreement.copies import Copies, find_copies
 from panelscale.agreement.estimate import Estimate, plain_limits, skewed_limits, tabulate
 from panelscale.agreement.jackknife import KAPPAS, deviations, leave_out
 from panelscale.agreement.kappa import alpha, distance_weights, kappa
 from panelscale.agreement.ratings import Ratings
 from panelscale.data import Grades, Indices
-from panelscale.data.readings import first_readings, is_copy
+from panelscale.data.readings import is_copy, is_first_reading
 from panelscale.data.tie_breakers import is_tie_break
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
@@ -39,7 +39,7 @@ _SKEWED = ("kappa_linear", "kappa_quadratic", "alpha_ordinal", "alpha_interval",
 
 
 def measure_agreement(
-    grades: Grades, repeats: Repeats = "shared", copies: Sequence[Sequence[str]] = ()
+    grades: Grades, repeats: Repeats = "shared", copies: Copies | None = None
 ) -> pd.DataFrame:
     """By coefficient: value, se, low and high (a 95% interval), and a note.
 
@@ -49,8 +49,8 @@ def measure_agreement(
     where others disagreed is left out, and every note then says so. Where patients have
     several cases, the intervals allow for that.
 
-    Every rater is taken to be independent. Finding those who copied or conferred takes a model:
-    pass `copies=fit_grades(grades).copies` to count each such set once, as `analyze` does.
+    Raters who copied each other or conferred are found and count once, as in `analyze`. `copies`
+    names those sets instead; `copies=[]` takes every rater as independent.
     """
     return coefficient_table(*between_raters(grades, repeats, copies))
 
@@ -104,9 +104,7 @@ def _leaving_out_patients(
     return exact
 
 
-def between_raters(
-    grades: Grades, repeats: Repeats, copies: Sequence[Sequence[str]] = ()
-) -> tuple[Grades, str]:
+def between_raters(grades: Grades, repeats: Repeats, copies: Copies | None) -> tuple[Grades, str]:
     """The grades that count towards agreement between raters, and a note on any left out.
 
     Of each set of raters in `copies`, only the busiest counts.
@@ -115,8 +113,10 @@ def between_raters(
         raise InputError("Agreement is measured on what read_grades returns: read the table first.")
     if repeats not in ("shared", "separate"):
         raise InputError(f"repeats is {repeats!r}, but must be 'shared' or 'separate'.")
-    read = grades.separate_repeats() if repeats == "separate" else first_readings(grades)
-    aside, names, notes = is_tie_break(read), np.array(read.raters, object), []
+    copies = find_copies(grades) if copies is None else copies
+    read = grades.separate_repeats() if repeats == "separate" else grades
+    first, names, notes = is_first_reading(read), np.array(read.raters, object), []
+    aside = first & is_tie_break(read)
     if aside.any():
         count, whose = (
             count_of(aside.sum(), "grade"),
@@ -125,7 +125,7 @@ def between_raters(
         notes.append(f"Leaves out {count} by {whose}, called in when others had disagreed.")
     for group in copies:
         notes.append(f"{list_some(group)} are not independent, and count as one rater.")
-    return read.select(~(aside | is_copy(read, copies))), " ".join(notes)
+    return read.select(first & ~aside & ~is_copy(read, copies)), " ".join(notes)
 
 
 def nominal_coefficients(ratings: Ratings) -> dict[str, Estimate]:

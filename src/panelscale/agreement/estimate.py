@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
 from panelscale.data import Floats, Indices
+from panelscale.fits.draws import TAIL as TAIL
 
-TAIL = 0.025
 ROUNDING = 1e-10
 ONE_GRADE = "Undefined: only one grade was used, so agreement by chance is already 100%."
 NO_SPREAD = "No interval: every case contributes the same, so the error cannot be estimated."

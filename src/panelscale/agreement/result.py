@@ -1,6 +1,5 @@
 """All that is reported about agreement on one question."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from panelscale.agreement import breakdown
 from panelscale.agreement.coefficients import Repeats, between_raters, coefficient_table, suitable
+from panelscale.agreement.copies import Copies
 from panelscale.agreement.rater_pairs import compare_pairs
 from panelscale.agreement.ratings import Ratings
 from panelscale.agreement.within import within_overall, within_raters
@@ -80,10 +80,17 @@ class Agreement:
         return "kappa_quadratic" if "kappa_quadratic" in self.pairs else "cohen_kappa"
 
     @property
+    def counted_pairs(self) -> pd.DataFrame:
+        """`pairs` also has the raters who were left out as copies, and shows why they were."""
+        counted = np.array(self.grades.raters, object)[np.unique(self.grades.rater)]
+        return self.pairs[self.pairs[["rater", "other"]].isin([*counted]).all(axis=1)]
+
+    @property
     def ranked_pairs(self) -> pd.DataFrame:
         """From the least agreement up, without pairs whose few shared cases give only noise."""
-        enough = self.pairs["n"] >= min(_ENOUGH_SHARED, self.pairs["n"].max())
-        return self.pairs[enough].sort_values(self.pair_kappa, kind="stable")
+        pairs = self.counted_pairs
+        enough = pairs["n"] >= min(_ENOUGH_SHARED, pairs["n"].max())
+        return pairs[enough].sort_values(self.pair_kappa, kind="stable")
 
     @property
     def dominant(self) -> tuple[str, float] | None:
@@ -139,7 +146,7 @@ def assess_agreement(
     grades: Grades,
     repeats: Repeats = "shared",
     decision_at: str | None = None,
-    copies: Sequence[Sequence[str]] = (),
+    copies: Copies | None = None,
 ) -> Agreement:
     """Agreement between raters, in each pair, within each rater, by grade and across a line."""
     (first, left_out), scale = between_raters(grades, repeats, copies), grades.scale
@@ -155,7 +162,7 @@ def assess_agreement(
         repeat_pairs=len(repeat_pairs(grades)[0]),
         within_overall=within_overall(grades),
         within=within_raters(grades),
-        pairs=compare_pairs(first) if paired else empty,
+        pairs=compare_pairs(between_raters(grades, repeats, ())[0]) if paired else empty,
         by_grade=breakdown.by_grade(ratings, scale) if paired else empty,
         confusion=breakdown.confusion(ratings, scale) if paired else empty,
         decision=breakdown.across_line(ratings, line) if paired and line else empty,

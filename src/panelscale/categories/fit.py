@@ -57,15 +57,20 @@ def fit_categories(
     )
     if reason := _obstacle(read):
         raise InputError(reason)
-
-    def fit_twins(others: Grades) -> Twins:
-        return Posterior.sample(others, 1, 150, 200, seed).twin_disagreement
-
-    witness = judge_suspects(read, fit_twins)
+    witness = find_category_witnesses(read, seed)
     posterior = Posterior.sample(_count_as_one(read, witness), chains, warmup, draws, seed)
     if not posterior.diagnostics.converged:
         warnings.warn(" ".join(posterior.diagnostics.problems), ConvergenceWarning, stacklevel=2)
     return CategoriesFit(grades, read, witness, posterior)
+
+
+def find_category_witnesses(grades: Grades, seed: int) -> Indices:
+    """For each rater, one of those with whom they count as one."""
+
+    def fit_twins(others: Grades) -> Twins:
+        return Posterior.sample(others, 1, 150, 200, seed).twin_disagreement
+
+    return np.arange(len(grades.raters)) if _obstacle(grades) else judge_suspects(grades, fit_twins)
 
 
 def _obstacle(grades: Grades) -> str | None:

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
-from panelscale.agreement.estimate import TAIL
 from panelscale.categories.posterior import Posterior
 from panelscale.data import Flags, Floats, Indices
 from panelscale.data.readings import tally
-from panelscale.fits.draws import pool_chains
+from panelscale.fits.draws import TAIL, pool_chains
 
 _LEAST_CASES = 10
 # A rater is at random if surely under this share of the middle rater's skill.

@@ -41,3 +41,9 @@ def check_margin(margin: float | None, dataset: Dataset) -> None:
             f"--margin is {margin}, but must be the largest loss that would not matter, over 0 "
             "and in the measure's own units: 0.05 for 5 points of sensitivity or 0.05 of AUC."
         )
+
+
+def margin_for_agreement(margin: float | None, dataset: Dataset, title: str) -> float | None:
+    """None where the margin is meant for the error of a measurement, and is in its units."""
+    in_units = (title in dataset.measurements and title in dataset.truth) or (margin or 0) >= 1
+    return None if in_units else margin

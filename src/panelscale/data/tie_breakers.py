@@ -4,6 +4,8 @@ They do a model no harm, as it conditions on the grades that chose the cases. Bu
 must side with one of two, which would count as agreement on the very cases that had none.
 """
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy.special import bdtrc
 
@@ -14,9 +16,18 @@ _BEYOND_CHANCE = 0.01
 # A tie-breaker sees hardly anything but disagreements, or misses hardly any.
 _NEARLY_ALL, _HARDLY_ANY = 0.9, 0.02
 
+# Each analysis of a question asks.
+_KNOWN: WeakKeyDictionary[Grades, Flags] = WeakKeyDictionary()
+
 
 def is_tie_break(grades: Grades) -> Flags:
     """For each grade, whether it was."""
+    if grades not in _KNOWN:
+        _KNOWN[grades] = _find(grades)
+    return _KNOWN[grades].copy()
+
+
+def _find(grades: Grades) -> Flags:
     if grades.anonymous or not len(grades):
         return np.zeros(len(grades), bool)
     first = is_first_reading(grades)

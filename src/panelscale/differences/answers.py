@@ -1,17 +1,19 @@
 """The sets of answers that a design sets against each other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from panelscale.agreement.copies import Copies, find_copies
 from panelscale.data import Dataset, Flags, Grades, Indices, Measurements, Scale
 from panelscale.data.names import natural_key
 from panelscale.data.questions import find_questions
-from panelscale.data.readings import is_first_reading
+from panelscale.data.readings import is_copy, is_first_reading
 from panelscale.data.tie_breakers import is_tie_break
+from panelscale.errors import list_some
 
 Record = Grades | Measurements
 
@@ -65,6 +67,23 @@ class Answers:
 
     def only(self, keep: Flags) -> Self:
         return replace(self, keep=self.keep & keep)
+
+    def independent(self, copies: Copies) -> tuple[Self, list[str]]:
+        """With each set of raters who count as one cut to its busiest; and a clause on each set."""
+        sets = [own for names in copies if len(own := [n for n in names if n in self.raters]) > 1]
+        if not sets or not isinstance(self.record, Grades):
+            return self, []
+        said = [f"{list_some(own)} are not independent and count once." for own in sets]
+        return self.only(~is_copy(self.record, sets)), said
+
+
+def copies_by_question(
+    records: Iterable[Record], given: Mapping[str, Copies] | None
+) -> Mapping[str, Copies]:
+    """Those that are given, or else those that are found."""
+    if given is not None:
+        return given
+    return {r.question: find_copies(r) for r in set(records) if isinstance(r, Grades)}
 
 
 class Roster:

@@ -108,9 +108,12 @@ def contrast(
 
 
 def non_inferior(table: pd.DataFrame, margin: float) -> pd.Series:
-    """Whether the interval of each difference rules out a loss as large as the margin."""
-    worst = table["low"].where(~table["measure"].isin(ERRORS), -table["high"])
-    return (worst > -margin).astype("boolean").mask(worst.isna() | table["measure"].isin(UNSIGNED))
+    """Whether the interval of each difference rules out a loss as large as the margin. Where there
+    is an error in a measurement's own units, the margin is in those, and fits nothing else."""
+    errors = table["measure"].isin(ERRORS)
+    worst = table["low"].where(~errors, -table["high"])
+    fits = errors if errors.any() or margin >= 1 else ~table["measure"].isin(UNSIGNED)
+    return (worst > -margin).astype("boolean").where(worst.notna() & fits)
 
 
 def holm(p: Floats) -> Floats:

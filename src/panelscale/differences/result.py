@@ -7,28 +7,26 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from panelscale.agreement.coefficients import suitable
-from panelscale.data import Dataset, Grades
-from panelscale.data.questions import check_margin, find_question
-from panelscale.data.readings import is_copy
+from panelscale.agreement.copies import Copies
+from panelscale.data import Dataset
+from panelscale.data.questions import check_margin, find_question, margin_for_agreement
 from panelscale.differences.answers import (
     Answers,
     Roster,
     Split,
+    copies_by_question,
     question_splits,
     splits,
 )
 from panelscale.differences.coefficients import WITHIN, between_raters, within_raters
 from panelscale.differences.contrast import Contrast, contrast
 from panelscale.differences.sampling import Spread
-from panelscale.errors import InputError, list_some
+from panelscale.errors import InputError
 from panelscale.fits.plotting import draw
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-# By question: the sets of raters who are not independent.
-Copies = Mapping[str, Sequence[Sequence[str]]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,13 +74,13 @@ def compare_agreement(
     question: str | Sequence[str] | None = None,
     *,
     margin: float | None = None,
-    copies: Copies | None = None,
+    copies: Mapping[str, Copies] | None = None,
 ) -> Differences:
     """Agreement by condition, by group of raters and by round, as far as the data have them.
 
     `dataset` is what `read_tables` returns. If `question` is a list, those questions are compared
     with each other instead. `margin` is the largest loss that would not matter. `copies` gives, by
-    question, the sets of raters who count as one, as `fit_grades` finds them.
+    question, the sets of raters who count as one; otherwise they are found.
     """
     found = find_splits(dataset, question)
     check_margin(margin, dataset)
@@ -91,11 +89,9 @@ def compare_agreement(
             "There is nothing to compare. That needs a column 'condition', a table of raters with "
             "a column 'group', a second round of readings, or a list of questions."
         )
-    return compare_splits(found, margin, copies or {})
-
-
-def compare_splits(found: Sequence[Split], margin: float | None, copies: Copies) -> Differences:
-    return Differences(tuple(_contrast(split, margin, copies) for split in found))
+    records = (answers.record for split in found for answers in split.levels.values())
+    copies = copies_by_question(records, copies)
+    return Differences(tuple(_contrast(dataset, split, margin, copies) for split in found))
 
 
 def find_splits(
@@ -127,15 +123,14 @@ def summarise(contrasts: Sequence[Contrast]) -> list[dict[str, Any]]:
     ]
 
 
-def _contrast(split: Split, margin: float | None, copies: Copies) -> Contrast:
+def _contrast(
+    dataset: Dataset, split: Split, margin: float | None, copies: Mapping[str, Copies]
+) -> Contrast:
     measured, panels, notes = {}, [], []
     for level, answers in split.levels.items():
-        panel = answers
-        for names in copies.get(answers.record.question, ()):
-            own = [name for name in names if name in answers.raters]
-            if len(own) > 1 and isinstance(answers.record, Grades):
-                panel = panel.only(~is_copy(answers.record, [own]))
-                notes.append(f"In “{level}”, {list_some(own)} are not independent and count once.")
+        margin = margin_for_agreement(margin, dataset, answers.record.question)
+        panel, said = answers.independent(copies.get(answers.record.question, ()))
+        notes += [f"In “{level}”, {clause}" for clause in said]
         between = between_raters(panel)
         measured[level] = between | within_raters(answers)
         if between:

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from panelscale.data import Floats
 
+# The chance on each side of a 95% interval.
+TAIL = 0.025
 _MOST_VALUES = 3_000_000
 
 

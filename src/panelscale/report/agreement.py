@@ -63,7 +63,7 @@ def _sections(results: Agreement) -> list[Section]:
         caption = f"Agreement on whether a case is grade {results.decision_at} or higher."
         shown = results.decision.dropna(subset="value")
         sections.append(Section("Across the treatment line", [_estimates(shown, caption)]))
-    if len(results.pairs) > 1:
+    if not results.pairs.empty and len(results.counted_pairs) > 1:
         sections.append(Section("For each pair of raters", _pairs(results)))
     if not results.within.empty:
         sections.append(Section("Within raters", _within(results)))
@@ -90,7 +90,7 @@ def _between(results: Agreement) -> list[Block]:
 def _by_grade(results: Agreement) -> list[Block]:
     table, noun, two = results.confusion, words.noun(results), results.raters == 2
     if two:
-        first, second = results.pairs.loc[0, ["rater", "other"]]
+        first, second = results.counted_pairs.iloc[0][["rater", "other"]]
         caption = f"Numbers of cases by the {noun} from {first} (rows) and from {second} (columns)."
     else:
         caption = (
@@ -114,7 +114,9 @@ def _by_grade(results: Agreement) -> list[Block]:
 def _pairs(results: Agreement) -> list[Block]:
     pairs, name = results.ranked_pairs, results.pair_kappa
     cut = f" Only the {MOST_RATERS} busiest raters are paired." * (results.raters > MOST_RATERS)
-    few = " Pairs with few cases in common are left out." * (len(pairs) < len(results.pairs))
+    few = " Pairs with few cases in common are left out." * (
+        len(pairs) < len(results.counted_pairs)
+    )
     return [
         Plot(
             "pairs",

@@ -26,7 +26,7 @@ def chapter(results: Candidacy, brief: bool = False) -> Chapter:
             "does as well as they do."
         )
         blocks.append(Plot("differences", results.plot_differences, caption, main=True))
-    methods, name = _methods(results), title(results.primary["panel"], capital=False)
+    methods, name = _methods(results), title(next(iter(results.primary.values())), capital=False)
     groups = results.main.groupby(["rater", "against"], sort=False)
     return Chapter(
         "The candidate",
@@ -114,12 +114,13 @@ def _table(results: Candidacy) -> Table:
 
 
 def _methods(results: Candidacy) -> str:
+    panel = results.primary.get("panel")
     sentences = {
-        "The candidate was kept out of the panel in every analysis. On the cases that it had "
-        "answered, each member's agreement with the other members was compared with the "
-        "candidate's agreement with those same others, by "
-        f"{title(results.primary['panel'], capital=False)} pooled over the pairs.": True,
-        words.JACKKNIFE: True,
+        "The candidate was kept out of the panel in every analysis.": True,
+        "On the cases that it had answered, each member's agreement with the other members was "
+        "compared with the candidate's agreement with those same others, by "
+        f"{title(panel or 'percent', capital=False)} pooled over the pairs.": panel,
+        words.JACKKNIFE: panel,
         "Its accuracy was compared with the members' mean (Obuchowski and Rockette 1995; Hillis "
         "2007).": "truth" in results.primary,
         words.BY_PATIENT: results.clustered,

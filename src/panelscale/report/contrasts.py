@@ -88,6 +88,11 @@ def finding(contrast: Contrast, subject: str) -> Finding:
     said = ["Yes." if differs else "No difference is shown.", *_sentences(contrast, PRESENT)]
     if not differs and len(rows) == 1 and (usual := rows["p_cases_only"].item()) < LEVEL:
         said.append(f"The usual test gives {show_p(usual, 'p')}, but holds for these raters only.")
+    elif differs and len(rows) == 1 and (usual := rows["p_cases_only"].item()) >= LEVEL:
+        said.append(
+            f"But the test for these raters alone gives {show_p(usual, 'p')}: the result rests on "
+            "their having changed alike, which few raters may do by chance."
+        )
     elif not differs and contrast.margin is None:
         said.append("That does not show that they are the same.")
     said += [*_secondary(contrast, PRESENT), *contrast.notes]
@@ -174,7 +179,7 @@ def _sentences(contrast: Contrast, voice: Voice) -> Iterator[str]:
     rows = [*contrast.primary.dropna(subset="p").itertuples()]
     yield from _tested(contrast, rows, voice)
     # A margin is set for the study's own question, and groups are that only if they stand alone.
-    if rows and contrast.margin and not (contrast.within and contrast.by != "question"):
+    if rows and contrast.margin and not contrast.within and pd.notna(rows[0].first_non_inferior):
         yield _margin(contrast, rows, voice)
     if any(row.these_raters_only for row in rows):
         yield THESE_RATERS

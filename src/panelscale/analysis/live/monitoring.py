@@ -88,7 +88,8 @@ def pair_reliability(fit: ComparisonFit) -> Reliability:
 
 
 def _agreement(grades: Grades, titles: Mapping[str, str]) -> Reliability:
-    agreement = assess_agreement(grades)
+    # Finding copies may take a fit, for which a page cannot wait.
+    agreement = assess_agreement(grades, copies=())
     row = agreement.coefficients.loc[agreement.recommended]
     if pd.isna(row["value"]):
         return Reliability(note=row["note"])

@@ -21,8 +21,9 @@ def _run(job: Job, name: str) -> Part:
     from panelscale.accuracy.candidate import judge_candidate
     from panelscale.report.candidate import chapter
 
+    copies = {r.question: job.copies(r.question) for r in job.dataset.asked[name].values()}
     results = judge_candidate(
-        job.dataset, question=name, decision_at=job.lines, margin=job.options.margin
+        job.dataset, question=name, decision_at=job.lines, margin=job.options.margin, copies=copies
     )
     brief = is_brief(job, name)
     return Part(

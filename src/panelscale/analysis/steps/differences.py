@@ -19,16 +19,17 @@ def is_brief(job: Job, name: str) -> bool:
 
 
 def _run(job: Job, name: str) -> Part | None:
-    from panelscale.differences.result import compare_splits, find_splits
+    from panelscale.differences.result import compare_agreement, find_splits
 
-    found = find_splits(job.dataset, subjects(job)[name])
+    question = subjects(job)[name]
+    found = find_splits(job.dataset, question)
     if not found:
         return None
     from panelscale.report.differences import chapter
 
     titles = {answers.record.question for split in found for answers in split.levels.values()}
     copies = {title: job.copies(title) for title in sorted(titles)}
-    results = compare_splits(found, job.options.margin, copies)
+    results = compare_agreement(job.dataset, question, margin=job.options.margin, copies=copies)
     brief = is_brief(job, name) or not any(split.designed for split in found)
     return Part(
         "differences",

@@ -153,7 +153,7 @@ def _take_worded_keys(draft: Draft) -> None:
         vacant = role in ("question", "reading") and not (draft.of(role) or role in draft.labels)
         if told and draft.looks("method", place) and not _has_raters(draft):
             draft.assign("rater", place)
-        elif varies or (told and (vacant or role == "condition")):
+        elif varies or (told and (vacant or role == "condition")) or _shares_out(draft, place):
             draft.assign(role, place)
         elif role in ("case", "visit") and told and case:
             draft.assign("visit", *[place] * (role == "visit"))
@@ -164,6 +164,15 @@ def _has_raters(draft: Draft) -> bool:
     """In a column, in several or in several files. Without any, the methods are compared."""
     answers = [place for place in draft.free if not _role_of(draft, place)] + draft.of("grade")
     return bool(draft.of("rater") or draft.siblings or draft.options.layout or answers[1:])
+
+
+def _shares_out(draft: Draft, place: int) -> bool:
+    """Whether a column that is named for the conditions gives each of them cases of its own."""
+    case, names = draft.of("case"), draft.names(place)
+    if not case or draft.of("condition") or draft.rank("condition", place) > SYNONYM:
+        return False
+    cases = len(draft.rows) - draft.surplus(*case)
+    return 1 < len(names) <= cases / 5 and "" not in names and draft.follows(place, case)
 
 
 def _join_to_case(draft: Draft, place: int) -> None:
