@@ -20,7 +20,7 @@ from panelscale.tables.options import EVERY_QUESTION, Options
 from panelscale.tables.reading.dataset import build_dataset, split_questions
 from panelscale.tables.reading.entries import Entries
 from panelscale.tables.reading.melting import Body
-from panelscale.tables.wording import holds_wording, read_wording
+from panelscale.tables.wording import holds_wording, read_wording, stated_scales
 
 _CELLS_TRIED, _MOST_TRIES = 20_000_000, 60
 
@@ -48,7 +48,7 @@ def _read(files: Files, options: Options) -> tuple[Layout, Dataset]:
     tables = options.saved.tables if options.saved else propose_tables(sheets, options)
     pairs = list(_match(sheets, tables))
     bodies = [Body.of(sheet, table) for sheet, table in pairs if table.holds != "nothing"]
-    questions = list(_settle_questions(bodies, options))
+    questions = list(_settle_questions(bodies, options, Options().plus(stated_scales(worded))))
     scales = {name: scale for name, scale in options.scales.items() if scale.labels}
     dataset = build_dataset(files.name, bodies, questions, scales)
     layout = Layout(tuple(tables), tuple(question for question, _ in questions))
@@ -75,8 +75,10 @@ def _match(sheets: Sequence[Sheet], tables: Sequence[Table]) -> Iterator[tuple[S
         yield from ((sheet, table) for sheet in own[:1])
 
 
-def _settle_questions(bodies: list[Body], options: Options) -> Iterator[tuple[Question, Entries]]:
-    """Each question as the saved layout has it, unless it has none or an option says otherwise."""
+def _settle_questions(
+    bodies: list[Body], options: Options, stated: Options
+) -> Iterator[tuple[Question, Entries]]:
+    """Each question as an option says, or else the saved layout, or else a table has `stated`."""
     graded, paired = (_pick(bodies, holds, options) for holds in ("grades", "comparisons"))
     if not (graded or paired):
         names = list_some(body.sheet.name for body in bodies) or "The layout"
@@ -98,7 +100,8 @@ def _settle_questions(bodies: list[Body], options: Options) -> Iterator[tuple[Qu
                 table = next(b.table for b in bodies if b.sheet.name in entries["source"])
                 yield propose_choices(name, entries, table, own), entries
             else:
-                yield propose_question(name, entries, scales[name], own, len(graded) > 1), entries
+                scale = stated.scales.get(fold(name)) if scales[name] is None else scales[name]
+                yield propose_question(name, entries, scale, own, len(graded) > 1), entries
     for question in () if options.only else saved.values():
         raise InputError(f"No table answers the layout's question '{question.name}'. Rename it.")
 

@@ -1,4 +1,7 @@
-"""A table with the columns `question` and `wording`, which spells out short names."""
+"""A table with the columns `question` and `wording`, which spells out short names.
+
+A column `scale` may say of each what `--scale` would.
+"""
 
 from collections.abc import Sequence
 
@@ -11,7 +14,7 @@ _HEADINGS = {"question", "wording"}
 
 
 def holds_wording(sheet: Sheet) -> bool:
-    return set(_headings(sheet)) - {"simulated", ""} == _HEADINGS
+    return set(_headings(sheet)) - {"scale", "simulated", ""} == _HEADINGS
 
 
 def read_wording(sheets: Sequence[Sheet], dataset: Dataset) -> tuple[dict[str, str], list[str]]:
@@ -21,13 +24,23 @@ def read_wording(sheets: Sequence[Sheet], dataset: Dataset) -> tuple[dict[str, s
     wording: dict[str, str] = {}
     notes = []
     for sheet in sheets:
-        cells = sheet.below([1] * (sheet.headings is None))[0]
-        columns = dict(zip(_headings(sheet), cells, strict=True))
-        given = list(zip(columns["question"], columns["wording"], strict=True))
+        given = _column(sheet, "wording")
         wording |= {known[fold(n)]: words for n, words in given if words and fold(n) in known}
         if unknown := [f"'{name}'" for name, _ in given if fold(name) not in known]:
             notes.append(f"{sheet.name}: no question is called {list_some(unknown)}.")
     return wording, notes
+
+
+def stated_scales(sheets: Sequence[Sheet]) -> dict[str, str]:
+    scaled = (sheet for sheet in sheets if "scale" in _headings(sheet))
+    return {name: scale for sheet in scaled for name, scale in _column(sheet, "scale") if scale}
+
+
+def _column(sheet: Sheet, heading: str) -> list[tuple[str, str]]:
+    """Each cell, after its question."""
+    cells = sheet.below([1] * (sheet.headings is None))[0]
+    columns = dict(zip(_headings(sheet), cells, strict=True))
+    return list(zip(columns["question"], columns[heading], strict=True))
 
 
 def _headings(sheet: Sheet) -> list[str]:

@@ -123,7 +123,11 @@ def _add_descriptions(
     if cases is not None:
         questions = {fold(question): question for question in dataset.grades}
         cases = cases.rename(columns=lambda heading: questions.get(fold(heading), heading))
-    truth = {r.question: known["truth"] for r in dataset.records if known["truth"]}
+    # The cases' truth is for every question, unless the answers repeat it for some only.
+    is_placed = any(own.items() <= known["truth"].items() for own in dataset.truth.values())
+    truth = {
+        r.question: known["truth"] for r in dataset.records if known["truth"] and not is_placed
+    }
     described: dict[str, Any] = {"patients": known["patient"], "visits": known["visit"]}
     described |= {"truth": truth | dict(dataset.truth), "pictures": pictures}
     return replace(dataset, cases=cases, raters=raters, notes=tuple(notes), **described)
