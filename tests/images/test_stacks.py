@@ -28,7 +28,17 @@ def sort(source, **options):
 
 def levels(stack):
     file = stack.encoded.slices
-    return np.array([decode_full(read_slice(file, at)).levels for at in slice_offsets(file)[:-1]])
+    return np.array([decode_full(read_slice(file, to)).levels for to in slice_offsets(file)[:-1]])
+
+
+def at(heights):
+    return [
+        item(
+            PlanePositionSequence=[item(ImagePositionPatient=[0, 0, height])],
+            PlaneOrientationSequence=[item(ImageOrientationPatient=AXIAL)],
+        )
+        for height in heights
+    ]
 
 
 def places(stack):
@@ -65,6 +75,20 @@ def test_missing_doubled_and_foreign_slices_are_named(tmp_path):
     stacks, skipped = sort(tmp_path)
     assert not stacks
     assert "different slices at one place, such as a/IM1-7919 and b/IM1-7919" in skipped["a/IM1-0"]
+
+
+def test_gaps_are_named_also_where_most_steps_are_gaps(tmp_path):
+    (stack,), _ = sort(write_series(tmp_path, [0, 1, 3, 5, 7]))
+    assert stack.bundle.doubts[0].startswith("3 slices seem to be missing")
+
+
+@pytest.mark.parametrize(("heights", "is_doubtful"), [((1, 2, 1, 2), True), ((1, 1, 1, 1), False)])
+def test_frames_that_come_twice_are_named_unless_they_are_a_film(tmp_path, heights, is_doubtful):
+    frames = np.stack([noise(seed) for seed in range(4)])
+    (tmp_path / "a").write_bytes(dicom(frames, 8, PerFrameFunctionalGroupsSequence=at(heights)))
+    (stack,), _ = sort(tmp_path)
+    assert np.array_equal(levels(stack), frames)
+    assert bool(stack.bundle.doubts) == is_doubtful
 
 
 def test_two_passes_in_one_series_are_not_shuffled_together(tmp_path):
@@ -112,13 +136,7 @@ def test_slices_share_one_scale_whatever_their_own_windows_and_slopes(tmp_path):
 
 def test_frames_and_pages_are_stacks(tmp_path, reference_data):
     frames = np.stack([noise(seed) for seed in range(3)])
-    groups = [
-        item(
-            PlanePositionSequence=[item(ImagePositionPatient=[0, 0, height])],
-            PlaneOrientationSequence=[item(ImageOrientationPatient=AXIAL)],
-        )
-        for height in (1, 3, 2)
-    ]
+    groups = at([1, 3, 2])
     (tmp_path / "a").write_bytes(dicom(frames, 8, PerFrameFunctionalGroupsSequence=groups))
     pages = [Image.fromarray(each) for each in frames]
     (tmp_path / "b.tif").write_bytes(

@@ -13,6 +13,7 @@ from panelscale.design.schedule import balanced_orders
 from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.models import Answer, Case, Link, View, random_key
+from panelscale.store.protocol.phases import warnings_about
 from panelscale.store.protocol.reading import parse_protocol
 from panelscale.store.rating.answers import Refused, Submission, sit
 from panelscale.store.rating.people import describe_rater, invite
@@ -21,7 +22,7 @@ from panelscale.store.results.dataset import read_study
 from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
 from tests.databases import only_on
-from tests.studies import GRADE, PAIR, answer_all, make_study, stored_answers
+from tests.studies import GRADE, PAIR, YESNO, answer_all, make_study, stored_answers
 
 TWO = 'conditions = ["before", "after"]\n'
 ANGLE = '[[question]]\nname = "tilt"\nkind = "number"\nprompt = "?"\nrange = [-5, 90]\n'
@@ -128,6 +129,33 @@ def test_a_screen_is_stored_and_undone_as_one(tmp_path):
 
 
 @only_on("sqlite")
+@pytest.mark.parametrize(
+    ("heading", "cells", "questions", "warning"),
+    [
+        ("Truth", "A b C B A1", ["AO"], "The truth of c4 ('A1') is not an answer"),
+        ("truth", "0 1 2 3 2", ["KL"], None),
+        ("truth", "10.5 20 30 40 50", ["tilt"], None),
+        ("truth", "yes no Y no no", ["KL", "bright", "tilt"], "truth for KL, bright and tilt"),
+        ("truth OA", "A B C B A", [], "The column truth OA names no question"),
+    ],
+)
+def test_a_truth_goes_only_to_the_questions_that_it_suits(
+    tmp_path, heading, cells, questions, warning
+):
+    answers = {"KL": "0123", "AO": "ABCA", "bright": ["yes", "no"] * 2, "tilt": [*"148", "2.5"]}
+    folder, _ = make_study(tmp_path, GRADE + TYPE + YESNO + ANGLE, cases=5, raters="A")
+    rows = "".join(f"c{n},{cell}\n" for n, cell in enumerate(cells.split()))
+    (tmp_path / "more.csv").write_text(f"case,{heading}\n{rows}")
+    with open_study(folder) as study:
+        answer_all(study, "A", lambda question, case, _: answers[question][int(case[1]) % 4])
+        import_cases(study, tmp_path / "more.csv")
+        assert [warning in each for each in warnings_about(study)] == [True] * bool(warning)
+        write_exports(study, tmp_path / "out")
+    for data in (read_study(folder), ps.read_tables(tmp_path / "out")):
+        assert sorted(data.truth) == questions
+
+
+@only_on("sqlite")
 def test_a_study_and_its_exports_give_the_same_roles(tmp_path):
     def judge(question, case, _):
         number = int(case[1])
@@ -162,9 +190,21 @@ def test_a_study_and_its_exports_give_the_same_roles(tmp_path):
         assert data.groups == {"A": "residents", "B": "residents", "C": "consultants"}
         assert data.raters["experience"].tolist() == [2, 2, 20.5]
         assert set(data.cases) - {"patient"} == {"age", "side"}
-    assert [grades.scale.ordered for grades in read_study(folder).grades.values()] == [True] * 2 + [
-        False
-    ] * 2
+        assert [data.grades[f"{q} (after)"].scale.ordered for q in ("KL", "AO")] == [True, False]
+
+
+@only_on("sqlite")
+def test_exports_say_what_numbers_stand_for(tmp_path):
+    text = GRADE.replace("0, 1, 2, 3", '-1, 0, "some", 2') + TYPE.replace(
+        '"B", "A", "C"', "1, 2, 3"
+    )
+    with open_study(make_study(tmp_path, text + ANGLE, raters="A")[0]) as study:
+        answer_all(study, "A", lambda q, case, _: "2" if q == "KL" else str(1 + int(case[1]) % 3))
+        write_exports(study, tmp_path / "out")
+    data = ps.read_tables(tmp_path / "out")
+    assert data.grades["KL"].scale.labels == ("-1", "0", "some", "2")
+    assert (data.grades["AO"].scale.ordered, list(data.measurements)) == (False, ["tilt"])
+    assert ps.read_tables(tmp_path / "out", scale="AO=1..3").grades["AO"].scale.ordered
 
 
 @only_on("sqlite")

@@ -141,6 +141,23 @@ def test_mixed_series_and_slips_in_the_table_are_named(study, export):
         open_to_raters(study, images_checked=True)
 
 
+def test_other_files_in_a_scans_folder_are_no_series(study, export):
+    (export / "1/ct/Thumbs.db").write_text("pictures")
+    add(study, export, rows_for(1) + rows_for(2).replace("front", "FRONT"))
+    assert warnings_about(study) == []
+    assert shown()["K2"] == ["front", "side", "CT"]
+
+
+def test_a_scan_that_would_be_shown_with_the_plain_films_is_named(study, export):
+    add(study, export, (rows_for(1) + rows_for(2)).replace("CT,CT", "CT,"))
+    assert "Every view is shown under every condition" in warnings_about(study)[0]
+    both = rows_for(1) + rows_for(2).replace("CT,CT", "CT,")
+    add(study, export, both.replace("front,", "front,films;CT"))
+    assert warnings_about(study) == [
+        "The view CT is mostly shown under CT, but for K2 under films and CT."
+    ]
+
+
 def test_one_picture_serves_two_conditions_with_a_text_under_one(study, tmp_path):
     for name, seed in {"a": 1, "b": 2, "b again": 2}.items():
         (tmp_path / "in").mkdir(exist_ok=True)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from statistics import median_low
 from typing import TypeVar
 
 import numpy as np
@@ -97,13 +96,16 @@ def _by_view(names: list[str], views: Mapping[str, Hashable], sorting: Sorting) 
 
 
 def _add_frames(sorting: Sorting, header: Header) -> None:
-    """Frames that return to a place are a film, and stay in their order."""
+    """Frames without places of their own, as a film's are, stay in their order."""
     slices, depths = list(header.slices), _depths(header.slices)
-    if depths and len(_by_place(slices, depths)) == len(slices):
+    places = len(_by_place(slices, depths)) if depths else 0
+    if places == len(slices):
         slices.sort(key=depths.__getitem__)
         _add(sorting, slices, header, doubts=_gaps(slices))
     else:
-        _add(sorting, slices, header)
+        is_mixed = places > 1 or len({each.plane for each in slices}) > 1
+        doubt = "its frames differ in direction or come twice at one place, and are shown as stored"
+        _add(sorting, slices, header, doubts=[doubt] * is_mixed)
 
 
 def _add_series(sorting: Sorting, slices: list[Slice], headers: Mapping[str, Header]) -> None:
@@ -185,7 +187,8 @@ def _without_copies(sorting: Sorting, at_one_place: list[Slice]) -> list[Slice]:
 def _gaps(slices: Sequence[Slice]) -> list[str]:
     depths = _depths(slices) or {each: each.number or 0 for each in slices}
     steps = np.diff([depths[each] for each in slices])
-    if len(steps) < 2 or (usual := median_low(steps)) <= _SAME_PLACE_MM:
+    # The lower quartile, as most steps may be gaps, and two passes may overlap in a short one.
+    if len(steps) < 2 or (usual := sorted(steps)[(len(steps) - 1) // 4]) <= _SAME_PLACE_MM:
         return []
     if not len(gaps := np.flatnonzero(steps > _GAP * usual)):
         return []

@@ -1,6 +1,6 @@
 """What the cases lack for the study's design, named while it can still be mended."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from panelscale.data.names import natural_key
@@ -26,13 +26,7 @@ def _name(codes: list[str]) -> str:
 def obstacles(protocol: Protocol) -> list[str]:
     """What keeps the study from opening."""
     cases = _included()
-    found = [
-        f"{code} ({view.file}): {'; '.join(view.marks)}. Add all its files again, or else check "
-        "it or exclude it under Check pictures."
-        for code, views in cases.items()
-        for view in views
-        if view.doubtful and not view.checked
-    ]
+    found = [*_doubtful_stacks(cases)]
     found += _unknown_conditions(protocol, cases) or _lacking_conditions(protocol, cases)
     for condition in protocol.condition_names or [""]:
         if crowded := [c for c in cases if len(_shown(cases[c], condition)) > MOST_VIEWS]:
@@ -41,6 +35,21 @@ def obstacles(protocol: Protocol) -> list[str]:
                 f"{_name(crowded)}. Remove some under Check pictures."
             )
     return list(dict.fromkeys(found))
+
+
+def _doubtful_stacks(cases: Cases) -> Iterator[str]:
+    """By their cases, as a server's log must not hold files' names."""
+    codes: dict[str, dict[str, None]] = defaultdict(dict)
+    for code, views in cases.items():
+        for view in views:
+            if view.doubtful and not view.checked:
+                codes[", and ".join(view.marks)][code] = None
+    if codes:
+        faults = "; ".join(f"{_name([*own])} ({mark})" for mark, own in codes.items())
+        yield (
+            f"These stacks may be wrong: {faults}. Add all the files of each again, or else check, "
+            "remove or exclude it under Check pictures."
+        )
 
 
 def _shown(views: list[View], condition: str) -> list[View]:
@@ -76,7 +85,8 @@ def _lacking_conditions(protocol: Protocol, cases: Cases) -> Iterator[str]:
 def shortcomings(protocol: Protocol) -> list[str]:
     """What the organiser may have meant."""
     cases = _included()
-    found = [*_lacking_views(cases), *_lacking_scales(protocol, cases)]
+    found = [*_lacking_views(cases), *_odd_conditions(protocol, cases)]
+    found += _lacking_scales(protocol, cases)
     if groups := proposals(view for views in cases.values() for view in views):
         found.append(
             f"{count_of(sum(map(len, groups)), 'picture')} are separate cases, though DICOM has "
@@ -102,6 +112,30 @@ def _lacking_views(cases: Cases) -> Iterator[str]:
     told = set().union(*lacking.values())
     if short := [code for code in cases if len(cases[code]) < usual and code not in told]:
         yield f"Most cases have {usual} views, but there are fewer of {_name(short)}."
+
+
+def _odd_conditions(protocol: Protocol, cases: Cases) -> Iterator[str]:
+    """A CT that is shown with the plain films would spoil their comparison unnoticed."""
+    views, names = [view for own in cases.values() for view in own], protocol.condition_names
+    if names and not any(view.conditions for view in views):
+        if len({view.is_stack for view in views}) > 1 or len(views) > len(cases):
+            yield (
+                f"Every view is shown under every condition ({list_some(names)}). If one is meant "
+                "for some only, say so in the table of cases, or with Views… under Check pictures."
+            )
+        return
+    ways: dict[str, dict[tuple, list[View]]] = defaultdict(lambda: defaultdict(list))
+    for view in views:
+        if view.name:
+            ways[fold(view.name)][tuple(filter(view.is_shown_under, names))].append(view)
+    for own in ways.values():
+        usual, *others = sorted(own, key=lambda under: (-len(own[under]), len(under)))
+        # A view may come in one form for each condition, as without and with an AI's marks.
+        for under in (each for each in others if set(each) & set(usual)):
+            yield (
+                f"The view {own[usual][0].name} is mostly shown under {list_some(usual)}, but for "
+                f"{_name([view.case.code for view in own[under]])} under {list_some(under)}."
+            )
 
 
 def _lacking_scales(protocol: Protocol, cases: Cases) -> Iterator[str]:

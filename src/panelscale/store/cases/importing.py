@@ -263,10 +263,11 @@ def _sort(files: Files, rows: Rows, table: str) -> tuple[Sorting, Rows]:
         if (row := next(filter(None, map(rows.get, bundle.files)), None))
     }
     require_own_slots(listed.values(), table)
-    sizes = Counter(row.number for row in listed.values())
+    scans = (bundle for bundle in sorting.bundles if bundle.header.slices)
+    sizes = Counter(listed[bundle.name].number for bundle in scans if bundle.name in listed)
     for place, bundle in enumerate(sorting.bundles):
         row = listed.get(bundle.name)
-        if row and row.view and bundle.header.series and (size := sizes[row.number]) > 1:
+        if row and row.view and bundle.header.slices and (size := sizes[row.number]) > 1:
             doubt = (
                 f"it is one of {size} series that are mixed in the folder of the view {row.view}"
             )

@@ -119,7 +119,8 @@ def read_case_table(path: Path, needs: str, secret: str = "") -> tuple[list[Case
     if columns["patient"]:
         notes.append(f"The column {columns['patient']} is kept only as codes, which name nobody.")
     rows: list[CaseRow] = []
-    positions: dict[str, int] = {}
+    # Each view's place and first spelling. Another spelling would help raters to know a case again.
+    views: dict[str, tuple[int, str]] = {}
     for number, row in cells.to_dict("index").items():
         file, case, side, text, view, conditions, spacing, patient = (
             row.get(name, "") for name in columns.values()
@@ -135,11 +136,11 @@ def read_case_table(path: Path, needs: str, secret: str = "") -> tuple[list[Case
         if columns["patient"]:
             code = hmac.new(secret.encode(), fold(patient).encode(), "sha256").hexdigest()[:10]
             details["patient"] = "" if is_blank(patient) else f"patient-{code}"
+        position, view = views.setdefault(fold(view), (len(views), view))
         under = tuple(filter(None, map(str.strip, conditions.split(";"))))
         labels = view if columns["view"] else None, under if columns["condition"] else None
         if len(text) > LONGEST_TEXT and labels != (None, None):
             raise InputError(f"{path}, row {number}: a text can have {LONGEST_TEXT:,} characters.")
-        position = positions.setdefault(fold(view), len(positions))
         known = number, file, case, SIDES[fold(side)], tidy_text(text), details
         rows.append(CaseRow(*known, *labels, position, millimetres))
     if needs == "text":

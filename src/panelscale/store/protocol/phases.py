@@ -14,6 +14,7 @@ from panelscale.store.protocol.reading import parse_protocol, read_protocol_text
 from panelscale.store.protocol.schema import Protocol
 from panelscale.store.rating.answers import hold_raters
 from panelscale.store.rating.items import assign_questions, plan_items
+from panelscale.store.results.roles import warnings_about_truth
 from panelscale.store.study import Study, audit
 
 
@@ -102,9 +103,13 @@ def warnings_about(study: Study) -> list[str]:
             f"Left sides are to be mirrored, but {sideless:,} pictures have no side and are shown "
             "as stored. Give the sides in the table of cases, or under Check pictures."
         )
-    if study.state().phase == Phase.DRAFT:
-        warnings += obstacles(protocol) + shortcomings(protocol)
-    return warnings + warnings_about_raters(protocol)
+    return warnings + warnings_about_cases(study) + warnings_about_raters(protocol)
+
+
+def warnings_about_cases(study: Study) -> list[str]:
+    protocol, is_draft = study.protocol(), study.state().phase == Phase.DRAFT
+    lacking = obstacles(protocol) + shortcomings(protocol) if is_draft else []
+    return [*lacking, *warnings_about_truth(protocol)]
 
 
 def warnings_about_raters(protocol: Protocol) -> list[str]:

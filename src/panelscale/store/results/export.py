@@ -12,8 +12,8 @@ from panelscale.store.cases.grouping import all_views, by_case
 from panelscale.store.cases.table import ROLES, plain_heading
 from panelscale.store.files import remove_drafts, write_private
 from panelscale.store.models import AuditEntry
-from panelscale.store.protocol.schema import Protocol
-from panelscale.store.rating.answer_table import answer_table, format_moment
+from panelscale.store.protocol.schema import Protocol, Question
+from panelscale.store.rating.answer_table import answer_table, counted_only, format_moment
 from panelscale.store.rating.consensus import consensus_table
 from panelscale.store.results.roles import list_raters, take_roles
 from panelscale.store.study import Study
@@ -89,6 +89,9 @@ def export_tables(study: Study) -> dict[str, pd.DataFrame]:
     }
     if any(question.kind == "number" for question in protocol.questions):
         tables["measurements.csv"] = tidy(["number"], {"left": "case", "value": "value"})
+    # From the answers alone, numbered categories and whole degrees would be taken for grades.
+    if any(question.kind in ("category", "number") for question in protocol.questions):
+        tables["questions.csv"] = _list_questions(protocol, set(counted_only(answers)["question"]))
     if len(raters.columns):
         tables["raters.csv"] = raters.reset_index()
     if study.state().simulated:
@@ -96,9 +99,19 @@ def export_tables(study: Study) -> dict[str, pd.DataFrame]:
     return tables | {"audit.csv": pd.DataFrame(audit, columns=["at", "actor", "action", "detail"])}
 
 
+def _list_questions(protocol: Protocol, answered: set[str]) -> pd.DataFrame:
+    def scale(question: Question) -> str:
+        if question.kind == "grade" and " < " not in "".join(question.answers):
+            return " < ".join(question.answers)
+        return {"category": "nominal", "number": "measured"}.get(question.kind, "")
+
+    rows = [(q.name, f"“{q.prompt}”", scale(q)) for q in protocol.questions if q.name in answered]
+    return pd.DataFrame(rows, columns=["question", "wording", "scale"])
+
+
 def _refuse_to_overwrite(path: Path) -> None:
     """The organiser's own table may well be called cases.csv."""
-    ours = (b"case,side,status", b"case,status", b"question,rater,", b"rater,", b"at,actor,action")
+    ours = (b"case,side,status", b"case,status", b"question,", b"rater,", b"at,actor,action")
     if path.exists() and not (
         path.with_name("audit.csv").exists()
         and path.read_bytes().removeprefix(BOM_UTF8).startswith(ours)

@@ -1,12 +1,15 @@
 """Sentences for a report's methods, written from the protocol and from what really happened."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
 
 from panelscale.data.wording import count_of
 from panelscale.errors import list_some
-from panelscale.store.models import Case, ProtocolVersion, Rater, Stop
+from panelscale.images.picture import MOST_VIEWS
+from panelscale.store.cases.grouping import all_views, by_case
+from panelscale.store.models import Case, ProtocolVersion, Rater, Stop, View
 from panelscale.store.protocol.schema import Protocol, Question
 from panelscale.store.rating.answer_table import counted_only
 from panelscale.store.rating.consensus import Verdict, read_verdicts
@@ -36,7 +39,7 @@ def describe_collection(study: Study, protocol: Protocol, answers: pd.DataFrame)
     used = counted_only(answers)
     with study.connected():
         sentences = [*_describe_cases(protocol, used)]
-        sentences += _describe_rounds(protocol)
+        sentences += [*_describe_views(protocol), *_describe_rounds(protocol)]
         for question in protocol.asked:
             if len(given := used[used["question"] == question.name]):
                 sentences += _describe_question(question, given, protocol.second_round)
@@ -63,6 +66,21 @@ def _describe_cases(protocol: Protocol, used: pd.DataFrame) -> Iterator[str]:
             yield f"Pictures of unknown side ({sideless:,}) were not mirrored."
 
 
+def _describe_views(protocol: Protocol) -> Iterator[str]:
+    def name(view: View) -> str:
+        return view.name or ("a text" if view.text else "a stack" if view.is_stack else "a picture")
+
+    cases = by_case(view for view in all_views() if not view.case.excluded)
+    if all(len(views) == 1 for views in cases.values()):
+        return
+    for condition in protocol.condition_names or [""]:
+        shown = ([name(v) for v in own if v.is_shown_under(condition)] for own in cases.values())
+        ((usual, count),) = Counter(map(tuple, shown)).most_common(1)
+        most = f" for {count:,} of the {len(cases):,} cases" * (count < len(cases))
+        start = f"Under “{condition}”, raters" if condition else "Raters"
+        yield f"{start} saw {list_some(usual, MOST_VIEWS)}{most}."
+
+
 def _describe_rounds(protocol: Protocol) -> Iterator[str]:
     if protocol.conditions:
         order = (
@@ -84,7 +102,7 @@ def _describe_rounds(protocol: Protocol) -> Iterator[str]:
         yield f"Rounds were at least {min(waits):g} to {max(waits):g} days apart, by amendments."
     for screen in {(q.screen): protocol.screen_of(q) for q in protocol.asked}.values():
         if len(screen) > 1:
-            yield f"{list_some((q.plain_name for q in screen), 20)} were answered on one screen."
+            yield f"One screen asked for {list_some((q.plain_name for q in screen), 20)}."
 
 
 def _describe_question(question: Question, given: pd.DataFrame, announced: bool) -> Iterator[str]:

@@ -10,11 +10,11 @@ from pydantic import TypeAdapter
 
 from panelscale.errors import InputError
 from panelscale.images.picture import MOST_BYTES, MOST_PIXELS, MOST_SLICES
-from panelscale.store.cases.completeness import obstacles, shortcomings
 from panelscale.store.cases.importing import TABLE_SUFFIXES
 from panelscale.store.cases.table import LONGEST_TEXT
 from panelscale.store.cases.uploads import MOST_ZIP_BYTES, Gone, Upload
 from panelscale.store.models import Case, Link
+from panelscale.store.protocol.phases import warnings_about_cases
 from panelscale.store.study import Study
 from panelscale.web.access import for_organiser
 from panelscale.web.jobs import runner
@@ -29,7 +29,7 @@ def page(request: HttpRequest, study: Study, link: Link) -> HttpResponse:
     context = {
         "job": runner.last(study, runner.PICTURES),
         "cases": Case.objects.count(),
-        "warnings": obstacles(study.protocol()) + shortcomings(study.protocol()),
+        "warnings": warnings_about_cases(study),
         "most_slices": f"{MOST_SLICES:,}",
         "table_suffixes": ",".join(TABLE_SUFFIXES),
         "most_mb": MOST_BYTES // 10**6,

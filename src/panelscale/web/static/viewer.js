@@ -16,6 +16,7 @@ export class Viewer {
     return new Viewer(await Promise.all(views.map(load)));
   }
 
+  #active;
   #enlarged = false;
   #sizes = new ResizeObserver(() => this.#arrange());
 
@@ -23,11 +24,20 @@ export class Viewer {
     this.panes = panes;
     this.pictures = panes.filter((pane) => pane instanceof PicturePane);
     this.stacks = panes.filter((pane) => pane instanceof StackPane);
-    /** The picture that keys act on: the last that was pointed at or given the focus. */
     this.active = this.stacks[0] ?? this.pictures[0];
     const cases = [0, 1].map((place) => panes.filter(({ view }) => view.place === place)).filter((own) => own.length);
     this.element = make("div", { className: "viewer" }, ...cases.map((own) => this.#build(own)));
     for (const pane of this.pictures) pane.element.style.setProperty("--widest", Math.max(...this.fellows(pane).map(shapeOf)));
+  }
+
+  /** The picture that keys act on: the last that was pointed at or given the focus. */
+  get active() {
+    return this.#active;
+  }
+
+  set active(pane) {
+    this.#active = pane;
+    for (const each of this.pictures) each.element.classList.toggle("active", each === pane);
   }
 
   /** A case's pictures fill a grid, under any texts that go with them. */
