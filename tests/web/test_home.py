@@ -16,7 +16,7 @@ from panelscale.cli.app import main
 from panelscale.comparisons.fit import fit_comparisons
 from panelscale.reference.building import build_reference
 from panelscale.simulation import simulate_comparisons
-from panelscale.tables import limits
+from panelscale.tables import limits, read_tables
 from panelscale.web.home import views
 from tests.browsers import LAPTOP, TABLET, RaterPage
 from tests.databases import only_on
@@ -134,9 +134,10 @@ def test_what_to_compare_is_clicked(home, tmp_path):
     home.choose("A candidate", "Y")
     home.sees("2 raters. Is that right? W, X Reference standard known for 24 cases", "#found")
     for name in ("KL", "JSN", "age"):
-        home.page.get_by_role("checkbox", name=name).check()
+        group = "Facts to allow for" if name == "age" else "Questions to compare"
+        home.page.get_by_role("group", name=group).get_by_label(name).check()
         home.sees("--adjust age" if name == "age" else "--compare KL" * (name == "JSN"), "#repeat")
-    for margin, said in {"5": "--margin is 5.0, but", "0.1": "--margin 0.1"}.items():
+    for margin, said in {"5": "“A margin” is 5.0, but", "0.1": "--margin 0.1"}.items():
         home.page.get_by_label("A margin").fill(margin)
         home.page.keyboard.press("Enter")
         home.sees(said)
@@ -146,7 +147,63 @@ def test_what_to_compare_is_clicked(home, tmp_path):
     inspect(home)
 
 
-def test_each_shared_layout_is_read_right_in_at_most_one_click(home, reference_data):
+def read_by_command(home, monkeypatch):
+    """The data that the command on the page would analyse."""
+    (_, folder), (_, *words) = map(shlex.split, home.text("#repeat").splitlines())
+    read = []
+
+    def stop(dataset, options):
+        read.append(dataset)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.chdir(folder)
+        patch.setattr("panelscale.analysis.running.run", stop)
+        main(words)
+    return read[0]
+
+
+def test_grades_are_merged_and_added_up_by_clicking(home, tmp_path, monkeypatch):
+    grades = np.array(["<2", "2", ">=3"])
+    rows = [
+        (c, r, SEEN[c, n], SEEN[c, n - 1], grades[SEEN[c, n]])
+        for c in range(24)
+        for n, r in enumerate("WXYZ")
+    ]
+    pd.DataFrame(rows, columns=["case", "rater", "pain", "gait", "falls"]).to_csv(
+        tmp_path / "a.csv"
+    )
+    home.drop(tmp_path / "a.csv")
+    home.press("The answers are categories")
+    for name in ("pain", "gait"):
+        home.page.get_by_role("group", name="Scores to add up").get_by_label(name).check()
+    home.sees("Sum of scores 4 raters, 24 cases, scale 0 < 1 < 2 < 3 < 4", "#found")
+    panel = home.page.locator(".question", has_text=">=3")
+    panel.get_by_text("Count several as one").click()
+    for label in ("2", ">=3"):
+        panel.get_by_role("checkbox", name=label, exact=True).check()
+    inspect(home)
+    home.press("Merge")
+    home.sees("2 or ≥3", "#found")
+    dataset = read_by_command(home, monkeypatch)
+    assert (dataset.grades["falls"].to_frame()["grade"] == "<2").sum() == (SEEN == 0).sum()
+    assert dataset.grades["Sum of scores"].grade.sum() == 2 * SEEN.sum()
+
+
+def test_a_dropped_layout_is_followed(home, tmp_path, monkeypatch):
+    TREES.to_csv(table := tmp_path / "trees.csv")
+    earlier = read_tables(table, columns="ignore=Wood", scale=WORDS)
+    (tmp_path / "layout.toml").write_text(earlier.layout, "utf-8")
+    home.drop(tmp_path / "layout.toml")
+    home.sees("Add the table", "#doubt")
+    home.drop(table)
+    home.sees("3 raters, 24 cases, scale <b>oak < ash, old < -elm", "#found")
+    assert read_by_command(home, monkeypatch).layout == earlier.layout
+    home.press("Remove layout.toml")
+    home.sees("give it from lowest to highest under “The answers”", "#notes")
+
+
+def test_each_shared_layout_is_read_right_in_at_most_one_click(home, reference_data, monkeypatch):
     folder = reference_data / "layouts"
     others = {path.name for path in folder.iterdir()} - {*READINGS}
     assert others == {"README.md", "uncalculated_zeros.xlsx"}
@@ -157,6 +214,8 @@ def test_each_shared_layout_is_read_right_in_at_most_one_click(home, reference_d
             home.press(words)
         home.sees(counts, "#found")
         assert home.page.get_by_role("button", name="Analyse", exact=True).is_enabled()
+        for record in read_by_command(home, monkeypatch).records:
+            assert record.describe() in home.text("#found")
         if name == "hidden.xlsx":
             home.sees("Hidden, but read like the rest", "#sheets")
         home.press("panelscale")

@@ -29,6 +29,12 @@ def offer_contrasts(
     if len(dataset.asked) > 1:
         hint = "Tick two or more, such as two classifications, to test which is agreed on more."
         yield contrast("compare", "Questions to compare", hint, choices=[*dataset.asked], least=2)
+        hint = "Tick two or more sub-scores, and their sum is analysed too."
+        more = {"choices": [*dataset.asked], "least": 2, "prefix": "Sum of scores=", "joint": "+"}
+        yield contrast("total", "Scores to add up", hint, **more)
+    if len(ranked := [*dict.fromkeys([*dataset.comparisons, *dataset.grades])]) > 1:
+        hint = "An overall judgement, which the other questions are then used to explain."
+        yield contrast("outcome", "The main question", hint, choices=ranked)
     if dataset.grades and facts:
         hint = "The effect of each on severity is estimated, and the severities allow for it."
         yield contrast("adjust", "Facts to allow for", hint, choices=facts, least=1)

@@ -12,6 +12,7 @@ from typing import Self
 from panelscale.errors import InputError
 
 INPUT, RESULTS, COMMAND = "input", "results", "command.txt"
+LAYOUT = ".toml"
 
 Arguments = list[tuple[str, str]]
 
@@ -50,6 +51,15 @@ class Folder:
     def sources(self) -> list[Path]:
         """The files and folders that were dropped."""
         return sorted((self.path / INPUT).glob("[!.]*"))
+
+    @property
+    def tables(self) -> list[Path]:
+        return [source for source in self.sources if source.suffix.lower() != LAYOUT]
+
+    def options(self, start: Path = Path()) -> Arguments:
+        """The clicks, and a dropped layout by its path from this folder, which is at `start`."""
+        saved = sorted({*self.sources} - {*self.tables})
+        return [*self.arguments, *(("layout", (start / INPUT / s.name).as_posix()) for s in saved)]
 
     def receive(self, name: str, start: int, piece: bytes, size: int) -> None:
         """A file, which may be in a dropped folder, gets its name once it has all its pieces."""

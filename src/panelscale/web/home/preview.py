@@ -7,7 +7,7 @@ import numpy as np
 from panelscale.analysis.options import Options
 from panelscale.analysis.running import plan_job
 from panelscale.analysis.sources import gather
-from panelscale.data import Dataset, Floats, Measurements
+from panelscale.data import Dataset, Floats, Grades, Measurements
 from panelscale.data.names import natural_key
 from panelscale.errors import InputError
 from panelscale.tables import propose_layout
@@ -15,6 +15,7 @@ from panelscale.tables.cells.files import open_files
 from panelscale.tables.layout.record import FORMS, Layout
 from panelscale.web.home.commands import spell_command
 from panelscale.web.home.contrasts import offer_contrasts
+from panelscale.web.home.controls import name_controls
 from panelscale.web.home.folders import Arguments, Folder
 from panelscale.web.home.sheets import show_sheet
 from panelscale.web.home.tasks import OPTIONS, READING, analysis_words
@@ -39,9 +40,11 @@ def preview(folder: Folder) -> dict[str, Any]:
     }
     sheets, layout, settled = [], None, False
     try:
-        sheets = open_files(folder.sources).sheets
-        options = _options(folder.arguments)
-        proposal = propose_layout(*folder.sources, **options.reading)
+        if not folder.tables:
+            raise InputError("Add the table that is to be analysed.")
+        sheets = open_files(folder.tables).sheets
+        options = _options(folder.options(folder.path))
+        proposal = propose_layout(*folder.tables, **options.reading)
         layout = proposal.layout or next((rival.layout for rival in proposal.rivals), None)
         view["rivals"] = [
             {
@@ -62,7 +65,7 @@ def preview(folder: Folder) -> dict[str, Any]:
         job = plan_job(gather((proposal.dataset,), options), options)
         view |= _findings(layout, job.dataset) | {"lines": job.lines}
     except InputError as error:
-        view["problem"] = str(error)
+        view["problem"] = name_controls(str(error))
     tables = {(table.file, table.sheet): table for table in layout.tables} if layout else {}
     return view | {
         "sheets": [show_sheet(s, tables.get((s.file, s.title)), settled) for s in sheets]
@@ -73,6 +76,8 @@ def _options(arguments: Arguments) -> Options:
     given: dict[str, Any] = {}
     for name, value in arguments:
         key = "columns" if name == "column" else name.replace("-", "_")
+        if key in given and not OPTIONS[name]:
+            raise InputError(f"--{name} is given twice. Remove one of them.")
         given[key] = [*given.get(key, []), value] if OPTIONS[name] else value
     if "margin" in given:
         given["margin"] = float(given["margin"])
@@ -83,23 +88,29 @@ def _findings(layout: Layout, dataset: Dataset) -> dict[str, Any]:
     named = [record for record in dataset.records if not getattr(record, "anonymous", False)]
     raters = sorted({rater for record in named for rater in record.raters} - {""}, key=natural_key)
     questions = []
-    for question in layout.questions:
+    read = [(q.name, q.answers, q.scale, q.paired) for q in layout.questions]
+    for name, answers, scale, paired in (*read, *((n, "total", (), False) for n in dataset.sums)):
         records = [
             record
             for record in dataset.records
-            if dataset.conditions.get(record.question, [record.question])[0] == question.name
-            and (record in dataset.comparisons.values()) == question.paired
+            if dataset.conditions.get(record.question, [record.question])[0] == name
+            and (record in dataset.comparisons.values()) == paired
         ]
-        counts = {record.question: record.describe() for record in records}
-        about = {"name": question.name, "answers": question.answers, "scale": question.scale}
-        about["range"] = _range([r.value for r in records if isinstance(r, Measurements)])
-        questions += [about | {"counts": counts}] if counts else []
+        about = {
+            "name": name,
+            "answers": answers,
+            "scale": scale,
+            "merged": next((r.scale.labels for r in records if isinstance(r, Grades)), ()),
+            "range": _range([r.value for r in records if isinstance(r, Measurements)]),
+            "counts": {record.question: record.describe() for record in records},
+        }
+        questions += [about] if records else []
     return {
         "questions": questions,
         "raters": raters[:_MOST_NAMES],
         "raterCount": len(raters),
         "truths": len({case for truth in dataset.truth.values() for case in truth}),
-        "notes": dataset.notes,
+        "notes": list(map(name_controls, dataset.notes)),
     }
 
 

@@ -17,8 +17,8 @@ STUDIES, SCALES, REPORT = "studies", "scales", "report.html"
 # The options that the page sets, and whether each may be given several times.
 READING = {"layout": False, "header": False, "choice": False}
 READING |= dict.fromkeys(["column", "scale", "missing", "sheet"], True)
-OPTIONS = READING | {"margin": False}
-OPTIONS |= dict.fromkeys(["decision-at", "compare", "candidate", "adjust"], True)
+OPTIONS = READING | {"margin": False, "outcome": False}
+OPTIONS |= dict.fromkeys(["decision-at", "compare", "candidate", "adjust", "merge", "total"], True)
 
 
 def spell_options(arguments: Iterable[tuple[str, str]]) -> list[str]:
@@ -28,11 +28,11 @@ def spell_options(arguments: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def analysis_words(folder: Folder) -> list[str]:
-    return ["analyze", *_sources(folder), *spell_options(folder.arguments), "--out", RESULTS]
+    return ["analyze", *_sources(folder), *spell_options(folder.options()), "--out", RESULTS]
 
 
 def _sources(folder: Folder) -> list[str]:
-    return [source.relative_to(folder.path).as_posix() for source in folder.sources]
+    return [source.relative_to(folder.path).as_posix() for source in folder.tables]
 
 
 @dataclass(eq=False)
@@ -88,7 +88,7 @@ class Home:
 
     def save_scale(self, folder: Folder, question: str) -> str:
         name = safe_name(f"{folder.path.name} {question[:40]}")
-        reading = [argument for argument in folder.arguments if argument[0] in READING]
+        reading = [argument for argument in folder.options() if argument[0] in READING]
         options = [*reading, ("question", question), ("out", f"../{SCALES}/{name}.zip")]
         return self._save_scale(name, folder.path, [*_sources(folder), *spell_options(options)])
 

@@ -15,7 +15,8 @@ from panelscale.errors import InputError
 from panelscale.examples import EXAMPLES, write_example
 from panelscale.tables import limits
 from panelscale.tables.cells.files import SUFFIXES
-from panelscale.web.home.folders import INPUT, RESULTS, Folder
+from panelscale.web.home.controls import name_controls
+from panelscale.web.home.folders import INPUT, LAYOUT, RESULTS, Folder
 from panelscale.web.home.preview import LAYOUTS, preview
 from panelscale.web.home.sheets import ROLES
 from panelscale.web.home.tasks import OPTIONS, REPORT, Home
@@ -37,6 +38,7 @@ def page(request: HttpRequest, home: Home) -> HttpResponse:
         "layouts": LAYOUTS,
         "repeatable": OPTIONS,
         "suffixes": SUFFIXES,
+        "layoutSuffix": LAYOUT,
         "pieceBytes": PIECE_BYTES,
     }
     context = {"root": home.root, "examples": EXAMPLES, "known": known}
@@ -111,7 +113,7 @@ def example(home: Home, name: str) -> Reply:
 
 @_in_folder
 def receive(home: Home, folder: Folder, name: str, start: str, size: str, piece: bytes) -> None:
-    if name.lower().endswith(SUFFIXES):
+    if name.lower().endswith((*SUFFIXES, LAYOUT)):
         limits.check_bytes(name, int(size), limits.FILE_BYTES)
     elif int(size) > LARGEST_UPLOAD:
         raise InputError(f"{name} is larger than the limit of {LARGEST_UPLOAD // 10**9} GB.")
@@ -168,6 +170,9 @@ def follow(home: Home, key: str, stop: bool = False) -> Reply:
     if stop:
         home.commands[key].stop()
     state = home.commands[key].state()
+    for name in "problem", "printed":
+        state[name] = name_controls(state[name])
+    state["warnings"] = list(map(name_controls, state["warnings"]))
     if key in home.folders and state["succeeded"]:
         results = home.folders[key].path / RESULTS
         downloads = {name: words for name, words in _DOWNLOADS.items() if (results / name).exists()}

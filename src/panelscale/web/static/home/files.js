@@ -4,6 +4,7 @@ import { $ } from "../dom.js";
 import { act, ask, known } from "./page.js";
 
 export const isTable = (name) => known.suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
+export const isLayout = (name) => name.toLowerCase().endsWith(known.layoutSuffix);
 const promised = (call) => new Promise(call);
 
 /** Of a folder, only the tables that lie in it: it may well hold pictures too. */

@@ -1,7 +1,7 @@
 // The home page. The part of its address after # names the screen, so that Back and Reload work.
 
 import { $ } from "../dom.js";
-import { isTable, onFiles, send } from "./files.js";
+import { isLayout, isTable, onFiles, send } from "./files.js";
 import { act, ask, attempt, button, complain, fillList, go, known, launch, link, resultOf, reveal } from "./page.js";
 import { addToPlacing, showPlacing } from "./placing.js";
 import { showRun, stopFollowing } from "./running.js";
@@ -57,7 +57,7 @@ async function begin(action, name) {
 async function take(files) {
   const [screen, open] = where();
   if (screen === "place") return addToPlacing(files);
-  const [other] = files.find(([name]) => !isTable(name)) ?? [];
+  const [other] = files.find(([name]) => !isTable(name) && !isLayout(name)) ?? [];
   if (other) throw new Error(`${other} is not a spreadsheet. Give a file that ends in ${known.suffixes.join(", ")}. For pictures, choose “Run a study” or “Place a case”.`);
   const names = files.map(([name]) => name);
   const twice = names.find((name, place) => names.indexOf(name) < place);

@@ -1,23 +1,24 @@
 // The screen on which the reading is checked. Every click is an option of `panelscale analyze`.
 
 import { $, make } from "../dom.js";
+import { isLayout } from "./files.js";
 import { act, ask, button, capital, chip, countOf, known, launch, option } from "./page.js";
 import { drawContrast, drawQuestion, hasScale } from "./questions.js";
 import { drawSheet } from "./sheets.js";
 
 const MOST_RATERS_NAMED = 40;
-const CHANGES = { "decision-at": "Treatment line", missing: "No answer", header: "Row of headings", adjust: "Allow for" };
+const CHANGES = { "decision-at": "Treatment line", missing: "No answer", header: "Row of headings", adjust: "Allow for", outcome: "Main question" };
 let [key, view, history] = ["", null, []];
 
-/** The questions of a folder whose scale can be saved. A candidate is no part of a scale's panel. */
+/** The questions of a folder whose scale can be saved. A saved scale knows no candidate, merge or sum. */
 export function scaledQuestions(folder) {
-  if (folder !== key || view.arguments.some(([name]) => name === "candidate")) return [];
-  const scaled = view.questions.filter(({ answers }) => !["categories", "measurements"].includes(answers));
+  if (folder !== key || view.arguments.some(([name]) => ["candidate", "merge"].includes(name))) return [];
+  const scaled = view.questions.filter(({ answers }) => !["categories", "measurements", "total"].includes(answers));
   return [...new Set(scaled.flatMap(({ counts }) => Object.keys(counts)))];
 }
 
-/** Whether any of the files could be opened. If not, the next that are dropped take their place. */
-export const hasSheets = () => view.sheets.length > 0;
+/** Whether any of the files is of use. If not, the next that are dropped take their place. */
+export const hasSheets = () => view.sheets.length > 0 || (view.files.length > 0 && view.files.every(isLayout));
 
 export const hasFile = (name) => view.files.includes(name);
 
