@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Input or options that the user can mend. The message names the cause and the remedy."""
 
 
+class TooLarge(InputError):
+    """Sound input, but more of it than a model can hold."""
+
+
 class ConvergenceWarning(UserWarning):
     """The sampler's draws do not describe the posterior well enough to be trusted."""
 

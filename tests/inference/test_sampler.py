@@ -137,6 +137,13 @@ def test_given_lengths_are_used_exactly():
     assert (diagnostics.warmup, diagnostics.converged) == (17, False)
 
 
+def test_chains_are_shortened_to_fit_in_memory_but_not_without_end(monkeypatch):
+    monkeypatch.setattr("panelscale.inference.sampler.MOST_VALUES", 4 * 700 * 3)
+    assert sample(toy(NORMAL, 3))[0].shape == (4, 700, 3)
+    with pytest.raises(InputError, match="a random 70% of the cases"):
+        sample(toy(NORMAL, 6))
+
+
 def test_a_seed_gives_the_same_draws_on_any_number_of_cores(monkeypatch):
     runs = []
     for cores, seed in (1, 5), (4, 5), (4, 6):

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from panelscale.data import Floats
-from panelscale.errors import InputError
+from panelscale.errors import InputError, TooLarge
 from panelscale.inference.chains import Chains
 from panelscale.inference.diagnostics import Diagnostics, diagnose
 from panelscale.inference.model import Model
@@ -23,6 +23,7 @@ MOST_DOUBLINGS = 4
 HOPELESS_SHARE = 0.02
 # Numbers kept in memory, at 8 bytes each. Doubling the draws takes four times their room.
 MOST_VALUES = 500_000_000
+_FEWEST_DRAWS = 2_000
 
 
 def sample(
@@ -38,12 +39,7 @@ def sample(
     with smaller steps after divergences, and the draws are doubled until there are enough.
     """
     _check_settings(chains, warmup, draws, seed)
-    length = draws or max(250, (SMALL_MODEL_DRAWS if model.cost < 2_000 else DRAWS) // chains)
-    if chains * length * model.outputs > MOST_VALUES:
-        raise InputError(
-            f"{chains * length:,} draws of {model.outputs:,} quantities are more than the "
-            f"{MOST_VALUES:,} numbers that are kept in memory. Use fewer cases or draws."
-        )
+    length = _choose_length(model, chains, draws)
 
     with ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as threads:
         running = Chains(model, chains, seed, threads)
@@ -65,6 +61,22 @@ def sample(
                 kept = np.concatenate([kept, running.draw(kept.shape[1], report)], axis=1)
             diagnostics = diagnose(kept, running.divergences, running.warmed)
     return kept, diagnostics
+
+
+def _choose_length(model: Model, chains: int, draws: int | None) -> int:
+    """A very large model gets as many draws as there is room for."""
+    usual = max(250, (SMALL_MODEL_DRAWS if model.cost < 2_000 else DRAWS) // chains)
+    least, room = draws or min(usual, _FEWEST_DRAWS // chains), MOST_VALUES // model.outputs
+    if chains * least > room:
+        share = 100 * room // (chains * least)
+        remedy = (
+            "Use fewer draws." if draws else f"Analyse a random {share}% of the cases, or fewer."
+        )
+        raise TooLarge(
+            f"{chains * least:,} draws of {model.outputs:,} quantities are more than the "
+            f"{MOST_VALUES:,} numbers that are kept in memory. {remedy}"
+        )
+    return draws or min(usual, room // chains)
 
 
 def _check_settings(chains: int, warmup: int | None, draws: int | None, seed: int) -> None:
