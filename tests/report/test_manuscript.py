@@ -9,6 +9,7 @@ import pytest
 
 import panelscale as ps
 from panelscale.analysis.result import Analysis
+from panelscale.cli.app import main
 from panelscale.data import Dataset, Grades, Scale
 from panelscale.report.manuscript import write_manuscript
 from panelscale.simulation import simulate_comparisons, simulate_grades
@@ -144,6 +145,7 @@ def test_the_hip_manuscript_says_what_a_journal_asks(hip):
     assert f"a reliability of {fit['reliability']:.2f}" in results
     assert f"certain for {15 - fit['cases_in_doubt']} of 15 cases" in results
     assert "passed every check" in results
+    assert "Of the cases, 5 were read more than once" in written.between("Methods", "Results")
     assert written.tables[0][2] == ["", "Fleiss' kappa", "0.35", "0.23 to 0.47"]
     assert [row[0] for row in written.tables[-1][1:]] == [str(n) for n in range(1, 16)]
     assert "simulated" not in written.header.lower()
@@ -220,6 +222,41 @@ def test_only_raters_and_cases_with_a_judgement_are_counted():
     grades = simulate_grades(12, 3, repeats=1.0)[0]
     written = Manuscript(ps.analyze(grades.select((grades.rater == 0) & (grades.case < 10))))
     assert "The data were 20 grades of 10 cases by 1 rater." in written.text
+
+
+@pytest.mark.usefixtures("short_chains")
+def test_the_methods_say_what_the_raters_did_and_not_what_was_made_of_it():
+    tables = [
+        simulate_grades(12, 3, 3, seed=seed)[0].to_frame().assign(question=name)
+        for seed, name in enumerate(["pain", "gait"])
+    ]
+    options = {"total": "score=pain+gait", "merge": "pain=high=2+3", "candidate": "C"}
+    written = Manuscript(ps.analyze(pd.concat(tables), **options))
+    rating = written.between("Rating", "Statistical analysis")
+    assert rating.startswith(
+        "Raters gave each case one of the ordered grades 1, 2 and 3, for gait and pain. A rater's "
+        "scores for pain and gait were added up to give “score”. The answers “2” and “3” were "
+        "analysed as one, “high”, for pain. ["
+    )
+    assert "by 2 raters for 3 questions, and 36 more by C, outside the panel." in written.text
+
+
+def test_repeated_rounds_are_no_primary_measure():
+    rng = np.random.default_rng(0)
+    table = pd.MultiIndex.from_product([range(15), [*"ABC"], (1, 2)]).to_frame(index=False)
+    table.columns = ["case", "rater", "reading"]
+    values = 3.0 * table["case"] + rng.normal(0, 2, len(table))
+    written = Manuscript(ps.analyze(table.assign(value=values)))
+    assert re.search(r"The primary measure was (?!the difference).*ICC", written.text)
+    assert "Every case was read more than once by the same rater." in written.text
+    assert "for round 2" in written.between("Differences in agreement", "Discussion")
+
+
+def test_a_model_that_was_refused_is_not_just_absent(monkeypatch, tmp_path):
+    monkeypatch.setattr("panelscale.inference.sampler.MOST_VALUES", 50_000)
+    assert main(["analyze", "--example", "hip", "--out", str(tmp_path / "hip")]) == 3
+    text = "".join(p.text for p in docx.Document(tmp_path / "hip/manuscript.docx").paragraphs)
+    assert re.search(r"\[How severe is each case\? .* Analyse a random \d\d% of the cases", text)
 
 
 def test_users_text_stays_text():

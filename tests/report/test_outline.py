@@ -49,7 +49,7 @@ def test_methods_are_said_once_and_say_where_they_differ():
     assert methods([one, Chapter("Other", methods="Own. Last.")]) == [
         "As in Li et al. (2019).",
         "Own.",
-        "The following holds for kind and other. Last.",
+        "The analyses of kind and other had this in common. Last.",
     ]
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from panelscale.analysis.options import Options
 from panelscale.analysis.part import Part
 from panelscale.data import Dataset
-from panelscale.errors import InputError
+from panelscale.errors import InputError, TooLarge
 from panelscale.explain.outcome import answered_by_rule, choose_outcome
 from panelscale.report.blocks import Chapter, Finding
 
@@ -71,10 +71,10 @@ class Job:
         """In the order of the report: what the design asks, the outcome, the other questions."""
         ranks = {name: rank for rank, name in enumerate(self.questions, 1)} | {self.outcome: 0}
 
-        def rank(key: tuple[str, str]) -> int:
-            return -1 if self._due[key].leads else ranks.get(key[1], len(ranks))
+        def rank(part: Part) -> tuple[int, bool]:
+            return -1 if part.leads else ranks.get(part.question, len(ranks)), part.follows
 
-        return [part for key in sorted(self._due, key=rank) if (part := self.part(*key))]
+        return sorted(filter(None, (self.part(*key) for key in self._due)), key=rank)
 
     def _attempt(self, step: Step, question: str) -> Part | None:
         """An analysis that the data do not allow gives its reason, and the others go on."""
@@ -85,5 +85,8 @@ class Job:
             chapter = partial(Chapter, title, [Finding(asked, f"{missing} {error}", "caution")])
             summary = {f"no_{step.analysis}": str(error)}
             part = Part(step.analysis, question, chapter, summary=summary, failure=str(error))
+            part = replace(part, too_large=isinstance(error, TooLarge))
         brief = not step.leads and bool(question) and self.is_brief(question)
-        return part and replace(part, brief=part.brief or brief, leads=step.leads)
+        return part and replace(
+            part, brief=part.brief or brief, leads=step.leads and not part.follows
+        )

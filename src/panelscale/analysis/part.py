@@ -26,7 +26,10 @@ class Part:
     converged: bool = True
     brief: bool = False
     leads: bool = False
+    # Whether it comes after its question's other parts, even if its step usually leads.
+    follows: bool = False
     # Sentences that the terminal should show.
     warnings: Sequence[str] = ()
     # Why there are no results, if there are none.
     failure: str = ""
+    too_large: bool = False

@@ -11,7 +11,7 @@ from panelscale.cli.reading import AS_THEY_COME, Reading
 from panelscale.errors import InputError
 from panelscale.progress import say
 
-NOT_CONVERGED = 3
+UNFINISHED = 3
 
 Model = Parameter(group="Analysis")
 
@@ -124,7 +124,8 @@ def analyze(
     print(f"\n{analysis}\n\nThe full report is {report}", flush=True)
     for warning in analysis.warnings:
         say(f"Warning: {warning}")
-    return 0 if analysis.converged else NOT_CONVERGED
+    finished = analysis.converged and not any(part.too_large for part in analysis.parts)
+    return 0 if finished else UNFINISHED
 
 
 def _collect_garbage_rarely() -> None:

@@ -49,6 +49,10 @@ class Dataset:
     layout: str = ""
     # By the name of a question or of a column of cases: what it means, or the words asked.
     wording: Mapping[str, str] = field(default_factory=dict)
+    # For a question with merged grades: what each grade that the raters could give is now called.
+    merged: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # For a question that nobody was asked, the questions of which it is the sum.
+    sums: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # A record that is taken out of the dataset must still know whose its cases are.

@@ -77,6 +77,8 @@ def _merge_one(dataset: Dataset, title: str, name: str, places: Sequence[int]) -
 
     grade = np.array([scale.labels.index(label) for label in renamed])[grades.grade]
     changes: dict = {"grades": {**dataset.grades, title: replace(grades, scale=scale, grade=grade)}}
+    before = dataset.merged.get(title) or {label: label for label in old.labels}
+    changes["merged"] = {**dataset.merged, title: {g: rename(now) for g, now in before.items()}}
     truth = dataset.truth.get(title, {})
     # A diagnosis coded 0 and 1 is not written in the grades, even if they have those numbers.
     if len(old) == 2 or not {*map(grade_key, truth.values())} <= {"0", "1"}:
@@ -123,7 +125,7 @@ def total(dataset: Dataset, rule: str) -> Dataset:
         left = f" Left out {gaps} with a part missing." * (len(own) > len(known))
         note = f"{title} is the sum of {list_some(parts, 30)}: {record.describe()}.{left}"
         dataset = replace(dataset, notes=(*dataset.notes, note))
-    return dataset
+    return replace(dataset, sums={**dataset.sums, name: tuple(parts)})
 
 
 def _sums(parts: Sequence[Mapping[str, Grades | Measurements]]) -> Iterator[tuple[str, pd.Series]]:

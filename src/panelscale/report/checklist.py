@@ -16,9 +16,13 @@ GRRAS = (
 
 def items(dataset: Dataset) -> list[tuple[str, str, str, str]]:
     """For each item: its section of a paper, what it asks, what is known, what is left to do."""
-    scales = [f"{name} ({grades.scale})" for name, grades in dataset.grades.items()]
-    scales += [f"{name} (measured)" for name in dataset.measurements]
-    scales += [f"{name} (compared in pairs)" for name in dataset.comparisons]
+    kinds = [(name, str(grades.scale)) for name, grades in dataset.grades.items()]
+    kinds += [(name, "measured") for name in dataset.measurements]
+    kinds += [(name, "compared in pairs") for name in dataset.comparisons]
+    scales = dict.fromkeys(
+        f"{dataset.spell_out(dataset.conditions.get(name, [name])[0])} ({kind})"
+        for name, kind in kinds
+    )
     collected = "See the Methods." if dataset.protocol else ""
     return [
         ("Title, abstract", "The kind of study is named", "", "Say agreement or reliability."),

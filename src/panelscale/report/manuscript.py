@@ -8,6 +8,7 @@ from panelscale.errors import list_some
 from panelscale.report import checklist
 from panelscale.report.blocks import Chapter, Exhibit, Plot, Text
 from panelscale.report.cells import Cell, Grid
+from panelscale.report.design import describe_recoding, describe_sample, describe_tasks
 from panelscale.report.outline import methods, references
 from panelscale.report.overview import describe_data
 from panelscale.report.word import Blank, Bold, Document
@@ -86,6 +87,7 @@ def _design(document: Document, dataset: Dataset) -> None:
     document.heading("Cases and raters", 2)
     document.paragraph(
         "The data were simulated, and describe no real cases or raters." * dataset.simulated,
+        *describe_sample(dataset),
         Blank(
             "Say how the cases and the raters were chosen, and how their numbers were decided. "
             "Give the setting, the dates and the ethical approval."
@@ -106,34 +108,11 @@ def _design(document: Document, dataset: Dataset) -> None:
         "Say how the reference standard was established. See also the STARD checklist."
     )
     document.paragraph(
-        *(dataset.protocol or _tasks(dataset)), Blank(unknown), reference if dataset.truth else ""
+        *(dataset.protocol or describe_tasks(dataset)),
+        *describe_recoding(dataset),
+        Blank(unknown),
+        reference if dataset.truth else "",
     )
-
-
-def _tasks(dataset: Dataset) -> Iterator[str]:
-    tasks: dict[str, dict[str, None]] = {}
-
-    def add(question: str, task: str) -> None:
-        name = dataset.conditions.get(question, [question])[0]
-        tasks.setdefault(task, {})[dataset.spell_out(name)] = None
-
-    for question in dataset.comparisons:
-        add(question, "compared the cases in pairs")
-    for question, grades in dataset.grades.items():
-        labels = list_some(grades.scale.labels, 12)
-        if len(grades.scale) == 2:
-            add(question, f"chose between “{'” and “'.join(grades.scale.labels)}”")
-        elif grades.scale.ordered:
-            add(question, f"gave each case one of the ordered grades {labels}")
-        else:
-            add(question, f"put each case in one of the categories {labels}")
-    for question in dataset.measurements:
-        add(question, "measured the cases")
-    several = len({name for names in tasks.values() for name in names}) > 1
-    for task, names in tasks.items():
-        yield f"Raters {task}{f', for {list_some(names, 20)}' * several}."
-    if conditions := dict.fromkeys(condition for _, condition in dataset.conditions.values()):
-        yield f"The conditions were {list_some(conditions)}."
 
 
 def _analysis(
@@ -165,12 +144,16 @@ def _results(document: Document, dataset: Dataset, chapters: Sequence[Chapter]) 
     )
     shown: list[Exhibit] = []
     for chapter in chapters:
-        if chapter.minor or not (chapter.results or chapter.exhibits):
+        if chapter.minor or not (chapter.results or chapter.exhibits or chapter.doubts):
             continue
         document.heading(chapter.heading, 2)
         labels = _labels(chapter.exhibits)
         pointer = f"{labels} {'gives' if len(chapter.exhibits) == 1 else 'give'} the details."
-        document.paragraph(chapter.results, pointer if labels else "", *_verdict(chapter))
+        # An analysis that could not be done must not just be absent.
+        results = chapter.results or Blank(
+            " ".join(f"{f.question} {f.answer}" for f in chapter.doubts)
+        )
+        document.paragraph(results, *_verdict(chapter), pointer if labels else "")
         for exhibit in chapter.exhibits:
             if exhibit not in shown:
                 document.figure(exhibit) if isinstance(exhibit, Plot) else document.table(exhibit)

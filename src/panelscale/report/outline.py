@@ -117,7 +117,7 @@ def _shared_last(paragraphs: dict[str, list[str]]) -> Iterator[str]:
                 own.append(sentence)
         yield " ".join(own)
     for kinds, common in shared.items():
-        yield " ".join([f"The following holds for {kinds}.", *common])
+        yield " ".join([f"The analyses of {kinds} had this in common.", *common])
 
 
 def _choose(chapters: Sequence[Chapter]) -> list[dict[Exhibit, Chapter]]:

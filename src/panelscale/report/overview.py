@@ -68,7 +68,10 @@ def describe_data(dataset: Dataset) -> str:
     answers = list_some(said[noun] for noun in _ANSWERS if noun in said)
     joints = {"case": "of", "patient": "from", "rater": "by", "question": "for", "condition": "in"}
     rest = [f"{joint} {said[noun]}" for noun, joint in joints.items() if noun in said]
-    return f"The data were {' '.join([answers, *rest])}."
+    candidates = [record for own in dataset.candidates.values() for record in own]
+    names = list_some(dict.fromkeys(record.raters[0] for record in candidates))
+    apart = f", and {sum(map(len, candidates)):,} more by {names}, outside the panel" * bool(names)
+    return f"The data were {' '.join([answers, *rest])}{apart}."
 
 
 def overview(

@@ -39,6 +39,8 @@ def _run(job: Job, name: str) -> Part | None:
         tables=results.tables,
         summary={"differences": results.summary},
         brief=brief,
+        # Rounds are there to show agreement within raters. That they differ is a side issue.
+        follows=not brief and all(split.by == "reading" for split in found),
     )
 
 
