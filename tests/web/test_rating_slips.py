@@ -166,7 +166,7 @@ def test_no_key_is_the_name_of_another_grade(asked):
     }.items():
         found = page.evaluate(
             """async (scale) => (await import("/static/choices.js"))
-                .choicesOf({ kind: "grade", scale: scale.map((value) => ({ value })) })
+                .offer(scale.map((label) => ({ label })))
                 .map(({ keys }) => keys.join(""))""",
             scale.split("|"),
         )
@@ -174,7 +174,7 @@ def test_no_key_is_the_name_of_another_grade(asked):
 
 
 @pytest.mark.parametrize(
-    ("device", "least"), [({"viewport": {"width": 1366, "height": 650}}, 580), (PHONE, 200)]
+    ("device", "least"), [({"viewport": {"width": 1366, "height": 650}}, 580), (PHONE, 350)]
 )
 def test_described_grades_are_all_in_view_and_leave_the_picture_room(asked, device, least):
     page = asked("described", device)

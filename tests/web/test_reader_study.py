@@ -131,7 +131,7 @@ def test_a_study_of_two_conditions_finds_the_known_difference(tmp_path, serve, n
         )
         assert "Rounds were at least 21 days apart" in results.read("report.html").decode()
     kappa = differences.query(
-        "question == 'type' and by == 'condition' and measure == 'fleiss'"
+        "question == 'type' and by == 'condition' and measure == 'fleiss_kappa'"
     ).iloc[0]
     assert kappa["value"] == pytest.approx(
         fleiss_kappa(kappa["first"]) - fleiss_kappa(kappa["second"]), abs=1e-3

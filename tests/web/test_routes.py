@@ -58,7 +58,7 @@ ORGANISERS = {
     "questions/<int:number>": ("GET", "questions/1", 200),
     "cases": ("GET", "cases", 200),
     "cases/job": ("GET", "cases/job", 200),
-    "cases/uploads": ("POST", "cases/uploads", 409),
+    "cases/uploads": ("POST", "cases/uploads", 200),
     f"{UPLOAD}file": ("POST", "cases/uploads/a/file", 409),
     f"{UPLOAD}table": ("POST", "cases/uploads/a/table", 409),
     f"{UPLOAD}import": ("POST", "cases/uploads/a/import", 400),

@@ -15,7 +15,7 @@ from panelscale.store.models import View
 from panelscale.store.protocol.phases import open_to_raters, warnings_about
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
-from tests.browsers import PHONE, TABLET, RaterPage
+from tests.browsers import TABLET, RaterPage
 from tests.databases import only_on
 from tests.images.made_up import PATIENT, dicom, raster, write_series
 from tests.studies import GRADE, PAIR, make_study, stored_answers, write_protocol
@@ -68,6 +68,7 @@ def test_stacks_on_both_sides_of_a_pair_scroll_and_take_the_usual_windows(
         ("touchEnd", []),
     ]:
         touches = [{"x": x, "y": each} for each in points]
+        page.page.wait_for_timeout(150)  # or it is a fling, which the next tap only stops
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
     shows(12, 11)
     for button in page.page.get_by_role("button", name="Bone").all():
@@ -241,16 +242,3 @@ def test_a_page_that_has_been_offline_for_long_shows_no_new_picture(tmp_path, se
     page.page.context.set_offline(False)
     page.wait("ready")
     assert len(stored_answers(folder)) == 1
-
-
-def test_described_grades_leave_a_phone_its_picture(tmp_path, serve, rater):
-    grades = ", ".join(
-        f'{{ grade = {n}, description = "{"Narrow joint space. " * 4}" }}' for n in range(5)
-    )
-    folder, links = make_study(tmp_path, GRADE.replace("0, 1, 2, 3", grades), raters="A")
-    serve(folder)
-    page = rater(links["A"], PHONE)
-    page.wait("ready")
-    assert len(page.pictures()[0]) > 350
-    for button in page.page.locator("#choices button").all():
-        expect(button).to_be_in_viewport(ratio=1)

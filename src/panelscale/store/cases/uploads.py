@@ -60,6 +60,7 @@ class Upload:
 
     def add_file(self, name: str, content: "SupportsRead[bytes]", size: int) -> None:
         """Raises InputError with the reason why this one file is left out."""
+        self.require_present()
         require_draft(self.study)
         if not name.lower().endswith(".zip"):
             check_bytes(size)
