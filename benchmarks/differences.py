@@ -2,7 +2,6 @@
 
 import sys
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +15,7 @@ from benchmarks.commands import run
 from benchmarks.measure import best_time, state
 from panelscale.agreement.jackknife import leave_out
 from panelscale.agreement.ratings import Ratings
+from panelscale.agreement.within import within_overall
 from panelscale.differences.sampling import Spread, jackknife
 from tests.readers import CUTS, graded, look, record, study
 
@@ -139,18 +139,26 @@ def clustered():
     rng = np.random.default_rng(0)
 
     def draw(patients, size):
+        """By what they are of, the tables of intervals from one study with two readings."""
         whose = np.arange(patients * size) // size
         severity = 0.84 * rng.normal(size=patients)[whose] + 0.55 * rng.normal(size=len(whose))
-        errors = rng.normal(size=(patients, 4))[whose] + rng.normal(size=(len(whose), 4))
-        hard = rng.lognormal(-1, 0.3, (patients, 1))[whose]
-        grades = graded(severity[:, None] + hard * errors)
-        return replace(grades, patients={case: str(int(case) // size) for case in grades.cases})
+        errors = rng.normal(size=(patients, 4, 2))[whose] + rng.normal(size=(len(whose), 4, 2))
+        hard = rng.lognormal(-1, 0.3, (patients, 1, 1))[whose]
+        sick = 1 * (severity + 0.4 * rng.normal(size=patients)[whose] > 0)
+        data = study(graded(severity[:, None, None] + hard * errors), patients=whose, truth=sick)
+        means = ps.measure_accuracy(data).accuracy.query("rater == ''").set_index("measure")
+        return {
+            "between raters": ps.measure_agreement(data.grades["q"], copies=[]),
+            "within raters": within_overall(data.grades["q"]),
+            "mean accuracy": means.loc[["auc", "sensitivity", "specificity"]],
+        }
 
-    measure = partial(ps.measure_agreement, copies=[])
-    truth = measure(draw(100_000, 1))["value"].dropna()
+    truths = {what: table["value"].dropna() for what, table in draw(100_000, 1).items()}
     for patients, size in ((20, 6), (40, 2), (60, 4)):
-        tables = [measure(draw(patients, size)).loc[truth.index] for _ in range(600)]
-        coverage(f"{patients} patients × {size} cases", tables, truth)
+        studies = [draw(patients, size) for _ in range(600)]
+        for what, truth in truths.items():
+            tables = [own[what].loc[truth.index] for own in studies]
+            coverage(f"{patients} patients × {size} cases, {what}", tables, truth)
 
 
 def candidates():

@@ -194,6 +194,13 @@ def test_one_kind_of_case_gets_what_can_be_computed(truth, kept, lost):
     assert f"no {lost} and no AUC" in answer(data)
 
 
+def test_one_positive_case_still_allows_a_test_of_specificity():
+    data = study(record(GRADES[0], "q (a)"), record(GRADES[1], "q (b)"), truth=[1] + [0] * 35)
+    said = chapter(ps.measure_accuracy(data)).findings[0].answer
+    assert "Too few cases" in said
+    assert "Specificity is" in said
+
+
 def test_a_truth_that_cannot_be_read_says_why():
     with pytest.raises(ps.InputError, match="Write it as the raters' own answers"):
         ps.measure_accuracy(study(record(GRADES[0]), truth=["ant", "bee", "cat"] * 12))

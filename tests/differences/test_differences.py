@@ -161,3 +161,13 @@ def test_conditions_with_cases_of_their_own_are_read_as_conditions(heading, othe
     first, second = (ps.measure_agreement(side).at["fleiss_kappa", "value"] for side in sides)
     row = results.differences.query("by == 'condition' and measure == 'fleiss_kappa'")
     assert row["value"].item() == pytest.approx(first - second)
+
+
+def test_a_group_that_agrees_closely_is_still_compared():
+    data = study(graded(looks(0, raters=5)[0]), groups="aabbb")
+    results = ps.compare_agreement(data, copies={"q": [["0", "1"]]})
+    assert row(results)["value"] == row(ps.compare_agreement(data, copies={}))["value"]
+    assert "may have conferred" in answer(results)
+    cut = ps.compare_agreement(data, copies={"q": [["2", "3"]]})
+    assert row(cut)["value"] != row(results)["value"]
+    assert "count once" in answer(cut)

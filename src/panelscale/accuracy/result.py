@@ -20,6 +20,7 @@ from panelscale.differences.result import find_splits, stack, summarise
 from panelscale.differences.sampling import Spread
 from panelscale.errors import InputError
 from panelscale.fits.plotting import draw
+from panelscale.numerics.threads import one_thread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -124,8 +125,10 @@ def measure_accuracy(
     marked: dict[str, Marking] = {}
     for name in names:
         marked |= mark(dataset, name, roster, decision_at)
-    if not any(marking.averages for marking in marked.values()):
-        raise InputError("The cases whose truth is known are too few, or too much alike.")
+    with one_thread():
+        if not any(marking.averages for marking in marked.values()):
+            raise InputError("The cases whose truth is known are too few, or too much alike.")
+        contrasts = tuple(_contrast(split, marked, margin) for split in found)
     markings = {
         dataset.conditions.get(title, ("", ""))[1] if len(names) == 1 else title: marking
         for title, marking in marked.items()
@@ -136,7 +139,7 @@ def measure_accuracy(
         notes += [n if all(n in o for o in limits.values()) else f"{level}: {n}" for n in own]
     return Accuracy(
         markings,
-        tuple(_contrast(split, marked, margin) for split in found),
+        contrasts,
         any(_line_for(dataset, title, decision_at) is not None for title in marked),
         tuple(dict.fromkeys(notes)),
     )

@@ -49,10 +49,7 @@ class Standard:
 def read_standard(sets: Sequence[tuple[Answers, Mapping[str, str]]]) -> Standard:
     """One reading for all of a question's conditions, each with the truth of its cases."""
     scale = sets[0][0].scale
-    given = pd.concat(
-        pd.Series(a.values, pd.Index([truth.get(c) for c in a.record.cases], object)[a.record.case])
-        for a, truth in sets
-    )
+    given = pd.concat(_by_truth(answers, truth) for answers, truth in sets)
     typed = sorted(given.index.dropna().unique(), key=natural_key)
     unknown = [t for t in typed if _UNKNOWN.fullmatch(grade_key(t)) and _place(scale, t) is None]
     # Beside "surgery", "no surgery" is a finding.
@@ -81,6 +78,12 @@ def read_standard(sets: Sequence[tuple[Answers, Mapping[str, str]]]) -> Standard
     return replace(standard, notes=(*standard.notes, *notes))
 
 
+def _by_truth(answers: Answers, truth: Mapping[str, str]) -> pd.Series:
+    """Each case's mean answer, under its truth as typed."""
+    means = pd.Series(answers.values).groupby(answers.record.case).mean()
+    return means.set_axis([truth.get(answers.record.cases[case]) for case in means.index])
+
+
 def _join_alike(keys: dict[str, str], scale: Scale | None) -> tuple[dict[str, str], list[str]]:
     """Several words that each affirm or deny, as do normal, benign and malignant, make two."""
     signs = _signs({*keys.values()})
@@ -95,7 +98,7 @@ def _join_alike(keys: dict[str, str], scale: Scale | None) -> tuple[dict[str, st
 def _diagnosis(
     keys: Mapping[str, str], given: pd.DataFrame, scale: Scale | None
 ) -> Standard | None:
-    """`given` has the mean and the number of answers for each truth, which tell two unfamiliar
+    """`given` has the mean answer and the number of cases for each truth, which tell two unfamiliar
     words apart."""
     names = {key: text for text, key in keys.items()}
     places = {key: _place(scale, text) for key, text in names.items()}

@@ -69,10 +69,17 @@ class Answers:
         return replace(self, keep=self.keep & keep)
 
     def independent(self, copies: Copies) -> tuple[Self, list[str]]:
-        """With each set of raters who count as one cut to its busiest; and a clause on each set."""
+        """With each set of raters who count as one cut to its busiest; and a clause on each set.
+
+        A set that is the whole panel stays: to agree more than other raters is what a group of
+        experts is expected to do, and is the very thing to be tested.
+        """
         sets = [own for names in copies if len(own := [n for n in names if n in self.raters]) > 1]
         if not sets or not isinstance(self.record, Grades):
             return self, []
+        if len(sets[0]) == len(self.raters):
+            doubt = "agree so closely that they may have conferred. Check that they read alone."
+            return self, [f"{list_some(sets[0])} {doubt}"]
         said = [f"{list_some(own)} are not independent and count once." for own in sets]
         return self.only(~is_copy(self.record, sets)), said
 

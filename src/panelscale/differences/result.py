@@ -23,6 +23,7 @@ from panelscale.differences.contrast import Contrast, contrast
 from panelscale.differences.sampling import Spread
 from panelscale.errors import InputError
 from panelscale.fits.plotting import draw
+from panelscale.numerics.threads import one_thread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,8 +91,9 @@ def compare_agreement(
             "a column 'group', a second round of readings, or a list of questions."
         )
     records = (answers.record for split in found for answers in split.levels.values())
-    copies = copies_by_question(records, copies)
-    return Differences(tuple(_contrast(dataset, split, margin, copies) for split in found))
+    with one_thread():
+        copies = copies_by_question(records, copies)
+        return Differences(tuple(_contrast(dataset, split, margin, copies) for split in found))
 
 
 def find_splits(

@@ -44,6 +44,7 @@ def forest(rows: Sequence[Row], xlabel: str, ax: Axes | None) -> tuple[Figure, A
     for tick, line in zip(axes.get_yticklabels(), lines, strict=True):
         tick.set_fontweight("normal" if isinstance(line, Row) else "bold")
     axes.tick_params(axis="y", length=0)
+    axes.locator_params(axis="x", nbins=6)
     axes.grid(axis="x", color="0.92")
     axes.set_axisbelow(True)
     return figure, axes

@@ -86,11 +86,12 @@ def _standard(results: Accuracy, voice: Voice) -> Iterator[str]:
     marking = max(results.markings.values(), key=lambda own: own.cases)
     if marking.positive is None:
         return
-    verb = {"is": "are", "was": "were"}[voice.verb]
+    positives = marking.count(marking.positive)
+    verb = voice.verb if positives == 1 else {"is": "are", "was": "were"}[voice.verb]
     if len({own.cases for own in results.markings.values()}) == 1:
         name = marking.standard.labels.get(1) if marking.standard.kind == "diagnosis" else None
         yield (
-            f"Of {count_of(marking.cases, 'case')}, {marking.count(marking.positive):,} {verb} "
+            f"Of {count_of(marking.cases, 'case')}, {positives:,} {verb} "
             f"positive{f' (“{name}”)' * bool(name)} by the reference standard."
         )
     if lines := dict.fromkeys(filter(None, map(_line, results.markings.values()))):

@@ -31,6 +31,7 @@ JACKKNIFE = (
 )
 BY_PATIENT = "The jackknife left out whole patients, as some had several cases."
 THESE_RATERS = "With so few raters, this holds for these raters only."
+_NO_ERROR = "Too few cases differ from the rest to give an error."
 
 
 class Voice(NamedTuple):
@@ -82,7 +83,9 @@ def finding(contrast: Contrast, subject: str) -> Finding:
     asked = f"Does {subject} differ between {contrast.compared}?"
     rows = contrast.primary.dropna(subset="p")
     if rows.empty:
-        said = ["That cannot be tested.", *contrast.notes, *_values(contrast, PRESENT)]
+        said = ["That cannot be tested.", *_values(contrast, PRESENT)]
+        said += [_NO_ERROR] * (not contrast.primary.empty)
+        said += [*_secondary(contrast, PRESENT), *contrast.notes]
         return Finding(asked, " ".join(said), "caution", "A difference cannot be tested")
     differs = (rows["p_adjusted"] < LEVEL).any()
     said = ["Yes." if differs else "No difference is shown.", *_sentences(contrast, PRESENT)]
@@ -114,6 +117,9 @@ def methods(contrasts: Sequence[Contrast]) -> list[str]:
         "The p-value that treats only the cases as a sample is given for comparison.": contrasts,
         "Where more than two were compared, p-values were adjusted for the number of pairs "
         "(Holm 1979); intervals were not.": any(len(own.primary) > 1 for own in contrasts),
+        "Other measures were secondary, and their p-values were not adjusted for each other.": any(
+            len(own.main) > 1 for own in contrasts
+        ),
         "Non-inferiority was concluded if the 95% interval excluded a loss as large as the "
         "margin.": any(own.margin for own in contrasts),
     }
