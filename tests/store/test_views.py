@@ -174,6 +174,19 @@ def test_one_picture_serves_two_conditions_with_a_text_under_one(study, tmp_path
     open_to_raters(study, images_checked=True)
 
 
+@pytest.mark.parametrize("suffix", ["png", "txt"])
+def test_a_text_file_can_be_one_of_a_cases_views(study, tmp_path, suffix):
+    (source := tmp_path / "in").mkdir()
+    for case in (1, 2):
+        content = raster(noise(case)) if suffix == "png" else f"Story {case}".encode()
+        (source / f"{case}.{suffix}").write_bytes(content)
+        (source / f"ai{case}.txt").write_text("AI: broken")
+    rows = "".join(f"{n}.{suffix},K{n},film,\nai{n}.txt,K{n},hint,CT\n" for n in (1, 2))
+    assert [add(study, source, rows).added for _ in range(2)] == [4, 0]
+    assert [views[1:] for views in shown("CT").values()] == [["AI: broken"]] * 2
+    assert [len(views) for views in shown("films").values()] == [1, 1]
+
+
 def test_with_one_picture_a_case_a_condition_is_just_a_column(tmp_path, export):
     with open_study(write_protocol(tmp_path / "other", GRADE)) as study:
         add(study, export / "1/AP", "AP,K1,front,arthritis")

@@ -181,6 +181,7 @@ def _take_files(intake: Intake, source: Path, files: Files, table: Path | None, 
     else:
         used = ""
         _open_each(intake, tables, lambda _, copy: _take_table(intake, copy))
+    texts = _attach_texts(intake, texts, rows, of_pictures)
     if of_pictures or not texts:
         # Among pictures, a .txt file is a read-me or a letter about a patient.
         report.skipped += [(name, "it is a text, and the cases are pictures") for name in texts]
@@ -315,19 +316,41 @@ def _take_texts(intake: Intake, rows: list[CaseRow]) -> None:
             intake.rows.append(row)
 
 
+def _attach_texts(intake: Intake, files: Files, rows: Rows, of_pictures: bool) -> Files:
+    """Take in those that the table adds to a case as one of its views, and return the others."""
+    own = {name: row for name, row in rows.items() if name in files and row.case and row.has_labels}
+    listed = sorted((n for n in own if not own[n].names_folder), key=lambda n: own[n].number)
+    firsts = {} if of_pictures else {own[name].case: name for name in reversed(listed)}
+    attached = [name for name in listed if firsts.get(own[name].case) != name]
+    for name in attached:
+        if text := _read_text(intake, name, files[name]):
+            intake.rows.append(replace(own[name], file="", text=text))
+    return {name: files[name] for name in files if name not in attached}
+
+
+def _read_text(intake: Intake, name: str, read: Reader) -> str:
+    """Empty if the file is skipped."""
+    try:
+        text = tidy_text(decode_text(read(), "it"))
+    except InputError as error:
+        intake.report.skipped.append((name, str(error).removesuffix(".")))
+        return ""
+    return text if _fits(intake, name, text) else ""
+
+
+def _fits(intake: Intake, name: str, text: str) -> bool:
+    if not (fits := 0 < len(text) <= LONGEST_TEXT):
+        intake.report.skipped.append((name, f"a text must have 1 to {LONGEST_TEXT:,} characters"))
+    return fits
+
+
 def _take_text_files(intake: Intake, files: Files, rows: Rows) -> None:
     for name, read in files.items():
-        try:
-            _take_text(
-                intake, name, tidy_text(decode_text(read(), "it")), rows.get(name, CaseRow())
-            )
-        except InputError as error:
-            intake.report.skipped.append((name, str(error).removesuffix(".")))
+        if text := _read_text(intake, name, read):
+            _take_text(intake, name, text, rows.get(name, CaseRow()))
 
 
 def _take_text(intake: Intake, name: str, text: str, row: CaseRow) -> None:
     fingerprint = hashlib.sha256(text.encode()).hexdigest()
-    if not 0 < len(text) <= LONGEST_TEXT:
-        intake.report.skipped.append((name, f"a text must have 1 to {LONGEST_TEXT:,} characters"))
-    elif intake.is_new(name, fingerprint, row):
+    if _fits(intake, name, text) and intake.is_new(name, fingerprint, row):
         intake.add(View(file=name, fingerprint=fingerprint, text=text, checked=True), row)

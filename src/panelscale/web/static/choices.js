@@ -4,7 +4,7 @@ import { make } from "./dom.js";
 import { written } from "./writing.js";
 
 // Letters that the page uses for nothing else.
-const SPARE_KEYS = "befgijklmnopqtvxyz";
+const SPARE_KEYS = "befgijklmnopqtyz";
 const KEY_SIGNS = { arrowleft: "←", arrowright: "→" };
 const ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"];
 // More descriptions than this cannot all be in view, so they are left to the help.

@@ -39,7 +39,7 @@ export class StackPane extends PicturePane {
     this.slider.oninput = () => this.scrollBy(this.slider.valueAsNumber - this.at);
     this.slider.onchange = () => this.slider.blur();
     this.counter = make("span", { className: "counter" });
-    const button = (name) => make("button", { tabIndex: -1, onclick: () => this.#useWindow(name) }, name);
+    const button = (name) => make("button", { onclick: () => this.#useWindow(name) }, name);
     this.windows = view.hounsfield ? Object.keys(WINDOWS).map(button) : [];
     this.element.classList.add("stack");
     this.element.append(make("div", { className: "controls" }, ...this.windows, this.slider, this.counter));

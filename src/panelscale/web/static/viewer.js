@@ -24,9 +24,9 @@ export class Viewer {
     this.panes = panes;
     this.pictures = panes.filter((pane) => pane instanceof PicturePane);
     this.stacks = panes.filter((pane) => pane instanceof StackPane);
-    this.active = this.stacks[0] ?? this.pictures[0];
     const cases = [0, 1].map((place) => panes.filter(({ view }) => view.place === place)).filter((own) => own.length);
     this.element = make("div", { className: "viewer" }, ...cases.map((own) => this.#build(own)));
+    this.active = this.stacks[0] ?? this.pictures[0];
     for (const pane of this.pictures) pane.element.style.setProperty("--widest", Math.max(...this.fellows(pane).map(shapeOf)));
   }
 
@@ -37,7 +37,7 @@ export class Viewer {
 
   set active(pane) {
     this.#active = pane;
-    for (const each of this.pictures) each.element.classList.toggle("active", each === pane);
+    for (const each of this.pictures) each.element.classList.toggle("active", each.order === pane.order);
   }
 
   /** A case's pictures fill a grid, under any texts that go with them. */
