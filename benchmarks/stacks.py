@@ -19,7 +19,7 @@ from tests.browsers import RaterPage, launch_chromium
 from tests.images.made_up import scan_slice
 from tests.studies import GRADE, Server, write_protocol
 
-SLICES, SIDE, CASES = 300, 512, 50
+SLICES, SIDE, CASES, SCANS = 300, 512, 50, 4
 LAPTOP = {"viewport": {"width": 1366, "height": 650}}
 
 # One notch of the wheel in every frame. Counts the frames, and the new slices drawn in them.
@@ -55,23 +55,24 @@ def write_scan(folder, series):
 
 def bare(folder):
     """The same codecs at the same settings, with no sorting, checks or storing."""
-    for path in folder.iterdir():
+    for path in folder.glob("*/IM*"):
         differences = np.diff(pydicom.dcmread(path).pixel_array, axis=0).view(np.uint8)
         imagecodecs.gzip_encode(differences.reshape(-1, 2).T.tobytes(), level=1)
 
 
 def importing(scratch, scan):
+    scans = scan.parent
+    for series in range(2, SCANS + 1):
+        write_scan(scans / str(series), series)
     runs = [
-        (seconds(bare, scan), seconds(study_command, "import", new_study(scratch), scan))
+        (seconds(bare, scans), seconds(study_command, "import", new_study(scratch), scans))
         for _ in range(3)
     ]
     plain, ours = np.min(runs, axis=0)
-    state(f"importing {SLICES} slices, s", ours[0])
+    state(f"importing {SLICES} slices, s", ours[0] / SCANS)
     state("time against bare work on one core", ours[0] / plain[0], at_most=1.5)
     state("processor time against bare work", ours[1] / plain[1], at_most=1.5)
-    for series in range(2, 5):
-        write_scan(scan.parent / str(series), series)
-    for count, source in {1: scan, 4: scan.parent}.items():
+    for count, source in {1: scan, SCANS: scans}.items():
         state(f"peak memory to import {count} of them, MB", peak_megabytes(scratch, source))
 
 

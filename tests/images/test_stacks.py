@@ -1,8 +1,11 @@
 import io
 
 import numpy as np
+import pydicom
 import pytest
 from PIL import Image
+from pydicom.data import get_testdata_file
+from pydicom.pixels import apply_modality_lut
 
 from panelscale.images import picture
 from panelscale.images.encoding import decode_full, read_slice, slice_offsets
@@ -132,6 +135,24 @@ def test_slices_share_one_scale_whatever_their_own_windows_and_slopes(tmp_path):
     assert levels(stack).max() / stack.encoded.display.white == pytest.approx(
         400 / 4 / 4095, rel=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "slope", "intercept"),
+    [("i2", 1, -1024), ("i2", 1, 0), ("u2", 1, -8192), ("u2", 1, -1000), ("i2", 0.5, -1000.5)],
+)
+def test_a_ct_keeps_its_hounsfield_units(tmp_path, kind, slope, intercept):
+    scan = pydicom.dcmread(get_testdata_file("CT_small.dcm"))
+    stored = (7 * (scan.pixel_array - 600)).clip(0 if kind == "u2" else None, 20_000).astype(kind)
+    scan.PixelData, scan.PixelRepresentation = stored.tobytes(), int(kind == "i2")
+    scan.RescaleSlope, scan.RescaleIntercept = slope, intercept
+    del scan.PixelPaddingValue
+    for height in range(2):
+        scan.ImagePositionPatient = [0, 0, height]
+        scan.save_as(tmp_path / str(height))
+    (stack,), _ = sort(tmp_path)
+    units = apply_modality_lut(stored, scan).clip(-1024)
+    assert abs(levels(stack)[0] - 1024.0 - units).max() <= 0.5
 
 
 def test_frames_and_pages_are_stacks(tmp_path, reference_data):

@@ -112,9 +112,10 @@ def _with_protocol(built: "Reference", sources: tuple[Path, ...]) -> "Reference"
 
     with open_study(sources[0]) as study:
         protocol = study.protocol()
-        question = protocol.question(built.question)
-        views = saved_views(study, question.condition)
+        # The question may be from a table that was given with the study.
+        question = next((each for each in protocol.asked if each.name == built.question), None)
+        views = saved_views(study, question.condition if question else "")
     mirrored = ("Left sides were mirrored: place a left picture with --mirror.",)
     notes = built.notes + mirrored * protocol.mirrors("left")
     views = {name: views[name] for name in built.pictures if name in views}
-    return replace(built, prompt=question.prompt, notes=notes, views=views)
+    return replace(built, prompt=question.prompt if question else "", notes=notes, views=views)

@@ -112,11 +112,16 @@ def encode_screen(picture: Picture, side: int = SCREEN_SIDE, display: Display = 
 
 def encode_full(picture: Picture) -> bytes:
     levels = picture.levels
-    differences = levels.copy()
-    differences[1:] -= levels[:-1]
-    planes = [(differences >> 8 * byte).astype(np.uint8) for byte in range(levels.itemsize)]
-    header = _HEADER.pack(picture.width, picture.height, levels[0, 0].size, picture.white)
-    return bytes(imagecodecs.gzip_encode(b"".join([header, *(p.data for p in planes)]), level=1))
+    differences = np.empty_like(levels)
+    differences[0] = levels[0]
+    np.subtract(levels[1:], levels[:-1], out=differences[1:])
+    content = np.empty(_HEADER.size + levels.nbytes, np.uint8)
+    _HEADER.pack_into(
+        content.data, 0, picture.width, picture.height, levels[0, 0].size, picture.white
+    )
+    for byte, plane in enumerate(content[_HEADER.size :].reshape(-1, *levels.shape)):
+        np.right_shift(differences, 8 * byte, out=plane, casting="unsafe")
+    return bytes(imagecodecs.gzip_encode(content.data, level=1))
 
 
 def decode_full(full: bytes) -> Picture:

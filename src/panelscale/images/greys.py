@@ -5,7 +5,7 @@ window's output by the rescale slope, so the three formulas are written out here
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydicom import Dataset
@@ -104,6 +104,14 @@ def _first_number(value: Any) -> float | None:
     return None if first in (None, "") else float(first)
 
 
+class Rescale(NamedTuple):
+    slope: float
+    intercept: float
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return values * self.slope + self.intercept
+
+
 def modality(dataset: Dataset, frame: int = 0) -> Curve:
     group = "PixelValueTransformationSequence"
     sequence = element(dataset, group, "ModalityLUTSequence")
@@ -111,7 +119,7 @@ def modality(dataset: Dataset, frame: int = 0) -> Curve:
         return lookup[0]
     slope = _first_number(element(dataset, group, "RescaleSlope", frame)) or 1
     intercept = _first_number(element(dataset, group, "RescaleIntercept", frame)) or 0
-    return lambda values: values * slope + intercept
+    return Rescale(slope, intercept)
 
 
 def possible_values(dataset: Dataset, frame: int = 0) -> tuple[float, float]:

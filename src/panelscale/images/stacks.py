@@ -21,7 +21,7 @@ from panelscale.images.encoding import (
     Encoded,
     encode_stack,
 )
-from panelscale.images.greys import is_inverted, modality, stated_window
+from panelscale.images.greys import Rescale, is_inverted, modality, stated_window
 from panelscale.images.headers import Slice
 from panelscale.images.picture import Picture, from_levels, refuse_stack
 from panelscale.images.raster import open_raster, read_page
@@ -53,11 +53,16 @@ class Greys:
         return cls(low, high, 65535 if np.ptp(ends, axis=0).any() else 2 ** max(bits, 8) - 1)
 
     def apply(self, frame: int, stored: np.ndarray, dataset: Dataset) -> tuple[Picture, list[str]]:
-        levels = modality(dataset, frame)(np.nan_to_num(stored).astype(np.float32))
-        levels -= self.low
-        if self.white != self.high - self.low:
-            levels *= self.white / (self.high - self.low)
-        np.rint(levels.clip(0, self.white, out=levels), out=levels)
+        measure, gain = modality(dataset, frame), self.white / (self.high - self.low)
+        is_shifted = isinstance(measure, Rescale) and measure.slope == gain == 1
+        zero = self.low - measure(np.zeros(1))[0]
+        if is_shifted and stored.dtype in ("i2", "u2") and zero.is_integer():
+            # Nearly every CT, in a tenth of the time.
+            levels = stored.clip(int(zero), int(zero) + self.white).view(np.uint16)
+            levels -= int(zero) % 2**16
+        else:
+            levels = (measure(np.nan_to_num(stored).astype(np.float32)) - self.low) * gain
+            np.rint(levels.clip(0, self.white, out=levels), out=levels)
         return from_levels(self.white - levels if is_inverted(dataset) else levels, self.white), []
 
     def window(self, dataset: Dataset, frame: int) -> tuple[float, float] | None:
