@@ -104,6 +104,11 @@ def test_the_papers_model_is_not_trusted_with_copies():
     assert "R0 and R1 agree far more" in repr(fit.verdict)
 
 
+def test_an_exact_copy_is_found_among_thirty_cases():
+    for seed in range(10):
+        assert len(set(find_witnesses(misfits.copied(seed, cases=30).grades, Form(), 0))) == 4
+
+
 @pytest.mark.parametrize("blanks", [0, 3])
 def test_a_copy_counts_once_in_agreement(blanks):
     grades = misfits.copied(0, cases=40).grades
