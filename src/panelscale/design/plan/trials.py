@@ -162,7 +162,7 @@ class GradeStudy:
 
         shape: Shape = self.shape or ("normal" if rng.random() < 0.5 else "skewed")
         raters = self.raters or per_case
-        severity = draw_severity(cases, "normal" if self.panel else shape, rng)
+        severity = draw_severity(cases, shape, rng)
         slope: Floats | float = self.slope
         thresholds, ambiguity, slips = None, self.ambiguity, self.slips
         if self.panel:
@@ -170,6 +170,8 @@ class GradeStudy:
             chosen = np.resize(rng.permutation(len(self.panel.raters)), raters)
             slope, thresholds = self.panel.slope[draw, chosen], self.panel.threshold[draw, chosen]
             ambiguity, slips = self.panel.ambiguity_sd[draw], self.panel.slip[draw]
+            if shape != "normal":
+                slope, thresholds = _reshaped(slope, thresholds, shape, rng)
         grades, truth = simulate_grades(
             severity,
             raters,
@@ -185,12 +187,20 @@ class GradeStudy:
         seed = int(rng.integers(2**31))
         draws = sample_grades(grades, chains=1, warmup=150, draws=200, seed=seed)[0]["severity"][0]
         low, high = np.quantile(draws, [0.025, 0.975], axis=0, method="median_unbiased")
-        true = truth.severity.to_numpy()
-        if self.panel and shape != "normal":
-            # The pilot's raters were calibrated on a normal scale, so they grade on that one,
-            # and the truth has the same order with another shape.
-            true = np.quantile(draw_severity(_POPULATION, shape, rng), ndtr(true))
-        return true, draws.mean(axis=0), high - low
+        return truth.severity.to_numpy(), draws.mean(axis=0), high - low
+
+
+def _reshaped(
+    slope: Floats, thresholds: Floats, shape: Shape, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Raters who were calibrated on normal severities, on a scale where those have this shape:
+    they give each grade as often, and agree about as well."""
+    population = draw_severity(_POPULATION, shape, rng)
+    z = thresholds / np.sqrt(1 + slope[:, None] ** -2)
+    stretch = [np.diff(np.quantile(population, ndtr([own - 0.5, own + 0.5])), axis=0) for own in z]
+    slope = slope / np.average(np.vstack(stretch), 1, np.exp(-(z**2) / 2) + 1e-9)
+    seen = population + rng.standard_normal(_POPULATION) / slope[:, None]
+    return slope, np.array(list(map(np.quantile, seen, ndtr(z))))
 
 
 Study = PairStudy | GradeStudy
