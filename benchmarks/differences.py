@@ -17,6 +17,7 @@ from panelscale.agreement.jackknife import leave_out
 from panelscale.agreement.ratings import Ratings
 from panelscale.agreement.within import within_overall
 from panelscale.differences.sampling import Spread, jackknife
+from panelscale.report.contrasts import is_shown
 from tests.readers import CUTS, graded, look, record, study
 
 STUDIES = 2000
@@ -113,8 +114,9 @@ def other_shapes():
     ):
         rng = np.random.default_rng(0)
         tables = (compare(draw(rng)).contrasts[0].differences for _ in range(STUDIES // 2))
-        found = [table.set_index("measure").at[measure, "p"] < 0.05 for table in tables]
-        state(f"{what}: false differences", np.mean(found), at_most=0.06)
+        rows = [table.set_index("measure").loc[measure] for table in tables]
+        state(f"{what}: false differences", np.mean([*map(is_shown, rows)]), at_most=0.06)
+        state("  by p alone", np.mean([row["p"] < 0.05 for row in rows]), at_most=0.06)
 
 
 def power():

@@ -201,6 +201,21 @@ def test_one_positive_case_still_allows_a_test_of_specificity():
     assert "Specificity is" in said
 
 
+def test_raters_who_gain_alike_by_chance_show_no_difference():
+    def compared(seed):
+        seen = SICK[:, None] + np.random.default_rng(seed).normal(size=(2, 36, 2))
+        return ps.measure_accuracy(study(*map(graded, seen, ["q (a)", "q (b)"]), truth=YES_NO))
+
+    results = next(
+        own
+        for own in map(compared, range(100))
+        if own.contrasts[0].primary.eval("p < 0.05 < p_cases_only").item()
+    )
+    said = chapter(results).findings[0].answer
+    assert said.startswith("No difference is shown.")
+    assert "for these raters alone" in said
+
+
 def test_a_truth_that_cannot_be_read_says_why():
     with pytest.raises(ps.InputError, match="Write it as the raters' own answers"):
         ps.measure_accuracy(study(record(GRADES[0]), truth=["ant", "bee", "cat"] * 12))

@@ -78,6 +78,12 @@ def cited(methods: str) -> list[str]:
     return [citation for citation in CITATIONS if citation.split()[0] in methods]
 
 
+def is_shown(row: Any) -> bool:
+    """A few raters may change alike by chance, which shrinks the error for any raters below that
+    for these alone. So both tests must find a difference."""
+    return bool(row.p_adjusted < LEVEL and not row.p_cases_only >= LEVEL)
+
+
 def finding(contrast: Contrast, subject: str) -> Finding:
     """`subject` is "agreement" or "accuracy"."""
     asked = f"Does {subject} differ between {contrast.compared}?"
@@ -87,15 +93,10 @@ def finding(contrast: Contrast, subject: str) -> Finding:
         said += [_NO_ERROR] * (not contrast.primary.empty)
         said += [*_secondary(contrast, PRESENT), *contrast.notes]
         return Finding(asked, " ".join(said), "caution", "A difference cannot be tested")
-    differs = (rows["p_adjusted"] < LEVEL).any()
+    differs = any(map(is_shown, rows.itertuples()))
     said = ["Yes." if differs else "No difference is shown.", *_sentences(contrast, PRESENT)]
     if not differs and len(rows) == 1 and (usual := rows["p_cases_only"].item()) < LEVEL:
         said.append(f"The usual test gives {show_p(usual, 'p')}, but holds for these raters only.")
-    elif differs and len(rows) == 1 and (usual := rows["p_cases_only"].item()) >= LEVEL:
-        said.append(
-            f"But the test for these raters alone gives {show_p(usual, 'p')}: the result rests on "
-            "their having changed alike, which few raters may do by chance."
-        )
     elif not differs and contrast.margin is None:
         said.append("That does not show that they are the same.")
     said += [*_secondary(contrast, PRESENT), *contrast.notes]
@@ -114,7 +115,8 @@ def results(contrasts: Sequence[Contrast]) -> str:
 
 def methods(contrasts: Sequence[Contrast]) -> list[str]:
     sentences = {
-        "The p-value that treats only the cases as a sample is given for comparison.": contrasts,
+        "The p-value that treats only the cases as a sample is also given, and a difference was "
+        "declared only if both were under 0.05.": contrasts,
         "Where more than two were compared, p-values were adjusted for the number of pairs "
         "(Holm 1979); intervals were not.": any(len(own.primary) > 1 for own in contrasts),
         "Other measures were secondary, and their p-values were not adjusted for each other.": any(
@@ -184,6 +186,9 @@ def _values(contrast: Contrast, voice: Voice, measure: str = "") -> Iterator[str
 def _sentences(contrast: Contrast, voice: Voice) -> Iterator[str]:
     rows = [*contrast.primary.dropna(subset="p").itertuples()]
     yield from _tested(contrast, rows, voice)
+    if len(rows) == 1 and rows[0].p < LEVEL <= rows[0].p_cases_only:
+        usual = show_p(rows[0].p_cases_only, "p")
+        yield f"But for these raters alone, no difference {voice.verb} shown ({usual})."
     # A margin is set for the study's own question, and groups are that only if they stand alone.
     if rows and contrast.margin and not contrast.within and pd.notna(rows[0].first_non_inferior):
         yield _margin(contrast, rows, voice)
@@ -206,7 +211,7 @@ def _tested(contrast: Contrast, rows: Sequence[Any], voice: Voice) -> Iterator[s
     if len(rows) == 1:
         yield f"{values[:-1]}: {_gap(contrast, rows[0], voice, 'p')}."
         return
-    found = sum(row.p_adjusted < LEVEL for row in rows)
+    found = sum(map(is_shown, rows))
     clearest = _gap(contrast, min(rows, key=lambda row: row.p), voice, "adjusted p", pair=True)
     yield (
         f"{values} After adjustment, a difference {voice.verb} shown in {found or 'none'} of the "
