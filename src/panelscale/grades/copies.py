@@ -26,7 +26,7 @@ _CLOSE, _UNRELATED = 0.4, 0.85
 # Of the disagreement that is expected, the most that suspects show. With only one other rater to
 # judge by, two good raters look the same, unless the suspects hardly ever differ.
 _FAR_BELOW, _HARDLY_EVER = 0.75, 0.1
-_SUSPECT, _BEYOND_CHANCE = 0.02, 0.0005
+_SUSPECT, _BEYOND_CHANCE = 0.02, 0.002
 
 # From a rater and some cases: by draw, how often an independent equal would differ on them.
 Twins = Callable[[int, Indices], Floats]
@@ -63,13 +63,17 @@ def judge_suspects(grades: Grades, fit_twins: Callable[[Grades], Twins]) -> Indi
             cases = np.intersect1d(
                 *(read.case[read.rater == j] for j in (kept, pairs.raters[other]))
             )
-            # Few grades cannot rule out a flawless rater, and such draws would hide any copy.
-            twin = np.median(twins(kept, cases))
-            seen = differing[group[0], other]
-            far_below = seen <= _FAR_BELOW * len(cases) * twin
-            if far_below and bdtr(seen, len(cases), twin) < _BEYOND_CHANCE:
+            if _too_alike(differing[group[0], other], len(cases), twins(kept, cases)):
                 witness[pairs.raters[other]] = kept
     return witness
+
+
+def _too_alike(differing: float, cases: int, twin: Floats) -> bool:
+    share, chances = differing / (cases * twin.mean()), bdtr(differing, cases, twin)
+    # Few grades cannot rule out a flawless rater. Those draws rightly save two good raters, but
+    # would also hide an exact copy.
+    chance = np.median(chances) if share <= _HARDLY_EVER else chances.mean()
+    return bool(share <= _FAR_BELOW and chance < _BEYOND_CHANCE)
 
 
 def name_copies(grades: Grades, witness: Indices) -> list[list[str]]:
