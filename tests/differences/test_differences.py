@@ -155,9 +155,10 @@ def test_conditions_with_cases_of_their_own_are_read_as_conditions(heading, othe
     rng = np.random.default_rng(0)
     looks = look(rng.normal(size=40), np.ones(3), rng)
     sides = graded(looks[:20]), graded(looks[20:], first_case=20, first_rater=other_raters)
-    named = zip(["CT", "MRI"], sides, strict=True)
-    table = pd.concat(side.to_frame().assign(**{heading: name}) for name, side in named)
-    results = ps.compare_agreement(ps.read_tables(table.drop(columns="reading")))
+    table = pd.concat(side.to_frame() for side in sides)
+    table[heading] = np.repeat(["CT", "MRI"], 60)
+    named = {} if heading == "condition" else {"columns": {"condition": heading}}
+    results = ps.compare_agreement(ps.read_tables(table.drop(columns="reading"), **named))
     first, second = (ps.measure_agreement(side).at["fleiss_kappa", "value"] for side in sides)
     row = results.differences.query("by == 'condition' and measure == 'fleiss_kappa'")
     assert row["value"].item() == pytest.approx(first - second)

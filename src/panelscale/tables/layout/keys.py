@@ -167,9 +167,10 @@ def _has_raters(draft: Draft) -> bool:
 
 
 def _shares_out(draft: Draft, place: int) -> bool:
-    """Whether a column that is named for the conditions gives each of them cases of its own."""
+    """Whether a column `condition` gives each condition cases of its own. Under another heading,
+    that is as likely to be a fact about the cases."""
     case, names = draft.of("case"), draft.names(place)
-    if not case or draft.of("condition") or draft.rank("condition", place) > SYNONYM:
+    if not case or draft.of("condition") or draft.rank("condition", place) > EXACT:
         return False
     cases = len(draft.rows) - draft.surplus(*case)
     return 1 < len(names) <= cases / 5 and "" not in names and draft.follows(place, case)
