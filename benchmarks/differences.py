@@ -186,7 +186,7 @@ def plans():
     """Each planned design is run again, from other seeds, through the public functions."""
     for options in (
         {"kappa": 0.45, "difference": 0.2, "raters": 6},
-        {"icc": 0.6, "difference": 0.2, "raters": 6, "between": "groups"},
+        {"icc": 0.6, "difference": 0.2, "raters": 12, "between": "groups"},
         {"auc": 0.8, "difference": 0.08, "raters": 5},
     ):
         plan, rng, found = ps.plan_sample_size(**options), np.random.default_rng(99), []
