@@ -81,5 +81,8 @@ def _by_any_rater(grades: Grades) -> Flags:
     if two.mean() <= _HARDLY_ANY and three.mean() >= _NEARLY_ALL and chance < _BEYOND_CHANCE:
         sides = votes[grades.case, grades.grade] == votes.max(axis=1)[grades.case]
         places = np.flatnonzero(sides & (given[grades.case] == 3))
+        # Always to take the same one of two would make some pairs of raters look like copies.
+        places = np.random.default_rng(0).permutation(places)
+        places = places[grades.case[places].argsort(kind="stable")]
         marked[places[np.diff(grades.case[places], append=-1) != 0]] = True
     return marked
