@@ -131,6 +131,15 @@ def test_a_hopeless_density_is_given_up_after_a_fixed_amount_of_work(monkeypatch
     assert sum(spent) < 3_000_000
 
 
+def test_slow_chains_that_agree_may_outlast_their_allowance(monkeypatch):
+    monkeypatch.setattr(chains, "_ALLOWANCE", 1)
+    monkeypatch.setattr(chains, "_ALLOWANCE_A_TRANSITION", 0)
+    monkeypatch.setattr("panelscale.inference.diagnostics.LEAST_ESS", 10_000)
+    draws, diagnostics = sample(toy(NORMAL, 2))
+    assert diagnostics.converged
+    assert draws.shape[1] > 1500
+
+
 def test_given_lengths_are_used_exactly():
     draws, diagnostics = sample(toy(NORMAL, 2), chains=3, warmup=17, draws=9)
     assert draws.shape == (3, 9, 2)

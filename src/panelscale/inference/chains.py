@@ -56,6 +56,9 @@ class Chains:
     def exhausted(self) -> bool:
         return min(self.allowances) <= 0
 
+    def renew_allowance(self) -> None:
+        self.allowances = [max(left, _ALLOWANCE) for left in self.allowances]
+
     def warm_up(self, length: int, acceptance: float, report: Callable[[int], None]) -> None:
         """Tune for `length` transitions, aiming at this share of accepted proposals."""
         self.tuning = self.tuning._replace(target_acceptance=acceptance)

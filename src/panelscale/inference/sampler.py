@@ -21,6 +21,8 @@ ACCEPTANCES = (0.8, 0.92, 0.98)
 MOST_DOUBLINGS = 4
 # Divergent paths were already retried with far smaller steps; this many will not go away.
 HOPELESS_SHARE = 0.02
+# Chains that agree this well are only slow, as where raters hardly ever differ.
+_PROMISING_RHAT = 1.05
 # Numbers kept in memory, at 8 bytes each. Doubling the draws takes four times their room.
 MOST_VALUES = 500_000_000
 _FEWEST_DRAWS = 2_000
@@ -54,6 +56,8 @@ def sample(
                 break
 
         for _ in range(MOST_DOUBLINGS if draws is None else 0):
+            if diagnostics.max_rhat < _PROMISING_RHAT:
+                running.renew_allowance()
             hopeless = running.exhausted or diagnostics.diverged
             if diagnostics.converged or hopeless or 4 * kept.size > MOST_VALUES:
                 break
