@@ -176,6 +176,7 @@ def test_a_question_that_cannot_be_fitted_does_not_stop_the_others():
     assert set(analysis.tables["severity"].question) == {"fine"}
     assert "one rater" in analysis.summary["questions"]["alone"]["no_grades"]
     assert "--outcome" in analysis.summary["no_explanation"]
+    assert "What drives the judgement?" not in repr(analysis)
 
 
 def test_one_rater_gets_their_own_agreement_or_one_message():

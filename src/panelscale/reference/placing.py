@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -146,14 +149,11 @@ def _from_grades(
     line = None if decision_at is None else find_line(panel.scale, decision_at)
     place = rescoring.placer(panel)
     raters = dict(zip(grades.raters, _spell_as(panel.raters, grades.raters), strict=True))
-    for case, rows in first_readings(grades).to_frame().groupby("case", sort=False):
-        given = dict(zip(rows["rater"].map(raters), rows["grade"], strict=True))
-        try:
-            placed = place(given)
-        except InputError as error:
-            raise InputError(
-                f"Case '{case}' cannot be placed on this reference. {error}"
-            ) from error
+
+    @cache  # of many cases, most were graded just as another was
+    def describe(answers: tuple[tuple[str, str], ...]) -> Row:
+        given = dict(answers)
+        placed = place(given)
         chances = placed.chances.to_numpy()
         grading, doubt = _grading(panel.scale, chances), chances.max() < SURE
         if line is not None:
@@ -161,7 +161,16 @@ def _from_grades(
             doubt = _in_doubt(grading["p_over_line"])
         position = _position(population, placed.severity, placed.sd, placed.low, placed.high)
         flags = _flags(population, position, doubt, _fit_chance(panel, given, placed.severity))
-        yield str(case), position | {"n": len(given), "flags": flags} | grading
+        return position | {"n": len(given), "flags": flags} | grading
+
+    rows = first_readings(grades).to_frame()[["case", "rater", "grade"]].itertuples(index=False)
+    for case, own in groupby(rows, itemgetter(0)):
+        try:
+            yield str(case), describe(tuple((raters[rater], grade) for _, rater, grade in own))
+        except InputError as error:
+            raise InputError(
+                f"Case '{case}' cannot be placed on this reference. {error}"
+            ) from error
 
 
 def _fit_chance(panel: Panel, given: dict[str, str], severity: float) -> float:

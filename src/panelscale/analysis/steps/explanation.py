@@ -4,8 +4,8 @@ from functools import partial
 
 from panelscale.analysis.job import Job, Step
 from panelscale.analysis.part import Part
-from panelscale.errors import InputError
 from panelscale.explain.outcome import why_unexplained
+from panelscale.report.blocks import Chapter, Finding
 
 
 def _questions(job: Job) -> list[str]:
@@ -26,7 +26,10 @@ def _questions(job: Job) -> list[str]:
 def _run(job: Job, outcome: str) -> Part | None:
     dataset, options = job.dataset, job.options
     if not outcome:
-        raise InputError(why_unexplained(dataset))
+        # Several questions need not include an overall one, so this is no weakness of the study.
+        why, (title, asked, _) = why_unexplained(dataset), STEP.unanswered
+        aside = partial(Chapter, title, [Finding(asked, why)], minor=True)
+        return Part("explanation", "", aside, summary={"no_explanation": why}, failure=why)
     # A question that was answered both ways enters by its comparisons.
     keys = [("grades", outcome), *(("comparisons", name) for name in dataset.comparisons)]
     used = {key[1]: part for key in keys if (part := job.part(*key)) and part.fit is not None}

@@ -1,6 +1,7 @@
 """What is assumed of a study, and one simulated run of it, from its truth to its fit."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from panelscale.grades.panel import Panel
 
 _POPULATION = 20_000
+# Comparisons, and the true severities.
+Asked = tuple[Comparisons, pd.Series]
 
 
 class Outcome(NamedTuple):
@@ -74,19 +77,24 @@ class PairStudy:
         from panelscale.comparisons.fit import ComparisonFit
 
         total = -(-cases * per_case // 2)
+        if self.adaptive:
+            pairs, severity = _ask_adaptively(self, cases, total, int(rng.integers(2**63)))
+        else:
+            pairs, severity = self.ask_at_random(cases, total, rng)
+        posterior = ComparisonFit(pairs, "bayes").posterior
+        low, high = posterior.interval
+        return severity.to_numpy(), posterior.mean, high - low
+
+    def ask_at_random(self, cases: int, total: int, rng: np.random.Generator) -> Asked:
         pairs, truth = simulate_comparisons(
             self.spread * rng.lognormal(0, self.doubt) * self._draw(cases, rng),
             raters=1,
-            pairs=min(total, cases) if self.adaptive else total,
+            pairs=total,
             lapses=self.lapses,
             ties=self.ties,
             seed=rng,
         )
-        while len(pairs) < total:
-            pairs = self._ask_more(pairs, truth.severity, total - len(pairs), rng)
-        posterior = ComparisonFit(pairs, "bayes").posterior
-        low, high = posterior.interval
-        return truth.severity.to_numpy(), posterior.mean, high - low
+        return pairs, truth.severity
 
     def _draw(self, cases: int, rng: np.random.Generator) -> Floats:
         if self.slant is None:
@@ -96,13 +104,11 @@ class PairStudy:
         skewed = lean * (folded - np.sqrt(2 / np.pi)) + np.sqrt(1 - lean**2) * plain
         return skewed / np.sqrt(1 - 2 * lean**2 / np.pi)
 
-    def _ask_more(
-        self, pairs: Comparisons, severity: pd.Series, wanted: int, rng: np.random.Generator
+    def ask_more(
+        self, pairs: Comparisons, severity: pd.Series, count: int, rng: np.random.Generator
     ) -> Comparisons:
         from panelscale.design.adaptive import next_pairs
 
-        # Batches grow with the study, as each answer then changes the choice less.
-        count = min(wanted, max(len(severity) // 2, len(pairs) // 4))
         batch = next_pairs(pairs.cases, pairs, count, int(rng.integers(2**31)))
         lead = severity[batch["left"]].to_numpy() - severity[batch["right"]].to_numpy()
         names = np.array(pairs.cases, object)
@@ -114,6 +120,20 @@ class PairStudy:
             adaptive=np.append(pairs.adaptive, batch["pairing"] == "adaptive"),
             uncompared=pairs.cases,
         )
+
+
+@lru_cache(1024)
+def _ask_adaptively(study: PairStudy, cases: int, total: int, seed: int) -> Asked:
+    """Remembered, since a longer study begins as a shorter one does, and a plan tries several."""
+    if total <= cases:
+        return study.ask_at_random(cases, total, np.random.default_rng(seed))
+    # Batches grow with the study, as each answer then changes the choice less.
+    before = cases
+    while (after := before + max(cases // 2, before // 4)) < total:
+        before = after
+    pairs, severity = _ask_adaptively(study, cases, before, seed)
+    rng = np.random.default_rng([seed, before])
+    return study.ask_more(pairs, severity, total - before, rng), severity
 
 
 @dataclass(frozen=True, eq=False)
