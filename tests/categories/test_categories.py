@@ -171,6 +171,10 @@ def test_each_check_fails_for_its_own_fault():
     assert "shared_errors" in failed(quickly(misled))
 
 
+def test_raters_who_never_err_share_no_errors():
+    assert "shared_errors" not in failed(quickly(classify(0, 40, 2, "ABC", right=0.9999)[0]))
+
+
 def test_copies_of_a_patients_case_do_not_narrow_the_intervals():
     grades, _ = classify(2, 50, 5, "ABC")
     names = np.arange(200).repeat(5)

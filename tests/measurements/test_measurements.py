@@ -138,6 +138,7 @@ def test_each_check_fails_for_its_own_fault(sound):
     assert failed(fit_table(size * [1, 1, 1.04] + noise)) == ["drift"]
     assert failed(fit_table((size + noise)[:, [0, 1, 1]])) == ["independent"]
     assert failed(fit_table((size + noise)[:6])) == ["cases"]
+    assert failed(fit_table((size + noise) * [1, 1, 0]))[0] == "idle"
     growing = fit_table(size * np.exp(0.05 * noise))
     assert failed(growing) == ["spread"]
     assert growing.relative.at["sem_between", "value"] == pytest.approx(0.05, rel=0.15)

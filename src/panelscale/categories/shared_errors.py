@@ -13,6 +13,8 @@ from panelscale.data import Floats, Indices
 
 # The correlation is shrunk towards 0 by a normal prior with this SD.
 _PRIOR_SD = 0.03
+# The squares of a few unshared errors are added. Where nobody errs, the tiny residuals all agree.
+_UNSHARED = 10.0
 # The fit takes most of a shared error for the case's category, so ρ is several times what is left
 # in the residuals. A large panel still outweighs its shared errors, so no case's chance falls far.
 # Both figures were set on panels whose truth is known: see docs/benchmarks.md.
@@ -38,8 +40,9 @@ def measure_shared_errors(case: Indices, residuals: Floats, patient: Indices) ->
         np.bincount(patient[case], own)
         for own in (residuals[0] / others.clip(1), residuals[1] * (others > 0))
     )
-    correlation = together.sum() / squares.sum()
-    se = np.linalg.norm(together - correlation * squares) / squares.sum()
+    total = squares.sum() + _UNSHARED
+    correlation = together.sum() / total
+    se = np.linalg.norm(together - correlation * squares) / total
     return SharedErrors(float(correlation), float(se))
 
 

@@ -17,12 +17,21 @@ FEW_CASES = 10
 def check_measurements(fit: "MeasurementsFit") -> Iterator[Check]:
     cases, spread, strays = fit.components.cells.cases, fit.spread, fit.strays
     drifting, copies = fit.limits.query("drifts"), fit.limits.query("linked")
+    given = fit.record.to_frame().groupby("rater", sort=False).nunique()
+    constant = given.index[(given["case"] >= FEW_CASES) & (given["value"] == 1)]
     cautions = {
         "cases": (
             f"There are at least {FEW_CASES} cases",
             cases >= FEW_CASES,
             f"With only {cases} cases, the intervals lean on the errors being normal.",
             "",
+        ),
+        "idle": (
+            "Every rater's values vary",
+            constant.empty,
+            f"The values of {name_some('rater', constant)} are the same for every case: check "
+            "that they were entered as meant.",
+            "every figure that includes them",
         ),
         "strays": (
             "No value is far from the others of its case",
