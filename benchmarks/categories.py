@@ -1,16 +1,20 @@
 """Categories: how often they are right, on real and simulated panels; and whether numbered ones
-are told from scales."""
+are told from scales. Name a part to run it alone."""
 
 import os
+import sys
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 import panelscale as ps
+from benchmarks.commands import run
 from benchmarks.measure import state
 from tests.classified import KINDS, classify, keeps_its_order, loses_its_order, score
+from tests.measured import measure
 
 SETS = "birds", "dogs", "faces", "links_us", "music", "weather"
 CODES = [f"3{bone}{kind}{group}" for bone in "123" for kind in "ABC" for group in "123"]
@@ -19,8 +23,10 @@ PANELS = [(30, 3, CODES[:6]), (100, 5, CODES[:6]), (60, 6, CODES), (200, 12, COD
 STUDIES = 10
 
 
-def real(folder):
-    scores = []
+def real():
+    if not (data := os.environ.get("PANELSCALE_REFERENCE_DATA")):
+        return
+    folder, scores = Path(data, "data", "categories"), []
     for name in SETS:
         fit = ps.fit_categories(ps.read_grades(folder / f"{name}.csv"))
         truth = pd.read_csv(folder / f"{name}_truth.csv", index_col="case")["truth"]
@@ -56,11 +62,34 @@ def order():
         state(f"numbered categories recognised, {' × '.join(map(str, design))}", found)
 
 
+def whole_commands():
+    """With measurements and totals, which are timed in the same way."""
+    parts = [ps.simulate_grades(50, 4, 3, seed=seed)[0].to_frame() for seed in range(3)]
+    tables = {
+        "60 × 6, 6 categories": [classify(0, 60, 6, CODES[:6], "neighbours")[0].to_frame()],
+        "100 × 6, 27 codes": [classify(0, 100, 6, CODES, "confusable")[0].to_frame()],
+        "50 × 4 measurements, twice": [measure(0, 50)[0].to_frame()],
+        "50 × 4, 3 sub-scores and their total": [
+            pd.concat(part.assign(question=name) for name, part in zip("abc", parts, strict=True)),
+            *("--total", "sum=a+b+c"),
+        ],
+    }
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def seconds(*arguments):
+            return min(run(folder, *arguments).cpu_seconds for _ in range(3))
+
+        state("hip example: CPU seconds", hip := seconds("--example", "hip"))
+        for what, (table, *options) in tables.items():
+            table.to_csv(folder / "study.csv", index=False)
+            state(f"{what}, times that", seconds("study.csv", *options) / hip, at_most=2)
+
+
 def main():
-    if folder := os.environ.get("PANELSCALE_REFERENCE_DATA"):
-        real(Path(folder, "data", "categories"))
-    simulated()
-    order()
+    parts = {part.__name__: part for part in (real, simulated, order, whole_commands)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

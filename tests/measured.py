@@ -10,8 +10,12 @@ import panelscale as ps
 VARIANCES = np.array([25, 0.5, 1, 2])
 
 
-def measure(seed, cases=40, raters=4, readings=2, kept=1.0, per_patient=1, variances=VARIANCES):
+def measure(
+    seed, cases=40, raters=4, readings=2, kept=1.0, per_patient=1, variances=VARIANCES, skew=0
+):
     """70% of the case's effect, of the interaction and of the error is the patient's.
+
+    With `skew`, those three are log-normal, with that SD of the logarithm.
 
     Returns the record and the raters' true biases.
     """
@@ -21,7 +25,10 @@ def measure(seed, cases=40, raters=4, readings=2, kept=1.0, per_patient=1, varia
 
     def effects(*shape):
         shared, own = rng.normal(size=(2, cases, *shape))
-        return 0.7**0.5 * shared[patient] + 0.3**0.5 * own
+        normal = 0.7**0.5 * shared[patient] + 0.3**0.5 * own
+        if skew:
+            return np.expm1(skew * normal - skew**2 / 2) / np.sqrt(np.expm1(skew**2))
+        return normal
 
     bias = rng.normal(size=raters)
     parts = [
