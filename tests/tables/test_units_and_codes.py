@@ -85,3 +85,9 @@ def test_categories_that_are_spelled_nearly_alike_are_pointed_out():
 
     assert "--merge Fractrue=Fractrue+Fracture" in notes("Cyst", "Fracture", "Fractrue")
     assert "--merge" not in notes("Stable", "Unstable", "Weber pattern A", "Weber pattern B")
+
+
+def test_long_frames_may_be_joined_with_their_row_numbers():
+    long = wide(SIZES).reset_index().melt("Patient", var_name="rater")
+    joined = pd.concat(long.assign(question=name) for name in ("tilt", "step", "gap"))
+    assert [len(record) for record in read_tables(joined).records] == [60] * 3

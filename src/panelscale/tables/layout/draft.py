@@ -189,7 +189,11 @@ class Draft:
         for place in (place for place in self.free if headings.is_unnamed(self.titles[place])):
             cells = self.cells[place]
             numbers = each(cells, lambda text: parse_number(text) is not None, np.bool_)
-            if numbers.any() and (place > first or 2 * self.surplus(place) > len(cells)):
+            # Long tables that were joined, as by `concat`, each bring their own row numbers.
+            graded = 2 * self.surplus(place) > len(cells) and not all(
+                map(self.of, ("case", "rater"))
+            )
+            if numbers.any() and (place > first or graded):
                 raise Doubt(
                     f"{self.sheet.name}, row {self.rows[numbers][0]}: '{cells[numbers][0]}' is in "
                     "a column with no heading. Name it, or mend a row with a separator too many.",
