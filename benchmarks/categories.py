@@ -13,11 +13,10 @@ import pandas as pd
 import panelscale as ps
 from benchmarks.commands import run
 from benchmarks.measure import state
-from tests.classified import KINDS, classify, keeps_its_order, loses_its_order, score
+from tests.classified import CODES, KINDS, classify, keeps_its_order, loses_its_order, score
 from tests.measured import measure
 
 SETS = "birds", "dogs", "faces", "links_us", "music", "weather"
-CODES = [f"3{bone}{kind}{group}" for bone in "123" for kind in "ABC" for group in "123"]
 # Cases, raters and categories.
 PANELS = [(30, 3, CODES[:6]), (100, 5, CODES[:6]), (60, 6, CODES), (200, 12, CODES[:9])]
 STUDIES = 10

@@ -7,11 +7,10 @@ import arviz
 import nutpie
 
 import panelscale as ps
-from benchmarks.categories import CODES
 from benchmarks.measure import state
 from benchmarks.pymc_models import category_model
 from panelscale.categories.building import kinship
-from tests.classified import classify
+from tests.classified import CODES, classify
 
 # Cases, raters and categories; then chains, warm-up and draws.
 SIZES = [((40, 4, 6), (4, 400, 1500)), ((1000, 12, 9), (2, 300, 400))]

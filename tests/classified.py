@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 import panelscale as ps
 from panelscale.tables.layout.order import contradicts_order
 
+CODES = [f"3{bone}{kind}{group}" for bone in "123" for kind in "ABC" for group in "123"]
 KINDS = ("independent", "confusable", "uneven", "misleading", "neighbours")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 
 import panelscale as ps
 from panelscale.categories.building import build_model
@@ -31,13 +31,13 @@ def plain_density(grades, model, position):
     """The formulas of `families/categorical.py` and `categories/density.py`, and the Jacobian."""
     terms, size, raters = model.terms, len(grades.scale), len(grades.raters)
     values, tree, normal = terms.store.values, terms.tree, stats.norm.logpdf
-    ends = np.cumsum([1, size, raters, size * raters, size * raters, 1, 1])
-    top, ease, precision, x, bias, pull, of_kin, confusion = np.split(values[tree.x], ends)
+    ends = np.cumsum([1, size, raters, size * raters, size * raters, 1, 1, 1])
+    top, ease, precision, x, bias, pull, of_kin, hard, confusion = np.split(values[tree.x], ends)
     x, bias, sds = x.reshape(size, raters).T, bias.reshape(size, raters).T, values[tree.sd]
     first, second = np.triu_indices(size, 1)
     kin = first // 3 == second // 3
     prior = [
-        normal(np.r_[top, pull, of_kin], [2.5, 0.5, 0.5], [1.5, 0.5, 1]),
+        normal(np.r_[top, pull, of_kin, hard], [2.5, 0.5, 0.5, -2.5], [1.5, 0.5, 1, 1.25]),
         stats.halfnorm.logpdf(sds, scale=[1, 0.7, 0.5, 1, 0.3]),
         normal(precision, top, sds[0]),
         normal(x, precision[:, None] + ease, sds[1]),
@@ -55,11 +55,14 @@ def plain_density(grades, model, position):
     scores[first, second] = scores[second, first] = confusion
     lures = softmax(scores + pull * np.log(np.bincount(grades.grade) + 0.5), axis=1)
     prior += [-2 * np.log1p(((size - 1) * lures / (1 + np.exp(top + ease))[:, None]) ** 4)]
-    by_case = np.tile(np.log(mass / mass.sum()), (len(grades.cases), 1))
+    by_case = np.tile(
+        np.log(np.outer(expit([-hard, hard]), mass / mass.sum())), (len(grades.cases), 1, 1)
+    )
     for i, j, k in zip(grades.case, grades.rater, grades.grade, strict=True):
-        odds = np.exp(bias[j]) * (np.diag(1 + np.exp(x[j])) + (size - 1) * lures)
-        by_case[i] += np.log(odds[:, k] / odds.sum(axis=1))
-    return logsumexp(by_case, axis=1).sum() + sum(map(np.sum, prior)) + jacobian
+        for state, power in enumerate([1, 0.25]):
+            odds = np.exp(bias[j]) * (np.diag(1 + np.exp(x[j])) + (size - 1) * lures) ** power
+            by_case[i, state] += np.log(odds[:, k] / odds.sum(axis=1))
+    return logsumexp(by_case, axis=(1, 2)).sum() + sum(map(np.sum, prior)) + jacobian
 
 
 def test_the_density_is_that_of_the_formulas():
@@ -96,6 +99,14 @@ def test_look_alikes_do_not_swap_their_names():
     assert fit.certainty[unanimous].mean() > 0.9
 
 
+def test_a_rare_category_is_no_bin_for_the_hard_cases():
+    grades, truth = classify(0, 200, 12, "ABCDEFGHI", "uneven")
+    fit = quickly(grades)
+    vote, right, _ = score(fit, truth)
+    assert right > vote - 0.02
+    assert (fit.prevalence["cases"] - pd.Series(truth).value_counts()).abs().max() <= 5
+
+
 def test_arviz_gets_the_chance_of_each_answer_given_the_others_of_its_case():
     grades, _ = classify(0, 30, 4, "ABC")
     tree = quickly(grades).to_arviz()
@@ -104,9 +115,10 @@ def test_arviz_gets_the_chance_of_each_answer_given_the_others_of_its_case():
     scores[np.triu_indices(3, 1)] = scores.T[np.triu_indices(3, 1)] = draw["confusion"]
     lures = softmax(scores + float(draw["pull"]) * np.log(np.bincount(grades.grade) + 0.5), axis=1)
     odds = np.eye(3) * np.exp(draw["strength"].values)[..., None] + 2 * lures
-    odds *= np.exp(draw["bias"].values)[:, None]
+    odds = np.hstack([odds, odds**0.25]) * np.exp(draw["bias"].values)[:, None]
+    states = np.kron([1 - draw["hard"], draw["hard"]], draw["prevalence"].values)
     each = (odds / odds.sum(axis=2, keepdims=True))[np.arange(4), :, given]
-    whole = each.prod(axis=1, keepdims=True) * draw["prevalence"].values
+    whole = each.prod(axis=1, keepdims=True) * states
     expected = np.log(whole.sum(axis=2) / (whole / each).sum(axis=2)).ravel()
     assert tree["log_likelihood"]["answer"].sel(chain=0, draw=7).values == pytest.approx(expected)
     # Two readings that are right 72% of the time, and else err at random, agree 56% of the time.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from panelscale.categories.density import CONCENTRATION, KERNELS, Terms
 from panelscale.data import Floats, Grades, Indices
@@ -19,8 +20,8 @@ from panelscale.inference.parameters import Blocks
 SCALES = np.array([1.0, 0.7, 0.5, 1.0, 0.3])
 # With two categories, a and b already set both of a rater's rates of error.
 SCALES_FOR_TWO = SCALES * [1, 0.03, 1, 1, 0.03]
-# Of the normal A, ω and κ.
-MEANS, SDS = np.array([2.5, 0.5, 0.5]), np.array([1.5, 0.5, 1.0])
+# Of the normal A, ω, κ and H.
+MEANS, SDS = np.array([2.5, 0.5, 0.5, -2.5]), np.array([1.5, 0.5, 1.0, 1.25])
 # Up to this many categories, the sampler learns how the terms of the lures go together.
 _MOST_IN_A_BLOCK = 10
 
@@ -34,6 +35,7 @@ class CategoryModel:
         draws = self.blocks.name(outputs)
         # Between two categories, there is one way to err.
         draws.setdefault("confusion", np.zeros((*outputs.shape[:2], 1)))
+        draws["hard"] = expit(draws["hard"])
         return draws | {name: np.logaddexp(0, draws[name]) for name in ("precision", "strength")}
 
     def lures(self, pull: Floats, confusion: Floats) -> Floats:
@@ -61,14 +63,14 @@ def build_model(grades: Grades) -> CategoryModel:
 
     blocks, members = Blocks(), len(np.unique(grades.case)) * share + CONCENTRATION
     log_mass = blocks.coordinates(np.log(members), members**-0.5)
-    # The nodes are A; the categories' e; the raters' a, x and b; and ω, κ and the pairs' C.
-    counts = np.array([1, size, raters, usage.size, usage.size, 1, 1, len(first)])
+    # The nodes are A; the categories' e; the raters' a, x and b; and ω, κ, H and the pairs' C.
+    counts = np.array([1, size, raters, usage.size, usage.size, 1, 1, 1, len(first)])
     guess, direct = _what_the_data_say(grades, usage, share[first] + share[second])
     nodes = _nodes(counts, kinship(grades)[first, second], SCALES if size > 2 else SCALES_FOR_TWO)
     tree = hierarchy.build(blocks, nodes, np.repeat(guess, counts), 0.5 * nodes.scales, direct)
     ends = (tree.x.start + counts.cumsum()).tolist()
     starts = [tree.x.start, *ends]
-    panel, ease, precision, strength, bias, pull, _, confusion = map(slice, starts, ends)
+    panel, ease, precision, strength, bias, pull, _, hard, confusion = map(slice, starts, ends)
 
     prevalence, by_rater = blocks.values(size), np.arange(usage.size).reshape(size, raters).T
     blocks.keep("prevalence", prevalence)
@@ -76,20 +78,21 @@ def build_model(grades: Grades) -> CategoryModel:
     blocks.keep("strength", strength, by_rater)
     blocks.keep("bias", bias, by_rater)
     blocks.keep("pull", pull, 0)
+    blocks.keep("hard", hard, 0)
     if size > 2:
         blocks.keep("confusion", confusion)
 
     answers = categorical.new_answers(grades.case, grades.rater * size + grades.grade, raters, size)
-    values = prevalence, panel.start, ease, pull.start, confusion, strength, bias
-    room = np.zeros((2, size, size)), np.zeros((2, usage.size)), np.zeros((2, size))
+    values = prevalence, panel.start, ease, pull.start, hard.start, confusion, strength, bias
+    room = map(np.zeros, [(2, size, 2 * size), (3, usage.size), (2, size), (2, 2 * size)])
     terms = Terms(blocks.store(), tree, answers, log_mass, *values, np.log(share), pair, *room)
-    cost = (len(answers.answer) + 3 * usage.size) * size // 2
-    grouped = (1, 2 + len(first)) if size <= _MOST_IN_A_BLOCK else (0, 0)
+    cost = (len(answers.answer) + 3 * usage.size) * size
+    grouped = (1, 3 + len(first)) if size <= _MOST_IN_A_BLOCK else (0, 0)
     return CategoryModel(blocks.model(KERNELS, terms, cost, *grouped), blocks)
 
 
 def _nodes(counts: Indices, kin: Floats, scales: Floats) -> hierarchy.Nodes:
-    top, ease, precision, strength, _, pull, of_kin, confusion = np.split(
+    top, ease, precision, strength, _, pull, of_kin, hard, confusion = np.split(
         np.arange(counts.sum()), counts.cumsum()[:-1]
     )
     families = [(precision, top), (strength, precision), (strength, ease.repeat(len(precision)))]
@@ -99,8 +102,8 @@ def _nodes(counts: Indices, kin: Floats, scales: Floats) -> hierarchy.Nodes:
     links = csr_array((weight, (child, parent)), (counts.sum(),) * 2)
     links.eliminate_zeros()
     mean = np.zeros(counts.sum())
-    mean[np.r_[top, pull, of_kin]] = MEANS
-    return hierarchy.Nodes(links, mean, np.repeat([5, 4, 0, 1, 2, 6, 7, 3], counts), scales, SDS)
+    mean[np.r_[top, pull, of_kin, hard]] = MEANS
+    return hierarchy.Nodes(links, mean, np.repeat([5, 4, 0, 1, 2, 6, 7, 8, 3], counts), scales, SDS)
 
 
 def _what_the_data_say(grades: Grades, usage: Floats, common: Floats) -> tuple[Floats, Floats]:
@@ -116,4 +119,4 @@ def _what_the_data_say(grades: Grades, usage: Floats, common: Floats) -> tuple[F
     pairs = 0.5 * told.sum() * common * (size > 2) / size
     of_raters = np.zeros(len(grades.raters)), 0.5 * told.ravel(), told.ravel()
     guess = np.array([strength, 0, strength, strength, 0, *MEANS[1:], 0])
-    return guess, np.concatenate([np.zeros(1 + size), *of_raters, [0, 0], pairs])
+    return guess, np.concatenate([np.zeros(1 + size), *of_raters, [0, 0, 0], pairs])

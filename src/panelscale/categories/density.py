@@ -3,11 +3,10 @@
     d_jz = softplus(x_jz),    x_jz ~ N(a_j + e_z, σ_x),    a_j ~ N(A, σ_a),    e_z ~ N(0, σ_e)
     b_jk ~ N(0, σ_b)
     Q_zk ∝ share_k^ω exp(C_zk),    C_zk = C_kz ~ N(κ kinship_zk, σ_C)
-    z_i ~ π,    π ~ Dirichlet(1.5)
+    z_i ~ π,    π ~ Dirichlet(1.5);    a case is hard with the chance expit(H)
 
-Errors are shared out after the chance of erring is set, and the categories' ease e is held close:
-a category would otherwise drift into a bin for hard cases. The softplus keeps raters from being
-worse than chance, where an exponential would let one become infallible.
+Without hard cases of its own in each category, a rare one would become a bin for them all. The
+softplus keeps raters from being worse than chance, where an exponential would make one infallible.
 
 Two look-alikes could swap their names and fit as well. So the prior has a factor (1 + r_zk⁴)⁻²,
 where r_zk is the odds that the average rater calls a case of z by the name k rather than z.
@@ -40,17 +39,20 @@ class Terms(NamedTuple):
     panel: int
     ease: slice
     pull: int
+    hard: int
     confusion: slice
     skill: slice
     bias: slice
     log_share: Floats
     # By two categories: their place in `confusion`.
     pair: Indices
-    # Q transposed, and the derivatives in its logarithm.
+    # Q transposed, by state, and the derivatives in its logarithm.
     lures: Floats
-    # Room for (K − 1) exp(−d) and exp(b) of all raters; and for two vectors of one.
+    # Room for (K − 1) exp(−d), the same blurred, and exp(b), of all raters.
     of_all: Floats
+    # Room for two vectors by category, and two by state.
     of_one: Floats
+    by_state: Floats
 
 
 @lean_kernel
@@ -68,6 +70,12 @@ def place(terms: Terms, position: Floats) -> float:
 
 
 @lean_kernel
+def _blur(odds: float) -> float:
+    """To the power `BLUR`, but quickly."""
+    return math.sqrt(math.sqrt(odds))
+
+
+@lean_kernel
 def _place_lures(terms: Terms) -> None:
     values, lures, size = terms.store.values, terms.lures[0], len(terms.log_share)
     confusion, total = values[terms.confusion], terms.of_one[0]
@@ -75,8 +83,8 @@ def _place_lures(terms: Terms) -> None:
     for k in range(size):
         for z in range(size):
             lures[k, z] = confusion[terms.pair[k, z]] + values[terms.pull] * terms.log_share[k]
-    flat = lures.reshape(size * size)
-    for n in range(size * size):
+    flat = lures.reshape(lures.size)
+    for n in range(len(flat)):
         flat[n] = exp_negative(-flat[n])
     for k in range(size):
         lures[k, k] = 0.0
@@ -85,6 +93,7 @@ def _place_lures(terms: Terms) -> None:
     for k in range(size):
         for z in range(size):
             lures[k, z] /= total[z]
+            lures[k, size + z] = _blur(lures[k, z])
     terms.lures[1].fill(0.0)
 
 
@@ -115,6 +124,8 @@ def _undo_lures(terms: Terms) -> None:
     d_confusion, total, d_pull = terms.store.d_values[terms.confusion], terms.of_one[0], 0.0
     total.fill(0.0)
     for k in range(size):
+        for z in range(size):
+            d_log[k, z] += categorical.BLUR * d_log[k, size + z]
         d_log[k, k] = 0.0
         for z in range(size):
             total[z] += d_log[k, z]
@@ -130,20 +141,29 @@ def _undo_lures(terms: Terms) -> None:
 def density(terms: Terms, position: Floats, gradient: Floats, with_value: bool) -> float:
     mass, store, answers = place(terms, position), terms.store, terms.answers
     skill, bias = store.values[terms.skill], store.values[terms.bias]
-    erring, liking = terms.of_all[0], terms.of_all[1]
+    erring, blurred, liking = terms.of_all[0], terms.of_all[1], terms.of_all[2]
     one, other, size = terms.of_one[0], terms.of_one[1], len(terms.log_share)
-    raters = len(bias) // size
+    raters, by_state, members = len(bias) // size, terms.by_state[0], terms.by_state[1]
 
     _place_lures(terms)
     for n in range(len(bias)):
         erring[n], liking[n] = (size - 1) / (1 + exp_negative(-skill[n])), exp_negative(-bias[n])
+    for n in range(len(bias)):
+        blurred[n] = _blur(erring[n])
     for j in range(raters):
         for k in range(size):
-            one[k], other[k] = erring[k * raters + j], liking[k * raters + j]
-        categorical.fill_chances(answers, j, one, other, terms.lures[0])
+            n = k * raters + j
+            by_state[k], by_state[size + k], other[k] = erring[n], blurred[n], liking[n]
+        categorical.fill_chances(answers, j, by_state, other, terms.lures[0])
 
     prevalence, d_log_mass = store.values[terms.prevalence], gradient[terms.log_mass]
-    total = categorical.log_prob(answers, prevalence, d_log_mass, with_value)
+    hard = 1 / (1 + exp_negative(store.values[terms.hard]))
+    for z in range(size):
+        by_state[z], by_state[size + z] = (1 - hard) * prevalence[z], hard * prevalence[z]
+    total = categorical.log_prob(answers, by_state, members, with_value)
+    for z in range(size):
+        d_log_mass[z] = members[z] + members[size + z]
+        store.d_values[terms.hard] += members[size + z] - hard * d_log_mass[z]
 
     d_skill, d_bias = store.d_values[terms.skill], store.d_values[terms.bias]
     for j in range(raters):

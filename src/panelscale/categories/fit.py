@@ -118,11 +118,11 @@ class CategoriesFit:
 
     @property
     def draws(self) -> dict[str, Floats]:
-        """They start (chain, draw): `prevalence` by category, `precision` by rater, and `strength`
-        and `bias` by rater and category."""
+        """They start (chain, draw): the share of `hard` cases, `prevalence` by category,
+        `precision` by rater, and `strength` and `bias` by rater and category."""
         named = self.posterior.draws
         own = {name: named[name][:, :, self.witness] for name in ("precision", "strength", "bias")}
-        return {"prevalence": named["prevalence"], **own}
+        return {"hard": named["hard"], "prevalence": named["prevalence"], **own}
 
     @property
     def diagnostics(self) -> Diagnostics:

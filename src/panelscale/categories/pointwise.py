@@ -52,28 +52,30 @@ class Answers:
 
     @property
     def cost(self) -> int:
-        return (len(self.grades) + len(self.grades.raters) * len(self.levels)) * len(self.levels)
+        size = len(self.levels)
+        return (len(self.grades) + len(self.grades.raters) * size) * size
 
     def table(self, draw: Draw) -> Floats:
-        """The chances, by rater, the case's category and the answer."""
+        """The chances, by rater, the case's state and the answer."""
         lures = self.model.lures(draw["pull"], draw["confusion"])
         return categorical.probabilities(draw["strength"], draw["bias"], lures)
 
-    def evidence(self, prevalence: Floats, table: Floats) -> Floats:
-        """By case and category: the log chance of that category and of the case's answers."""
-        return np.log(prevalence) + self._given @ np.log(table.mT).reshape(-1, len(prevalence))
+    def evidence(self, draw: Draw, table: Floats) -> Floats:
+        """By case and state: the log chance of that state and of the case's answers."""
+        states = np.outer([1 - draw["hard"], draw["hard"]], draw["prevalence"]).ravel()
+        return np.log(states) + self._given @ np.log(table.mT).reshape(-1, len(states))
 
     def log_likelihood(self, draw: Draw) -> Floats:
         grades, table = self.grades, self.table(draw)
-        whole = self.evidence(draw["prevalence"], table)[grades.case]
+        whole = self.evidence(draw, table)[grades.case]
         rest = whole - np.log(table[grades.rater, :, grades.grade])
         return logsumexp(whole, axis=1) - logsumexp(rest, axis=1)
 
     def simulate(self, draw: Draw, random: np.random.Generator) -> Indices:
         table = self.table(draw)
-        membership = softmax(self.evidence(draw["prevalence"], table), axis=1)
-        category = categorical.simulate(membership, random)[self.grades.case]
-        return categorical.simulate(table[self.grades.rater, category], random)
+        membership = softmax(self.evidence(draw, table), axis=1)
+        state = categorical.simulate(membership, random)[self.grades.case]
+        return categorical.simulate(table[self.grades.rater, state], random)
 
     @cached_property
     def _given(self) -> csr_array:

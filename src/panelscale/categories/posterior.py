@@ -22,9 +22,10 @@ _MOST_DRAWS = 400
 
 class Draw(NamedTuple):
     prevalence: Floats
-    # (rater, the case's category, the answer)
+    hard: Floats
+    # (rater, the case's state, the answer)
     table: Floats
-    # (case, category), given the answers.
+    # (case, state), given the answers.
     membership: Floats
 
 
@@ -71,8 +72,9 @@ class Posterior:
         some = (thin(pool_chains(values), most) for values in self.draws.values())
         for values in zip(*some, strict=True):
             draw = dict(zip(self.draws, values, strict=True))
-            prevalence, table = draw["prevalence"], self.answers.table(draw)
-            yield Draw(prevalence, table, softmax(self.answers.evidence(prevalence, table), axis=1))
+            table = self.answers.table(draw)
+            membership = softmax(self.answers.evidence(draw, table), axis=1)
+            yield Draw(draw["prevalence"], draw["hard"], table, membership)
 
     @cached_property
     def summaries(self) -> Summaries:
@@ -82,13 +84,14 @@ class Posterior:
         workload = np.bincount(rater, minlength=len(grades.raters)) / len(grades)
         membership, rows = np.zeros((len(grades.cases), len(grades.scale))), []
         together, squares = np.zeros((2, len(grades)))
-        for prevalence, table, own in self:
+        for prevalence, hard, table, own in self:
             chances = table[rater, categorical.simulate(own, random)[case]]
             replicate = categorical.simulate(chances, random).astype(np.int16)
             chances[answers, grades.grade] -= 1
             together += np.einsum("nk,nk->n", chances, (by_case @ chances)[case] - chances)
             squares += np.einsum("nk,nk->n", chances, chances)
-            membership += own
+            membership += np.add(*np.hsplit(own, 2))
+            table = np.average(np.hsplit(table, 2), 0, np.array([1 - hard, hard]))
             accuracy, usage = table.diagonal(0, 1, 2) @ prevalence, prevalence @ table
             rows.append((accuracy, usage, np.tensordot(workload, table, 1), prevalence, replicate))
         means = membership / len(rows), np.array([together, squares]) / len(rows)
@@ -99,6 +102,6 @@ class Posterior:
         return np.array(
             [
                 1 - own[cases].mean(axis=0) @ (table[rater] ** 2).sum(axis=1)
-                for _, table, own in self
+                for *_, table, own in self
             ]
         )

@@ -18,7 +18,7 @@ _UNSHARED = 10.0
 # The fit takes most of a shared error for the case's category, so ρ is several times what is left
 # in the residuals. A large panel still outweighs its shared errors, so no case's chance falls far.
 # Both figures were set on panels whose truth is known: see docs/benchmarks.md.
-_ABSORBED, _LARGEST_FALL = 9.0, 0.18
+_ABSORBED, _LARGEST_FALL = 7.0, 0.18
 
 
 class SharedErrors(NamedTuple):

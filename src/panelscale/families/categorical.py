@@ -5,7 +5,9 @@ other one. Errors go where the `lures` Q send them, and a rater has a `bias` b t
 
     P(Y = k | z) ∝ exp(b_k) × (exp(d_z) if k = z, else (K − 1) Q_zk),    Σ_{k≠z} Q_zk = 1
 
-Given z, raters are independent (Dawid and Skene 1979).
+A case is also clear or hard. On a hard one the bracket is raised to the power ¼, so that answers
+say little. Given this state, raters are independent (Dawid and Skene 1979). The 2K states are the
+clear cases of each category, and then the hard ones.
 """
 
 import math
@@ -19,13 +21,14 @@ from panelscale.numerics.jit import lean_kernel
 
 # No chance is smaller, so that a product of eight cannot underflow.
 _LEAST, _FACTORS = 1e-35, 8
+BLUR = 0.25
 
 
 def probabilities(strength: Floats, bias: Floats, lures: Floats) -> Floats:
-    """(…, z, k), from `strength` (…, z), `bias` (…, k) and `lures` (…, z, k)."""
+    """(…, state, k), from `strength` (…, z), `bias` (…, k) and `lures` (…, z, k)."""
     size = bias.shape[-1]
     odds = np.eye(size) + (size - 1) * np.exp(-strength)[..., None] * lures
-    odds *= np.exp(bias)[..., None, :]
+    odds = np.concatenate([odds, odds**BLUR], axis=-2) * np.exp(bias)[..., None, :]
     return np.maximum(odds / odds.sum(axis=-1, keepdims=True), _LEAST)
 
 
@@ -40,7 +43,7 @@ class Answers(NamedTuple):
     answer: NDArray[np.uint32]
     ends: NDArray[np.uint32]
     cases: Floats
-    # By answer and z: its chance; and how often it is expected to have come from there.
+    # By answer and state: its chance; and how often it is expected to have come from there.
     chance: Floats
     expected: Floats
     scratch: Floats
@@ -55,9 +58,9 @@ def new_answers(case: Indices, answer: Indices, raters: int, size: int) -> Answe
         np.frombuffer(b"".join(counts), np.uint32).copy(),
         np.cumsum([len(pattern) // 4 for pattern in counts], dtype=np.uint32),
         np.array([*counts.values()], float),
-        np.zeros((raters * size, size)),
-        np.zeros((raters * size, size)),
-        np.zeros((2, size)),
+        np.zeros((raters * size, 2 * size)),
+        np.zeros((raters * size, 2 * size)),
+        np.zeros((2, 2 * size)),
     )
 
 
@@ -65,25 +68,26 @@ def new_answers(case: Indices, answer: Indices, raters: int, size: int) -> Answe
 def fill_chances(
     answers: Answers, rater: int, erring: Floats, liking: Floats, lures: Floats
 ) -> None:
-    """`erring` is (K − 1) exp(−d) and `liking` exp(b). `lures` is Q transposed."""
-    size, chance, total = len(liking), answers.chance, answers.scratch[0]
+    """`liking` is exp(b). `erring` is (K − 1) exp(−d), and `lures` is Q transposed: both by state,
+    and already blurred for the hard ones."""
+    size, states, chance, total = len(liking), len(erring), answers.chance, answers.scratch[0]
     total.fill(0.0)
     for k in range(size):
-        row = np.uint64(rater * size + k)
-        for z in range(size):
-            chance[row, z] = liking[k] * (erring[z] * lures[k, z] + (z == k))
-            total[z] += chance[row, z]
-    for z in range(size):
-        total[z] = 1 / total[z]
+        row, own = np.uint64(rater * size + k), liking[k]
+        for s in range(states):
+            chance[row, s] = own * (erring[s] * lures[k, s] + ((s == k) | (s == size + k)))
+            total[s] += chance[row, s]
+    for s in range(states):
+        total[s] = 1 / total[s]
     for k in range(size):
         row = np.uint64(rater * size + k)
-        for z in range(size):
-            chance[row, z] = max(chance[row, z] * total[z], _LEAST)
+        for s in range(states):
+            chance[row, s] = max(chance[row, s] * total[s], _LEAST)
 
 
 @lean_kernel
 def log_prob(answers: Answers, prevalence: Floats, members: Floats, with_value: bool) -> float:
-    """With each case's category summed out. Fills in `expected`, and each category's `members`."""
+    """With each case's state z summed out. Fills in `expected`, and each state's `members`."""
     answer, ends, cases, chance, expected, scratch = answers
     size, weight, total, start = len(prevalence), scratch[0], 0.0, np.uint32(0)
     expected.fill(0.0)
@@ -118,18 +122,21 @@ def log_prob(answers: Answers, prevalence: Floats, members: Floats, with_value: 
 def undo_chances(
     answers: Answers, rater: int, d_strength: Floats, d_bias: Floats, d_log_lures: Floats
 ) -> None:
-    """Fill in one rater's derivatives, and add to those in log Q, whose diagonal means nothing."""
+    """Fill in one rater's derivatives, and add to those in the logarithms of `lures`, which mean
+    nothing for a state's own category."""
     size, seen = len(d_bias), answers.scratch[0]
+    chance, expected = answers.chance, answers.expected
     seen.fill(0.0)
     for k in range(size):
         row = np.uint64(rater * size + k)
-        for z in range(size):
-            seen[z] += answers.expected[row, z]
+        for s in range(len(seen)):
+            seen[s] += expected[row, s]
     for k in range(size):
-        row, d_own = np.uint64(rater * size + k), 0.0
-        for z in range(size):
-            residual = answers.expected[row, z] - seen[z] * answers.chance[row, z]
+        row, hard, d_own = np.uint64(rater * size + k), np.uint64(size + k), 0.0
+        for s in range(len(seen)):
+            residual = expected[row, s] - seen[s] * chance[row, s]
             d_own += residual
-            d_log_lures[k, z] += residual
+            d_log_lures[k, s] += residual
         d_bias[k] = d_own
-        d_strength[k] = answers.expected[row, k] - seen[k] * answers.chance[row, k]
+        d_strength[k] = expected[row, k] - seen[k] * chance[row, k]
+        d_strength[k] += BLUR * (expected[row, hard] - seen[hard] * chance[row, hard])

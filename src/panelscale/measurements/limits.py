@@ -15,6 +15,7 @@ from panelscale.data import Floats, Indices
 from panelscale.measurements.cells import Cells
 from panelscale.measurements.sampling import effective_freedom, margin, variance_limits
 from panelscale.measurements.trends import slope_of
+from panelscale.numerics.threads import one_thread
 
 MOST_RATERS, LEAST_SHARED = 40, 3
 REACH = 1.96
@@ -32,12 +33,13 @@ def limits_of_agreement(cells: Cells, raters: Sequence[str]) -> pd.DataFrame:
     busiest = np.sort(np.argsort(-np.bincount(cells.rater), kind="stable")[:MOST_RATERS])
     own = {rater: np.flatnonzero(cells.rater == rater) for rater in busiest}
     rows = []
-    for first, second in combinations(busiest, 2):
-        cases = cells.case[own[first]], cells.case[own[second]]
-        shared, one, other = np.intersect1d(*cases, assume_unique=True, return_indices=True)
-        if len(set(cells.patient[shared])) >= LEAST_SHARED:
-            found = _pair(cells, own[first][one], own[second][other])
-            rows.append({"first": raters[first], "second": raters[second], **found})
+    with one_thread():
+        for first, second in combinations(busiest, 2):
+            cases = cells.case[own[first]], cells.case[own[second]]
+            shared, one, other = np.intersect1d(*cases, assume_unique=True, return_indices=True)
+            if len(np.unique(cells.patient[shared])) >= LEAST_SHARED:
+                found = _pair(cells, own[first][one], own[second][other])
+                rows.append({"first": raters[first], "second": raters[second], **found})
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"drifts": bool, "linked": bool})
     table["drifts"] &= table["slope_p"] * len(table) < 0.01
     return table

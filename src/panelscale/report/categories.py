@@ -13,7 +13,7 @@ from panelscale.report.verdict import checks_table, verdict_finding
 
 _METHODS = (
     "Categories were analysed with a Bayesian latent class model (Dawid and Skene 1979), in which "
-    "each case belongs to one unobserved category. Each rater had a precision, which varied "
+    "each case belongs to one unobserved category, and is either clear or hard to read. Each rater had a precision, which varied "
     "with the category, and a bias towards each category; these were partly pooled over the "
     "raters, who shared the pattern of which categories are mistaken for which. The prior "
     "favoured a case's own category as the average rater's likeliest answer. {readings} The "
@@ -235,7 +235,7 @@ def _raters(fit: CategoriesFit) -> Table:
         for name, row in fit.raters.iterrows()
     ]
     caption = (
-        "The raters, with 95% credible intervals. Precision is the log odds of naming a case's "
+        "The raters, with 95% credible intervals. Precision is the log odds of naming a clear case's "
         "category rather than a given other one, where 0 is guessing. A rater favours a category "
         "that they clearly use more than the middle rater does."
     )
