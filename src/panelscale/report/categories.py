@@ -13,14 +13,15 @@ from panelscale.report.verdict import checks_table, verdict_finding
 
 _METHODS = (
     "Categories were analysed with a Bayesian latent class model (Dawid and Skene 1979), in which "
-    "each case belongs to one unobserved category, and is either clear or hard to read. Each rater had a precision, which varied "
-    "with the category, and a bias towards each category; these were partly pooled over the "
-    "raters, who shared the pattern of which categories are mistaken for which. The prior "
-    "favoured a case's own category as the average rater's likeliest answer. {readings} The "
-    "posterior was sampled by Hamiltonian Monte Carlo, and intervals are 95% credible intervals "
-    "(CrI){patients}. Because raters tend to be misled by the same cases, each case's "
-    "probabilities were tempered by a design effect that grew with the correlation between the "
-    "raters' residuals. A case's category is the panel's, and not an outside reference standard."
+    "each case belongs to one unobserved category, and is either clear or hard to read. Each rater "
+    "had a precision, which varied with the category, and a bias towards each category; these "
+    "were partly pooled over the raters, who shared the pattern of which categories are mistaken "
+    "for which. The prior favoured a case's own category as the average rater's likeliest answer. "
+    "{readings} The posterior was sampled by Hamiltonian Monte Carlo, and intervals are 95% "
+    "credible intervals (CrI){patients}. Because raters tend to be misled by the same cases, each "
+    "case's probabilities were tempered by a design effect that grew with the correlation between "
+    "the raters' residuals. A case's category is the panel's, and not an outside reference "
+    "standard."
 )
 _CITATION = (
     "Dawid AP, Skene AM. Maximum likelihood estimation of observer error-rates using the EM "
@@ -235,9 +236,9 @@ def _raters(fit: CategoriesFit) -> Table:
         for name, row in fit.raters.iterrows()
     ]
     caption = (
-        "The raters, with 95% credible intervals. Precision is the log odds of naming a clear case's "
-        "category rather than a given other one, where 0 is guessing. A rater favours a category "
-        "that they clearly use more than the middle rater does."
+        "The raters, with 95% credible intervals. Precision is the log odds of naming a clear "
+        "case's category rather than a given other one, where 0 is guessing. A rater favours a "
+        "category that they clearly use more than the middle rater does."
     )
     return Table(pd.DataFrame(rows), caption)
 

@@ -82,8 +82,8 @@ def _near_spellings(labels: Sequence[str]) -> list[str]:
     """Fractrue beside Fracture would count as a disagreement."""
     words = {label: set(fold(label).split()) for label in labels if not is_numbered(label)}
     for one, other in combinations(words, 2):
-        own = (" ".join(sorted(words[a] - words[b])) for a, b in ((one, other), (other, one)))
-        if max(len(one), len(other)) < limits.PHRASE and SequenceMatcher(None, *own).ratio() > 0.87:
+        a, b = (" ".join(sorted(words[n] - (words[one] & words[other]))) for n in (one, other))
+        if len(a + b) < limits.PHRASE and SequenceMatcher(None, a, b).ratio() > 0.87:
             option = quote(f"{one}={one}+{other}")
             return [f"'{one}' and '{other}' count as two. If they are one, give --merge {option}."]
     return []
