@@ -91,3 +91,23 @@ def test_long_frames_may_be_joined_with_their_row_numbers():
     long = wide(SIZES).reset_index().melt("Patient", var_name="rater")
     joined = pd.concat(long.assign(question=name) for name in ("tilt", "step", "gap"))
     assert [len(record) for record in read_tables(joined).records] == [60] * 3
+
+
+@pytest.mark.parametrize("digits", [0, 1, 12])
+def test_the_mean_of_two_raters_measurements_is_no_third_rater(refusal, digits):
+    table = wide((3 * SIZES).round(digits), ["Ann", "Bob"])
+    mean = table.mean(axis=1).round(digits)
+    assert only(table.assign(**{"Mean angle": mean})).raters == ("Ann", "Bob")
+    assert "it is the me" in refusal(table.assign(Cobb=mean))
+    assert len(only(table.assign(Cy=mean + (SIZES[:, 0] - SIZES[:, 1]).round(digits))).raters) == 3
+
+
+def test_the_two_sides_of_one_name_are_one_patients(tmp_path):
+    sides = {"left": wide(SIZES), "right": wide(SIZES[::-1] + 0.5)}
+    across = pd.concat([own.add_prefix(f"{side} ") for side, own in sides.items()], axis=1)
+    down = pd.concat(sides, names=["Side", "ID"]).reset_index()
+    for side, own in sides.items():
+        own.to_csv(tmp_path / f"{side}.csv")
+    for table in across, down, tmp_path:
+        record = only(table)
+        assert (len(record.cases), len(set(record.patients.values()))) == (60, 30)

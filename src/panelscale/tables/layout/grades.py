@@ -108,6 +108,10 @@ def describe(draft: Draft) -> None:
         own = [p for p in own if [p] != keys["case"] and draft.follows(p, keys["case"])]
         own = [place for place in own if draft.surplus(place) > draft.surplus(*keys["case"])]
         draft.assign(role, *([] if draft.of(role) else own[:1]))
+    # Whatever its heading, the name to which a side or a level is added is a patient's.
+    whole = [place for place in draft.of("case") if not draft.looks("part of a case", place)]
+    if whole and whole != draft.of("case") and not draft.of("patient"):
+        draft.assign("patient", *whole)
     for role in ("about", "group"):
         draft.roles.pop(role, None)
     for place in draft.free:

@@ -94,8 +94,8 @@ _SUMMARIES = """mean means average averages avg median mode modal total totals s
 _AGREED = {"consensus", "konsensus", "consenso", "majority", "adjudicated", "agreed"}
 SUMMARY_WORDS = frozenset([*_SUMMARIES.split(), *_AGREED])
 _BESIDE_SUMMARY = re.compile(
-    rf"({_THING}|{_PERSON}|grade|score|rating|value|vote|row|column)s?"
-    r"|of|per|by|across|the|panel|group|final|grand|standard|dev|percent|rounded"
+    rf"({_THING}|{_PERSON}|grade|score|rating|value|vote|row|column|angle|measurement)s?"
+    r"|abs|absolute|of|per|by|across|the|panel|group|final|grand|standard|dev|percent|rounded"
 )
 # Patterns for a whole name, in the form that `words` gives it.
 _KINDS = {

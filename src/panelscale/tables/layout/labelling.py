@@ -53,6 +53,8 @@ def label_columns(drafts: list[Draft]) -> None:
             draft.labels.setdefault("question", bare[0] if named else "grades")
     for draft in drafts:
         _refuse_twins(draft)
+        if across == "rater" and "case" in roles and not draft.of("patient"):  # left and right
+            draft.assign("patient", *draft.of("case"))
     if values and not (first.options.layout or first.of("count") or "rater" in first.labels):
         _check_panels(lines, values)
 
@@ -99,7 +101,11 @@ def _find_roles(
     """The factors, with those of the files first, and their roles."""
     across, given = draft.across, draft.options.parts
     own = find_factors(titles, loosely=bool(given))
-    if not own[1:] and values and (given or (not files and find_strangers(values))):
+    if (
+        not own[1:]
+        and values
+        and (given or (not (files or draft.options.layout) and find_strangers(values)))
+    ):
         own = find_factors(titles, anywhere=True)  # as in smithkl, where only the values can tell
     if len(given) in (len(own), len(files + own)) and across in (*given, ""):
         draft.heeded.add("layout")

@@ -178,11 +178,14 @@ def _summarises(draft: Draft, places: list[int]) -> str:
     """What the last column is of the others, on more split cases than a rater would match."""
     sizes = pd.DataFrame(draft.values(places).sizes).dropna()
     others, last = sizes.iloc[:, :-1], sizes.iloc[:, -1]
-    if len(places) < 4 or (others.nunique(axis="columns") > 1).sum() < 14:
+    # It may have been rounded. Between two raters' grades, a third rater's often lies as near.
+    rounding = next((0.51 / 10**n for n in range(9) if np.allclose(last.round(n), last)), 1e-6)
+    measured = last.nunique() > MOST_GRADES
+    split = others.max(axis="columns") - others.min(axis="columns") > 2 * rounding * measured
+    if len(places) < 4 - measured or split.sum() < 14:
         return ""
     gaps = {way: (others.agg(way, axis="columns") - last).abs().max() for way in _DERIVED}
-    rounded = 0.5 * (last % 1 == 0).all() * (last.nunique() <= MOST_GRADES)
-    return next((way for way, gap in gaps.items() if gap <= rounded), "")
+    return next((way for way, gap in gaps.items() if gap <= rounding), "")
 
 
 def doubt_raters(draft: Draft, places: list[int], cause: str, *rivals: Rival) -> Doubt:

@@ -78,7 +78,8 @@ class Body:
         fixed = {"source": self.sheet.name, **table.labels}
         columns = {role: constant(text, size) for role, text in fixed.items()}
         for role in {role for column in table.columns for role in column.holds} - _MELTED_APART:
-            columns[role] = join([self[column] for column in table.holding(role)])
+            side = [columns[role]] if role == "case" and role in fixed else []
+            columns[role] = join([*(self[column] for column in table.holding(role)), *side])
         places = {column.heading: place_of(column.column) for column in table.columns}
         levels = {h: self.sheet.levels[p] for h, p in places.items() if p in self.sheet.levels}
         return Entries(columns, self.rows, levels)
