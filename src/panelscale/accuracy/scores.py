@@ -103,8 +103,7 @@ class Cells:
             if name in SHARES:
                 low, high = binomial_limits(value, se, cases, patients)
             elif name == "auc":
-                half = margin(se, patients) / (value * (1 - value))
-                low, high = expit(logit(value) - half), expit(logit(value) + half)
+                low, high = _by_log_odds(value, margin(se, patients))
             elif name == "correlation":
                 low, high = skewed_limits(value, se, patients)
             else:
@@ -138,6 +137,9 @@ class Cells:
             return figure, next(self.each(name, score))[1]
         both = Spread.of(figure).for_mean(clustered)
         low, high = np.clip(figure.value + both.margin * np.array([-1, 1]), *_RANGES[name])
+        # Without patients, the interval stays the symmetric one that MRMC programs print.
+        if clustered and name == "auc" and 0 < figure.value < 1:
+            low, high = _by_log_odds(figure.value, both.margin)
         if name in SHARES and both.se < ROUNDING and figure.value in (0, 1):
             sure = TAIL ** (1 / len(sample))
             low, high = (sure, 1.0) if figure.value else (0.0, 1 - sure)
@@ -153,6 +155,12 @@ class Cells:
     def _used(self, score: Score) -> Flags:
         """By cell. The sample for sensitivity, say, is only the patients with a positive case."""
         return np.bincount(self.cell, score.counted) > 0
+
+
+def _by_log_odds(value: Floats | float, half: Floats | float) -> tuple[Floats, Floats]:
+    """An interval that is about so wide on each side, but keeps between 0 and 1."""
+    half = np.divide(half, value * (1 - value))
+    return expit(logit(value) - half), expit(logit(value) + half)
 
 
 def _in_order(group: Indices, rank: Indices, positive: Flags) -> Floats:

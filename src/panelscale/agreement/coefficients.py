@@ -35,7 +35,7 @@ ORDERED = (
     *("icc_1_1", "icc_1_k", *_TWO_WAY, "kendall_w"),
 )
 # These behave like a correlation, and so have their intervals on Fisher's z scale.
-_SKEWED = ("kappa_linear", "kappa_quadratic", "alpha_ordinal", "alpha_interval", "icc")
+_SKEWED = ("kappa_linear", "kappa_quadratic", "gwet_ac2", "alpha_ordinal", "alpha_interval", "icc")
 
 
 def measure_agreement(
