@@ -3,6 +3,9 @@
 import { beforeRetry } from "./http.js";
 import { Viewer } from "./viewer.js";
 
+// Loading ahead gives way to drawing the item that has just come up.
+const YIELD_MS = 60;
+
 export class Preloads {
   #entries = new Map();
   #edition = null;
@@ -31,7 +34,9 @@ export class Preloads {
       viewer?.release();
       this.#entries.delete(key);
     }
-    for (const item of items) {
+    const added = items.filter(({ key }) => !this.#entries.has(key));
+    if (added.length && added[0] !== items[0]) this.#line = this.#line.then(() => new Promise((resolve) => setTimeout(resolve, YIELD_MS)));
+    for (const item of added) {
       if (this.#entries.has(item.key)) continue;
       this.#entries.set(item.key, {});
       this.#enqueue(item, this.#entries.get(item.key));

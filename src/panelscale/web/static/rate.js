@@ -14,6 +14,8 @@ import { write } from "./writing.js";
 
 // How many answered items stay loaded, for an undo.
 const KEPT_BEHIND = 2;
+// An answered picture stays this long for the next, as a blank in between would flicker and delay it.
+const LINGER_MS = 100;
 
 const main = document.querySelector("main");
 
@@ -25,6 +27,7 @@ let welcomed = -1;
 let showing = null;
 let shownQuestion = null;
 let answering = null;
+let lingering;
 
 const isSeen = () => showing?.viewer && showing.look.state === "ready";
 const canPass = () => showing?.look.state === "ready";
@@ -134,7 +137,10 @@ function stage(item) {
   $("window").ariaPressed = "false";
   for (const animation of $("lock").getAnimations()) animation.cancel();
   showing?.viewer?.leave();
-  $("stage").replaceChildren(...(viewer ? [viewer.element] : []));
+  const replace = () => $("stage").replaceChildren(...(viewer ? [viewer.element] : []));
+  clearTimeout(lingering);
+  if (session.checking && session.unsaved) lingering = setTimeout(replace, LINGER_MS);
+  else replace();
   showing = item && { item, viewer, look: new Look(lock, render) };
   answering?.reset(viewer);
   if (!viewer) return;
