@@ -22,7 +22,7 @@ from tests.studies import GRADE, Server, write_protocol
 SLICES, SIDE, CASES, SCANS = 300, 512, 50, 4
 LAPTOP = {"viewport": {"width": 1366, "height": 650}}
 
-# One notch of the wheel in every frame. Counts the frames, and the new slices drawn in them.
+# One notch of the wheel in every frame. Returns the new slices drawn, and the seconds taken.
 SCROLL = """async (steps) => {
     const pane = document.querySelector(".stack");
     const { putImageData } = CanvasRenderingContext2D.prototype;
@@ -37,7 +37,7 @@ SCROLL = """async (steps) => {
         pane.dispatchEvent(new WheelEvent("wheel", { deltaY: -100 }));
         now = await new Promise(requestAnimationFrame);
     }
-    return (1000 * drawn) / (now - start);
+    return [drawn, (now - start) / 1000];
 }"""
 
 
@@ -83,6 +83,21 @@ def megabytes(chromium):
     return sum(int(text.split("Pss:")[1].split()[0]) for text in rollups) / 1e3
 
 
+def scrolling(page, steps=140):
+    def busy_ms():
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return 1000 * next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    before = busy_ms()
+    drawn, elapsed = page.evaluate(SCROLL, steps)
+    state("slices drawn a second, at 60 frames", drawn / elapsed, at_least=58)
+    state("share of frames with a new slice", drawn / steps, at_least=0.95)
+    state("the page's processor time for a slice, ms", (busy_ms() - before) / drawn, at_most=16)
+    session.detach()
+
+
 def rating(scratch, scan):
     with open_study(write_protocol(scratch / "rated", GRADE)) as study:
         import_cases(study, scan)
@@ -103,20 +118,20 @@ def rating(scratch, scan):
         memory = []
         for number in range(CASES):
             page.wait("ready")
-            page.page.wait_for_selector(".stack[aria-busy=false]")
+            # Not `wait_for_selector`, whose handle would keep each stack's picture in memory.
+            page.page.locator(".stack[aria-busy=false]").wait_for()
             if not number:
                 state("first stack after Start, ms", page.evaluate("waits.pop()"), at_most=300)
-                state("slices drawn a second, at 60 frames", page.page.evaluate(SCROLL, 140), 58)
+                scrolling(page.page)
             memory.append(megabytes(chromium))
             page.wait("ready", past=page.answer("1"))
         waits = page.evaluate("waits")
     state("key to the next stack's first slice, median, ms", np.median(waits))
     state("key to the next stack's first slice, longest, ms", max(waits), at_most=300)
-    for first in (0, 20, 40):
-        state(
-            f"the browser's memory, cases {first + 1} to {first + 10}, MB",
-            np.mean(memory[first : first + 10]),
-        )
+    # The browser's caches fill during the first cases.
+    early, late = np.mean(memory[10:20]), np.mean(memory[-10:])
+    state("the browser's memory, cases 11 to 20, MB", early)
+    state("the last ten cases against that", late / early, at_most=1.1)
 
 
 def main():

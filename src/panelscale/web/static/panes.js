@@ -92,11 +92,14 @@ export class PicturePane {
     if (this.levels) this.levels.read(buffer);
     else this.levels = new Levels(buffer);
     Object.assign(this.levels.canvas, { role: "img", ariaLabel: this.image.alt });
+    // At once, or a slice that is ready just after a frame's drawing would be passed over.
+    this.levels.draw(this.level, this.width);
     this.redraw();
   }
 
   release() {
     URL.revokeObjectURL(this.image.src);
+    this.image.removeAttribute("src");
     if (this.levels) this.levels.canvas.width = 0; // Tablets allow canvases little memory.
   }
 
