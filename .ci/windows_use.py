@@ -14,6 +14,7 @@ import pandas as pd
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from panelscale import load_example
+from tests.images.made_up import write_series
 from tests.organising import Organiser
 from tests.studies import (
     COMMAND,
@@ -69,6 +70,7 @@ def study():
     pictures, table = draw_cases(Path("second"), 6)
     with (folder / "case-key.csv").open():  # as in Excel
         assert "Imported 3" in run("study", "import", folder, pictures, "--cases", table)
+    run("study", "import", folder, write_series(Path("scan"), range(5)))
     run("study", "open", folder, "--images-checked")
     assert "c5" in (folder / "case-key.csv").read_text("utf-8")
     link = run("study", "invite", folder, "A").split()[1]
@@ -91,7 +93,7 @@ def mask_with_files_held_open(folder, organiser):
     while organiser.request("HEAD", "report")[0] == 202:
         time.sleep(0.5)
     assert organiser.request("GET", "report/view")[0] == 200, organiser.read("report")
-    view = all_records(folder)["View"][0]
+    view = all_records(folder)["View"][-1]  # the stack
     old = [*folder.glob(f"stored-pixels/{view['picture']}*"), folder / "stored-reports/report.zip"]
     mask = {"left": 0, "top": 0, "right": 1, "bottom": 0.5}
     with old[0].open("rb"), old[-1].open("rb"):

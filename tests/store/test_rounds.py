@@ -109,6 +109,16 @@ def test_a_second_round_repeats_every_item_once_also_for_a_case_included_late(tm
     assert (pairs[0] == pairs[1][:, ::-1]).all()
 
 
+@only_on("sqlite")
+def test_a_condition_is_read_again_before_the_next_begins(tmp_path):
+    folder, _ = make_study(tmp_path, f"{TWO}second_round = true\n{GRADE}", cases=2, raters="A")
+    with open_study(folder) as study:
+        answer_all(study, "A", lambda *_: "1")
+    assert stored_answers(folder)[["question", "reading"]][::2].to_numpy().tolist() == [
+        [f"KL ({when})", reading] for when in ("before", "after") for reading in (1, 2)
+    ]
+
+
 def test_a_screen_is_stored_and_undone_as_one(tmp_path):
     folder, _ = make_study(tmp_path, GRADE + ANGLE + BESIDE + TYPE + BESIDE, cases=2, raters="A")
     with open_study(folder) as study, sitting_of(study, "A") as sitting:

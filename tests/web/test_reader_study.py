@@ -129,7 +129,9 @@ def test_a_study_of_two_conditions_finds_the_known_difference(tmp_path, serve, n
             pd.read_csv(io.BytesIO(results.read(f"{name}.csv")))
             for name in ("differences", "accuracy")
         )
-        assert "Rounds were at least 21 days apart" in results.read("report.html").decode()
+        report = results.read("report.html").decode()
+    assert "Rounds were at least 21 days apart" in report
+    assert "Under “with CT”, raters saw AP, lateral and CT." in report
     kappa = differences.query(
         "question == 'type' and by == 'condition' and measure == 'fleiss_kappa'"
     ).iloc[0]

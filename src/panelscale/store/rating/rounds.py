@@ -18,7 +18,8 @@ def rounds_for(protocol: Protocol, rater: Rater) -> list[tuple[int, str]]:
     if protocol.order == "counterbalanced":
         orders = balanced_orders(len(names))
         names = [names[place] for place in orders[_order_of(rater, len(orders))]]
-    return [(reading, name) for reading in range(1, 2 + protocol.second_round) for name in names]
+    # A second reading that came after the CT or the training would be of another condition.
+    return [(reading, name) for name in names for reading in range(1, 2 + protocol.second_round)]
 
 
 def _order_of(rater: Rater, orders: int) -> int:

@@ -73,7 +73,8 @@ def _describe_views(protocol: Protocol) -> Iterator[str]:
     cases = by_case(view for view in all_views() if not view.case.excluded)
     if all(len(views) == 1 for views in cases.values()):
         return
-    for condition in protocol.condition_names or [""]:
+    differ = any(view.conditions for views in cases.values() for view in views)
+    for condition in protocol.condition_names * differ or [""]:
         shown = ([name(v) for v in own if v.is_shown_under(condition)] for own in cases.values())
         ((usual, count),) = Counter(map(tuple, shown)).most_common(1)
         most = f" for {count:,} of the {len(cases):,} cases" * (count < len(cases))
@@ -93,7 +94,8 @@ def _describe_rounds(protocol: Protocol) -> Iterator[str]:
             f"({list_some(protocol.condition_names)}), {order}."
         )
     if protocol.second_round:
-        yield "All items were then read a second time."
+        when = ", before the next condition began" * bool(protocol.conditions)
+        yield f"All items were read again in a second round{when}."
     # An amendment may have changed the wait.
     waits = {each.protocol.wait_days for each in ProtocolVersion.objects.all()}
     if len(waits) == 1 and protocol.wait_days:
