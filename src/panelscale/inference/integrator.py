@@ -32,6 +32,14 @@ def add_product(matrix: BlockMatrix, vector: Floats, factor: float, total: Float
     for i in range(len(diagonal)):
         total[i] += factor * diagonal[i] * vector[i]
     size, _, count = blocks.shape
+    if count == 1:  # with nothing to vectorise over but its columns
+        first = np.uint64(len(diagonal))
+        for line in range(np.uint64(size)):
+            product = 0.0
+            for place in range(np.uint64(size)):
+                product += blocks[line, place, 0] * vector[first + place]
+            total[first + line] += factor * product
+        return
     for row in range(size):
         target = np.uint64(len(diagonal) + row * count)
         for column in range(size):
