@@ -1,6 +1,6 @@
 """Whole commands as users run them: time against the bare imports, first run, memory and size.
 
-With --figures, what each figure of the examples costs instead.
+With --examples, only the examples. With --figures, what each figure of the examples costs instead.
 """
 
 import os
@@ -34,6 +34,7 @@ sys.exit(status)
 # Cases, raters, grades, and raters to a case.
 SHAPES = {
     "1,087 cases × 13 raters": (1087, 13, 5, None),
+    "70,000 cases × 3 raters": (70_000, 3, 4, None),
     "2 raters": (100, 2, 4, None),
     "500 raters": (40, 500, 4, None),
     "2 grades": (200, 5, 2, None),
@@ -147,7 +148,8 @@ def main() -> None:
         return
     with TemporaryDirectory() as folder:
         time_examples(Path(folder))
-        time_other_shapes(Path(folder))
+        if "--examples" not in sys.argv:
+            time_other_shapes(Path(folder))
 
 
 if __name__ == "__main__":

@@ -6,12 +6,12 @@ import tempfile
 
 import numpy as np
 
-from benchmarks.adaptive import run_adaptive_study
 from benchmarks.measure import best_time, state
 from panelscale.comparisons.fit import fit_comparisons
 from panelscale.design.plan.planning import plan_study
 from panelscale.grades.fit import fit_grades
 from panelscale.simulation import simulate_comparisons, simulate_grades
+from tests.comparisons.studies import run_adaptive_study
 
 
 def reached(plan, shape, studies, **assumed):
@@ -25,7 +25,9 @@ def reached(plan, shape, studies, **assumed):
         else:
             pairs, truth = simulate_comparisons(plan.cases, 5, plan.per_case, **options)
             if plan.study.adaptive:
-                pairs = run_adaptive_study(truth.severity, len(pairs), seed, assumed["lapses"])
+                pairs = run_adaptive_study(
+                    truth.severity, len(pairs), seed, lapses=assumed["lapses"]
+                )
             fit = fit_comparisons(pairs)
         values.append(fit.severity["severity"].corr(truth.severity) ** 2)
     return np.mean(values)

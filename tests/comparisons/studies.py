@@ -186,14 +186,16 @@ def ever_flagged_while_running(studies: int, looks: int = 20, **raters) -> float
     return flagged / studies
 
 
-def run_adaptive_study(truth: pd.Series, pairs: int, seed: int, size: int = 0) -> Comparisons:
+def run_adaptive_study(
+    truth: pd.Series, pairs: int, seed: int, size: int = 0, lapses: float = 0.0
+) -> Comparisons:
     """Ask and answer batches of `size` pairs, by default a quarter of the cases."""
     random, batches, answered = np.random.default_rng(seed), [], None
     size = size or len(truth) // 4
     for done in range(0, pairs, size):
         batch = next_pairs(truth.index, answered, min(size, pairs - done), seed)
         difference = truth[batch.left].to_numpy() - truth[batch.right].to_numpy()
-        batches.append(batch.assign(score=Choice().simulate(difference, random)))
+        batches.append(batch.assign(score=Choice(lapses).simulate(difference, random)))
         asked = pd.concat(batches)
         adaptive = asked.pairing == "adaptive"
         answered = Comparisons.build(

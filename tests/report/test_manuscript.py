@@ -18,7 +18,7 @@ from tests.printing import all_pages, main_pages
 
 pytestmark = pytest.mark.usefixtures("blank_figures")
 
-DESIGNS = ["hip", "explained", "readers", "measured"]
+DESIGNS = ["hip", "explained", "readers", "measured", "classified"]
 NUMBER = r"(−?\d+(?:\.\d+)?%?)"
 ESTIMATE = re.compile(rf"{NUMBER}(?: points)? \((?:95% Cr?I )?{NUMBER} to {NUMBER}[);]")
 
@@ -111,6 +111,13 @@ def measured():
     return ps.analyze(pd.DataFrame(values.round(1), columns=[*"ABC"]).reset_index(names="case"))
 
 
+@pytest.fixture(scope="module")
+def classified():
+    """Categories, and a candidate."""
+    table = simulate_grades(30, 5, 3)[0].to_frame()
+    return ps.analyze(table, scale="nominal", candidate="A")
+
+
 def test_conditions_are_compared_first_and_each_alone_is_a_detail(readers):
     written = Manuscript(readers)
     assert "primary measure was the difference in the raters' mean AUC" in written.text
@@ -121,7 +128,8 @@ def test_conditions_are_compared_first_and_each_alone_is_a_detail(readers):
 
 
 @pytest.mark.parametrize(
-    ("design", "least"), [("hip", 45), ("explained", 12), ("readers", 25), ("measured", 8)]
+    ("design", "least"),
+    [("hip", 45), ("explained", 12), ("readers", 25), ("measured", 8), ("classified", 10)],
 )
 def test_every_estimate_and_its_interval_are_a_row_of_the_results(design, least, request):
     analysis = request.getfixturevalue(design)

@@ -130,5 +130,5 @@ def analyze(
 
 def _collect_garbage_rarely() -> None:
     """Searching the libraries' many objects again and again would take a tenth of the run."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(100_000, 50)
     atexit.register(gc.freeze)

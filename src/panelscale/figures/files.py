@@ -4,6 +4,7 @@ import io
 import struct
 import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import imagecodecs
@@ -51,9 +52,13 @@ def render_figure(figure: Figure, stamp: str = "") -> FigureFiles:
             _add_stamp(figure, stamp)
         canvas.draw()
         figure.set_layout_engine(None)
-        png, svg = _encode_png(np.asarray(canvas.buffer_rgba())), io.BytesIO()
-        figure.savefig(svg, format="svg", dpi=DOTS_PER_INCH, metadata=_NO_METADATA)
-    return FigureFiles(svg.getvalue().replace(_FONT, _FONTS), png, figure.get_figwidth())
+        with ThreadPoolExecutor(1) as other_core:
+            png, svg = (
+                other_core.submit(_encode_png, np.asarray(canvas.buffer_rgba())),
+                io.BytesIO(),
+            )
+            figure.savefig(svg, format="svg", dpi=DOTS_PER_INCH, metadata=_NO_METADATA)
+    return FigureFiles(svg.getvalue().replace(_FONT, _FONTS), png.result(), figure.get_figwidth())
 
 
 def _add_stamp(figure: Figure, stamp: str) -> None:
