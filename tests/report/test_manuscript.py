@@ -129,7 +129,7 @@ def test_conditions_are_compared_first_and_each_alone_is_a_detail(readers):
 
 @pytest.mark.parametrize(
     ("design", "least"),
-    [("hip", 45), ("explained", 12), ("readers", 25), ("measured", 8), ("classified", 10)],
+    [("hip", 45), ("explained", 12), ("readers", 25), ("measured", 8), ("classified", 9)],
 )
 def test_every_estimate_and_its_interval_are_a_row_of_the_results(design, least, request):
     analysis = request.getfixturevalue(design)

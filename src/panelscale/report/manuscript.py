@@ -1,5 +1,6 @@
 """The draft of a paper. It takes every sentence and number from the report's chapters."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from panelscale import __version__
@@ -54,12 +55,18 @@ def write_manuscript(
     document.heading("References")
     cited = " ".join(f"{chapter.methods} {chapter.results}" for chapter in (*main, *behind))
     for citation in references(chapters):
-        if citation.split()[0] in cited or citation == checklist.GRRAS:
+        if _is_cited(citation, cited) or citation == checklist.GRRAS:
             document.paragraph(citation, style="Bibliography")
     if behind:
         _supplement(document, behind, described)
     _checklist(document, dataset)
     return document.to_bytes()
+
+
+def _is_cited(citation: str, text: str) -> bool:
+    """By name and year, since "Cohen's kappa" alone cites nobody."""
+    name, year = citation.split()[0], re.findall(r"\b(?:19|20)\d\d\b", citation)[0]
+    return bool(re.search(rf"{re.escape(name)}.{{0,40}}{year}", text))
 
 
 def _running_head(dataset: Dataset, doubted: Sequence[Chapter]) -> str:
