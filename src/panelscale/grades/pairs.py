@@ -13,11 +13,10 @@ class RaterPairs:
         workload = np.bincount(design.rater, minlength=len(design.raters))
         self.raters = np.sort(np.argsort(-workload, kind="stable")[:most])
         self._used = np.isin(design.rater, self.raters)
-        self._place = (
-            np.searchsorted(self.raters, design.rater[self._used]),
-            design.case[self._used],
-        )
-        self._shape, self._levels = (len(self.raters), len(design.cases)), len(design.scale)
+        # In a crowd, the busiest raters see few of the cases.
+        cases, case = np.unique(design.case[self._used], return_inverse=True)
+        self._place = np.searchsorted(self.raters, design.rater[self._used]), case
+        self._shape, self._levels = (len(self.raters), len(cases)), len(design.scale)
         self._graded = self._spread(np.ones(len(design)))
         self.shared = (self._graded @ self._graded.T).astype(float)
 
