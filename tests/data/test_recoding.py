@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import panelscale as ps
+from panelscale.analysis.job import Job
 from panelscale.analysis.options import Options
 from panelscale.analysis.sources import gather
 from panelscale.data.codes import coarser_levels
@@ -73,6 +74,12 @@ def test_a_total_adds_the_points_of_readings_that_have_every_part():
     assert given(dataset.grades["all"]) == ["4", "3", "7"]
     assert dataset.grades["all"].scale.labels == ("3", "4", "5", "6", "7")
     assert "Left out 2 readings" in dataset.notes[-1]
+
+
+def test_a_total_is_reported_in_full_and_its_parts_briefly():
+    dataset = read(dict.fromkeys("abcdefg", "1,2,3"), total="sum=a+b+c+d+e+f+g")
+    job = Job(dataset, Options(), [])
+    assert [name for name in job.questions if not job.is_brief(name)] == ["sum"]
 
 
 def test_a_long_total_is_a_measurement_in_each_condition():

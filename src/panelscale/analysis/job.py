@@ -50,7 +50,10 @@ class Job:
         self._done: dict[tuple[str, str], Part | None] = {}
 
     def is_brief(self, question: str) -> bool:
-        in_full = self.options.full or len(self.questions) <= _MOST_IN_FULL
+        """A total leads, and its parts are brief."""
+        parts = {part for own in self.dataset.sums.values() for part in own}
+        few = len(self.questions) <= _MOST_IN_FULL or question in self.dataset.sums
+        in_full = self.options.full or (few and question not in parts)
         return not (in_full or question == self.outcome or question in self.lines)
 
     def part(self, analysis: str, question: str) -> Part | None:
