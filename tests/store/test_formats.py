@@ -24,6 +24,7 @@ from panelscale.images.encoding import decode_full
 from panelscale.store import locks, migrations
 from panelscale.store.backups.restoring import restore
 from panelscale.store.backups.saving import automatic_backups
+from panelscale.store.cases.importing import import_cases
 from panelscale.store.cases.pictures import example_path, picture_path
 from panelscale.store.database import postgresql
 from panelscale.store.database.connection import sqlite
@@ -102,6 +103,16 @@ def test_an_upgrade_brings_a_case_included_again_to_the_schedules_that_lack_it(t
         answer_all(study, "Rater D", lambda question, left, right: "left" if right else "1")
     answers = stored_answers(folder).query("rater == 'Rater D' and (left == 'c1' or right == 'c1')")
     assert set(answers["question"]) == {"severity", "KL"}
+
+
+@only_on("sqlite")
+def test_a_draft_in_the_first_format_takes_a_pixel_spacing(tmp_path, database):
+    draft = "UPDATE store_state SET phase = 'draft', version_id = NULL"
+    with open_study(unpack_first(tmp_path / "study", database, draft)) as study:
+        file = View.objects.get(case__code="c1").file
+        (tmp_path / "scale.csv").write_text(f"file,pixel spacing\n{file},0.2\n")
+        import_cases(study, tmp_path / "scale.csv")
+        assert View.objects.get(file=file).display == {"width": 80, "spacing": 0.2}
 
 
 def test_a_backup_in_the_first_format_restores_whole(tmp_path):

@@ -14,7 +14,9 @@ from typing import NamedTuple
 from panelscale.data.spelling import fold
 from panelscale.data.wording import count_of
 from panelscale.errors import InputError, list_some
+from panelscale.images.encoding import decode_full
 from panelscale.store.cases.grouping import all_views, by_case, has_id, neutral_code, regroup
+from panelscale.store.cases.pictures import picture_path
 from panelscale.store.cases.table import CaseRow
 from panelscale.store.models import Case, View, random_key
 from panelscale.store.study import Study, audit
@@ -148,6 +150,9 @@ class Intake:
             ):
                 self.report.already_there += is_earlier
                 rows[view] = row
+                if row.spacing and view.picture and not view.display:  # from the first format
+                    full = picture_path(self.study, view.picture, "full").read_bytes()
+                    view.display = {"width": decode_full(full).width}
                 _label(view, row)
         self._require_room(rows)
         with self.study.change():
