@@ -115,13 +115,12 @@ def encode_full(picture: Picture) -> bytes:
     differences = np.empty_like(levels)
     differences[0] = levels[0]
     np.subtract(levels[1:], levels[:-1], out=differences[1:])
-    content = np.empty(_HEADER.size + levels.nbytes, np.uint8)
-    _HEADER.pack_into(
-        content.data, 0, picture.width, picture.height, levels[0, 0].size, picture.white
-    )
-    for byte, plane in enumerate(content[_HEADER.size :].reshape(-1, *levels.shape)):
+    content = bytearray(_HEADER.size + levels.nbytes)
+    _HEADER.pack_into(content, 0, picture.width, picture.height, levels[0, 0].size, picture.white)
+    planes = np.frombuffer(content, np.uint8, offset=_HEADER.size).reshape(-1, *levels.shape)
+    for byte, plane in enumerate(planes):
         np.right_shift(differences, 8 * byte, out=plane, casting="unsafe")
-    return bytes(imagecodecs.gzip_encode(content.data, level=1))
+    return bytes(imagecodecs.gzip_encode(content, level=1))
 
 
 def decode_full(full: bytes) -> Picture:

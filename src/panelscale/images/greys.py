@@ -5,7 +5,8 @@ window's output by the rescale slope, so the three formulas are written out here
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydicom import Dataset
@@ -104,7 +105,8 @@ def _first_number(value: Any) -> float | None:
     return None if first in (None, "") else float(first)
 
 
-class Rescale(NamedTuple):
+@dataclass(frozen=True)
+class Rescale:
     slope: float
     intercept: float
 

@@ -58,7 +58,7 @@ class Greys:
         zero = self.low - measure(np.zeros(1))[0]
         if is_shifted and stored.dtype in ("i2", "u2") and zero.is_integer():
             # Nearly every CT, in a tenth of the time.
-            levels = stored.clip(int(zero), int(zero) + self.white).view(np.uint16)
+            levels: np.ndarray = stored.clip(int(zero), int(zero) + self.white).view(np.uint16)
             levels -= int(zero) % 2**16
         else:
             levels = (measure(np.nan_to_num(stored).astype(np.float32)) - self.low) * gain

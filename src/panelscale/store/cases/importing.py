@@ -170,7 +170,7 @@ def _take_files(intake: Intake, source: Path, files: Files, table: Path | None, 
     report, names = intake.report, list(files)
     # Tables and texts are dealt with here; the rest is for the reader of pictures.
     tables = {} if table else {n: files[n] for n in names if _has_suffix(n, TABLE_SUFFIXES)}
-    texts = {name: files[name] for name in names if _has_suffix(name, (".txt",))}
+    texts: Files = {name: files[name] for name in names if _has_suffix(name, (".txt",))}
     others = {name: files[name] for name in names if name not in tables and name not in texts}
     of_pictures = intake.has_pictures or holds_pictures(files)
     rows: Rows = {}
