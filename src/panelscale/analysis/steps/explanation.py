@@ -18,9 +18,8 @@ def _questions(job: Job) -> list[str]:
     asked = {dataset.conditions.get(name, [name])[0] for name in job.questions}
     alone = len(asked) == 1 == len(dataset.hashes) and bool(dataset.layout)
     # Nor was a study that was designed to compare, or whose table of cases names its patients.
-    designed = dataset.conditions or dataset.truth or dataset.groups or job.options.compare
-    designed = designed or dataset.candidates or dataset.sums
-    alone |= bool(designed or (dataset.patients and len(asked) == 1))
+    designs = dataset.conditions, dataset.truth, dataset.groups, dataset.candidates, dataset.sums
+    alone |= any([*designs, job.options.compare, dataset.patients and len(asked) == 1])
     return [""] if modelled and not alone and why_unexplained(dataset) else []
 
 
