@@ -276,3 +276,14 @@ def test_users_text_stays_text():
     cells = {cell for table in written.tables for row in table for cell in row}
     assert set(names) <= cells
     assert all(text in written.text for text in ("a b", "</w:p>", "one two"))
+
+
+@pytest.mark.parametrize("rater", ["rater{}", "Rater {}", "{}"])
+def test_a_name_that_says_its_kind_is_not_told_it_again(rater):
+    table = simulate_grades(20, 3, 4)[0].to_frame().pivot(index="case", columns="rater")["grade"]
+    table = table.assign(idle=table.iloc[0, 0]).set_axis(map(rater.format, range(1, 5)), axis=1)
+    table.index = pd.Index([f"case-{number}" for number in range(20)], name="case")
+    analysis = ps.analyze(table.reset_index(), layout="cases-in-rows")
+    text = " ".join([Manuscript(analysis).text, analysis._page(), *analysis.warnings]).lower()
+    assert re.search("the grades of rater ?4 show no sign", text)
+    assert not re.search(r"(rater|case)s? \1[ -]?\d", text)

@@ -1,5 +1,6 @@
 """Numbers in sentences."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -26,5 +27,11 @@ def name_rows(rows: Sequence[int] | Indices) -> str:
 
 
 def name_some(kind: str, names: Collection[str]) -> str:
-    """Such as "case 4", or "raters A, B and 40 more"."""
-    return f"{kind}{'s' * (len(names) > 1)} {list_some(names, 6)}"
+    """Such as "case 4", or "raters A, B and 40 more"; but "Rater 1" says its own kind."""
+    listed = list_some(names, 6)
+    said = re.match(rf"{kind}[ _-]?([a-z]\b|\w*\d)", listed, re.IGNORECASE)
+    return listed if said else f"{kind}{'s' * (len(names) > 1)} {listed}"
+
+
+def name_one(kind: str, name: object) -> str:
+    return name_some(kind, [str(name)])

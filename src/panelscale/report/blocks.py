@@ -1,7 +1,6 @@
 """What a report is made of. Every string is plain text: the page escapes it."""
 
 import gc
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,9 +15,6 @@ if TYPE_CHECKING:
 
 Tone = Literal["plain", "good", "caution", "bad"]
 
-# The first word of "rater Rater 1" and of "cases case-3b and case-7a".
-_SAID_BY_THE_NAME = re.compile(r"\b(case|rater)s? (?=\1[ _-]?(\d|[a-z]\b|\w*\d))", re.IGNORECASE)
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -31,9 +27,6 @@ class Finding:
     point: str = ""
     # Whether it holds for every question alike, and so is said once.
     general: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "answer", _SAID_BY_THE_NAME.sub("", self.answer))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from panelscale.categories.fit import OUTVOTED, CategoriesFit
-from panelscale.data.wording import count_of, name_some
+from panelscale.data.wording import count_of, name_one, name_some
 from panelscale.errors import list_some
 from panelscale.fits.flags import SURE
 from panelscale.report.blocks import Block, Chapter, Finding, Plot, Section, Table
@@ -134,8 +134,9 @@ def _extremes(fit: CategoriesFit) -> tuple[pd.Series, pd.Series]:
 def _skill(fit: CategoriesFit) -> Finding:
     worst, best = _extremes(fit)
     said = [
-        f"Rater {best.name} names the panel's category most often, in {_share(best, 'accuracy')} "
-        f"of cases, and rater {worst.name} least often, in {_share(worst, 'accuracy')}."
+        f"{name_one('Rater', best.name)} names the panel's category most often, in "
+        f"{_share(best, 'accuracy')} of cases, and {name_one('rater', worst.name)} least often, in "
+        f"{_share(worst, 'accuracy')}."
     ]
     if len(fit.raters) == 2:
         said = ["With two raters, the data cannot tell which of them errs when they differ."]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from panelscale.comparisons.fit import ComparisonFit
 from panelscale.comparisons.raters import FEWEST_JUDGEMENTS, REVERSED
 from panelscale.comparisons.scores import FEWEST_SCORED
-from panelscale.data.wording import count_of
+from panelscale.data.wording import count_of, name_one
 from panelscale.errors import list_some
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_estimate, show_interval, show_number
@@ -198,7 +198,7 @@ def _prediction(fit: ComparisonFit) -> Finding:
 def _ends(fit: ComparisonFit) -> Finding:
     ranked = fit.ranking.dropna(subset="severity")
     top, bottom = (
-        f"case {case.Index}, at {show_number(case.severity, 1)} "
+        f"{name_one('case', case.Index)}, at {show_number(case.severity, 1)} "
         f"({show_interval(case.low, case.high, 1)})"
         for case in ranked.iloc[[0, -1]].itertuples()
     )

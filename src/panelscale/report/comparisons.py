@@ -8,7 +8,7 @@ from string import ascii_uppercase
 import pandas as pd
 
 from panelscale.comparisons.fit import ComparisonFit
-from panelscale.data.wording import count_of
+from panelscale.data.wording import count_of, name_one, name_some
 from panelscale.figures.comparisons import MOST_NAMED, plot_histogram
 from panelscale.figures.style import COLUMN
 from panelscale.report import comparison_words as words
@@ -47,7 +47,7 @@ def _histogram(fit: ComparisonFit, pictures: Mapping[str, Path], brief: bool) ->
     )
     examples = fit.example_cases({} if brief else pictures)
     marked = "; ".join(
-        f"{letter}, case {case} ({show_number(value, 1)})"
+        f"{letter}, {name_one('case', case)} ({show_number(value, 1)})"
         for letter, (case, value) in zip(ascii_uppercase, examples.items(), strict=False)
     )
     whose = "the cases" if fit.summary["groups"] == 1 else "the largest group of cases"
@@ -124,9 +124,9 @@ def _checks(fit: ComparisonFit, pictures: Mapping[str, Path]) -> Iterator[Block]
     yield Plot(
         "network",
         partial(fit.plot_network, pictures=pictures),
-        f"The comparisons around cases {first} and {second} (orange). Blue cases met the first, "
-        "green the second and white both; a dark one beat the case that it met. Arrows point at "
-        f"the loser, and more severe cases stand higher in each column.{left_out}",
+        f"The comparisons around {name_some('case', [first, second])} (orange). Blue cases met the "
+        "first, green the second and white both; a dark one beat the case that it met. Arrows "
+        f"point at the loser, and more severe cases stand higher in each column.{left_out}",
     )
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from panelscale.data.wording import count_of, name_some
+from panelscale.data.wording import count_of, name_one, name_some
 from panelscale.fits.flags import SURE
 from panelscale.grades.flags import ANOMALOUS, IN_DOUBT, ONE_GRADE, RANDOM, REVERSED, UNSPLIT
 from panelscale.grades.result import GradeResults
@@ -63,8 +63,8 @@ def _range(raters: pd.DataFrame) -> str:
     least, most = (raters.sort_values("consistency").iloc[end] for end in (0, -1))
     overlap = least["consistency_high"] > most["consistency_low"]
     return (
-        f"Estimates run from {percent(least['consistency'])} (rater {least.name}) to "
-        f"{percent(most['consistency'])} (rater {most.name})"
+        f"Estimates run from {percent(least['consistency'])} ({name_one('rater', least.name)}) to "
+        f"{percent(most['consistency'])} ({name_one('rater', most.name)})"
         f"{', but their intervals overlap' if overlap else ''}."
     )
 
@@ -92,7 +92,10 @@ def _likeness(results: GradeResults) -> Finding:
         most = f"The raters' averages differ by up to {gap:.2f} grades."
         return Finding(question, " ".join([alike, most, *apart]))
     verdict = "No." if gap >= (len(results.fit.grades.scale) - 1) / 3 else "Not quite."
-    widest = f"On average rater {harshest} puts a case {gap:.2f} grades higher than rater {mildest}"
+    widest = (
+        f"On average {name_one('rater', harshest)} puts a case {gap:.2f} grades higher than "
+        f"{name_one('rater', mildest)}"
+    )
     widest += ", the widest gap." if len(raters) > 2 else "."
     return Finding(
         question,

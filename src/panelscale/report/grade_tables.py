@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from panelscale.data.wording import name_one
 from panelscale.grades.flags import ANOMALOUS, IN_DOUBT
 from panelscale.grades.reordered import ReorderedTable
 from panelscale.grades.result import GradeResults
@@ -142,9 +143,10 @@ def panels_table(case: str, panels: pd.DataFrame) -> Table:
         ]
         shown["Chance over the line, by panel"] = spans
     caption = (
-        f"Would fewer raters have said the same? Case {case}, the least certain, was left out of "
-        "the fit and rescored by small panels, who each saw one showing of it. Chances of each "
-        "grade are means over the panels. The last row is the study's result, from every grade."
+        f"Would fewer raters have said the same? {name_one('Case', case)}, the least certain, was "
+        "left out of the fit and rescored by small panels, who each saw one showing of it. Chances "
+        "of each grade are means over the panels. The last row is the study's result, from every "
+        "grade."
     )
     return Table(pd.DataFrame(shown), caption)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from panelscale.data.wording import name_one
 from panelscale.figures.grades.curves import MOST_PANELS
 from panelscale.fits.flags import SURE
 from panelscale.grades.oddities import UNUSUAL
@@ -141,9 +142,9 @@ def _consistency(results: GradeResults) -> Section:
             Plot(
                 "grade-latent-response",
                 partial(fit.plot_latent_response, rater, fit.severity.loc[case, "severity"]),
-                f"Why grades vary. Rater {rater} sees a case as severe as case {case} (triangle) "
-                "with some error, and the rater's thresholds (dashed) turn what is seen into a "
-                "grade.",
+                f"Why grades vary. {name_one('Rater', rater)} sees a case as severe as "
+                f"{name_one('case', case)} (triangle) with some error, and the rater's thresholds "
+                "(dashed) turn what is seen into a grade.",
                 extra=True,
             ),
         ],

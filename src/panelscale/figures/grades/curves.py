@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from panelscale.data.wording import name_one
 from panelscale.figures.axes import legend_beside
 from panelscale.figures.grades.parts import (
     bands_to_name,
@@ -38,7 +39,7 @@ def plot_latent_response(
     noise, thresholds, chances = profiles.latent_response(rater, severity)
     labels = profiles.panel.scale.labels
     figure, axes = new_axes(
-        ax, COLUMN, 2.2, xlabel=f"Severity as seen by rater {label(str(rater), 16)}"
+        ax, COLUMN, 2.2, xlabel=f"Severity as seen by {name_one('rater', label(str(rater), 16))}"
     )
     low, high = severity - 3.5 * noise, severity + 3.5 * noise
     edges = np.clip([low, *thresholds, high], low, high)
@@ -61,7 +62,7 @@ def plot_tracelines(
     profiles: Profiles, rater: object, severity: pd.DataFrame, ax: Axes | None = None
 ) -> Figure:
     lines = profiles.tracelines(rater)
-    whose = "the panel" if rater is None else f"rater {label(str(rater), 16)}"
+    whose = "the panel" if rater is None else name_one("rater", label(str(rater), 16))
     figure, axes = new_axes(
         ax, PAGE, 3.0, xlabel="Severity", ylabel=f"Chance of each grade from {whose}"
     )
@@ -113,7 +114,7 @@ def plot_consistency_curve(profiles: Profiles, rater: object, ax: Axes | None = 
     figure, axes = new_axes(ax, COLUMN, xlabel="Severity", ylabel="Chance of the same grade twice")
     axes.fill_between(curve.index, curve["low"], curve["high"], color=BLUE, alpha=0.2, linewidth=0)
     axes.plot(curve["consistency"], color=BLUE)
-    axes.text(0.03, 0.04, f"Rater {label(str(rater))}", transform=axes.transAxes)
+    axes.text(0.03, 0.04, name_one("Rater", label(str(rater))), transform=axes.transAxes)
     axes.set(xlim=profiles.grid[[0, -1]], ylim=(0, 1.03))
     return figure
 
