@@ -60,9 +60,10 @@ def share_found(studies, *design, **options):
 
 
 def false_alarms():
-    for cases, raters in ((30, 3), (200, 3), (60, 6), (200, 12)):
+    # The largest panels come nearest to the limit, so their rate is measured more finely.
+    for cases, raters, times in ((30, 3, 1), (200, 3, 1), (60, 6, 1), (200, 12, 5)):
         for design in ("conditions", "other cases", "groups"):
-            found = share_found(STUDIES, cases, raters, design)
+            found = share_found(times * STUDIES, cases, raters, design)
             what = f"{cases} × {raters}, {design}: false differences, worst measure"
             state(what, found["ours"].max(), at_most=0.06)
             state("  by the usual test", found["usual"].max())
