@@ -174,7 +174,12 @@ def test_no_key_is_the_name_of_another_grade(asked):
 
 
 @pytest.mark.parametrize(
-    ("device", "least"), [({"viewport": {"width": 1366, "height": 650}}, 580), (PHONE, 350)]
+    ("device", "least"),
+    [
+        ({"viewport": {"width": 1366, "height": 650}}, 580),
+        (PHONE, 350),
+        (PHONE | {"viewport": {"width": 360, "height": 640}}, 350),
+    ],
 )
 def test_described_grades_are_all_in_view_and_leave_the_picture_room(asked, device, least):
     page = asked("described", device)

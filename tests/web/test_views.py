@@ -18,7 +18,7 @@ from panelscale.store.study import open_study
 from tests.browsers import TABLET, RaterPage
 from tests.databases import only_on
 from tests.images.made_up import PATIENT, dicom, raster, write_series
-from tests.studies import GRADE, PAIR, make_study, stored_answers, write_protocol
+from tests.studies import GRADE, PAIR, YESNO, make_study, stored_answers, write_protocol
 
 pytestmark = only_on("sqlite")
 LOW = {"viewport": {"width": 1366, "height": 650}}
@@ -166,6 +166,38 @@ def test_angles_and_lengths_are_true_when_zoomed_mirrored_cropped_and_not_square
     assert lines == pytest.approx(
         90 - abs(90 - abs(np.angle((a - b) / (c - d), deg=True))), abs=0.5
     )
+
+
+@pytest.mark.parametrize("device", [LOW, TABLET], ids=["mouse", "touch"])
+def test_a_double_tap_sets_one_mark_and_a_stray_tap_moves_none(tmp_path, serve, rater, device):
+    angle = '[[question]]\nname = "tilt"\nkind = "number"\nprompt = "?"\nmeasure = "angle"\n'
+    folder, links = make_study(tmp_path, angle, cases=1, raters="A")
+    serve(folder)
+    page, touch = rater(links["A"], device), device is TABLET
+    page.wait("ready")
+    x, y = page.middle_of(".pane")
+    page.click_at(x, y + 100, times=2, touch=touch)
+    page.says("Mark the corner.")
+    for point in [(x, y), (x + 100, y), (x + 150, y - 150)]:
+        page.click_at(*point, touch=touch)
+    page.press("Enter")
+    page.wait("done")
+    assert float(stored_answers(folder)["value"].item()) == 90
+
+
+def test_a_grades_letter_does_nothing_else_while_another_question_is_in_hand(
+    tmp_path, serve, rater
+):
+    letters = GRADE.replace("0, 1, 2, 3", '"B", "C", "U"')
+    folder, links = make_study(tmp_path, f"{letters}{YESNO}same_screen = true\n", 2, "A")
+    serve(folder)
+    page, item = rater(links["A"], LOW), None
+    for keys in ("by", "bucn"):
+        item = page.wait("ready", past=item)
+        for key in [*keys, "Enter"]:
+            page.press(key)
+    page.wait("done")
+    assert stored_answers(folder)["value"].tolist() == ["B", "yes", "B", "no"]
 
 
 FORM = """

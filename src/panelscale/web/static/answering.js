@@ -45,6 +45,11 @@ export class Answering {
     return this.isForm ? [this.next] : this.fields[0].element.children;
   }
 
+  /** Whether this key is that of a choice in any of the questions. */
+  takes(name) {
+    return this.fields.some((field) => field.takes(name));
+  }
+
   reset(viewer) {
     for (const field of this.fields) field.reset(viewer);
     if (this.isForm && viewer) this.#goTo(0);

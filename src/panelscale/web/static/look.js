@@ -3,7 +3,7 @@
 // Nobody judges a picture in less time than this.
 const GLANCE_MS = 250;
 // The second half of a double tap comes sooner than this after the first.
-const DOUBLE_TAP_MS = 350;
+export const DOUBLE_TAP_MS = 350;
 
 // When the last answer came, or the last click: Start and Undo bring up an item too.
 let actedAt = -Infinity;

@@ -1,6 +1,7 @@
 // An angle or a length, marked on a picture. Points are kept as shares of the picture's width and height,
 // so that zooming and panning change nothing.
 
+import { DOUBLE_TAP_MS } from "./look.js";
 import { clamp } from "./panes.js";
 
 const GRAB_PIXELS = 22;
@@ -23,6 +24,9 @@ const TOOLS = {
   },
 };
 
+const isSecondHalf = (tap, first) =>
+  first && tap.timeStamp - first.timeStamp < DOUBLE_TAP_MS && Math.hypot(tap.clientX - first.clientX, tap.clientY - first.clientY) < GRAB_PIXELS;
+
 const svg = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
 
 export class Measuring {
@@ -32,6 +36,7 @@ export class Measuring {
   /** Where the keyboard would put the next mark. */
   #cross = null;
   #refused = false;
+  #lastTap = null;
   #overlay = svg("svg");
   #path = this.#overlay.appendChild(svg("path"));
 
@@ -63,7 +68,7 @@ export class Measuring {
   get hint() {
     if (!this.viewer.pictures.some((pane) => this.#canMeasure(pane))) return "This picture has no scale, so it cannot be measured. Choose Cannot assess.";
     if (this.#refused) return "That picture has no scale. Measure on another view.";
-    return this.#isComplete ? "Drag a mark to adjust it." : `Mark ${this.tool.steps[this.#points.length]}.`;
+    return this.#isComplete ? "Drag a mark to adjust it, or clear them." : `Mark ${this.tool.steps[this.#points.length]}.`;
   }
 
   #canMeasure(pane) {
@@ -102,7 +107,10 @@ export class Measuring {
     return [clamp(x + right / width, 0, 1), clamp(y + down / height, 0, 1)];
   }
 
+  /** A double tap sets one mark, and a stray tap cannot spoil a finished measurement. */
   tap(pane, event) {
+    if (this.#isComplete || isSecondHalf(event, this.#lastTap)) return;
+    this.#lastTap = event;
     const point = pointOf(pane, event);
     if (point.some((share) => share < 0 || share > 1) || !this.#moveTo(pane)) return;
     this.#cross = null;

@@ -113,9 +113,7 @@ function renderQuestion(item) {
   const choices = answering.fields.flatMap((field) => field.choices);
   $("task").classList.toggle("beside", answering.isForm || choices.some(({ group }) => group) || Boolean($("choices").querySelector("small, img")));
   $("examples").replaceChildren(...choices.filter((each) => each.example || each.description).map(gradeFigure));
-  // A grade's own letter is for that grade alone.
-  const isTaken = (key) => answering.fields.some((field) => field.takes(key));
-  for (const hint of main.querySelectorAll("[data-keys]")) hint.hidden = [...hint.dataset.keys].some(isTaken);
+  for (const hint of main.querySelectorAll("[data-keys]")) hint.hidden = [...hint.dataset.keys].some((key) => answering.takes(key));
   // Two questions can look alike, so a new one must catch the eye.
   const lit = { background: "var(--warning)", color: "var(--page)" };
   const isNew = before && ["screen", "round", "prompt"].some((part) => before[part] !== shownQuestion[part]);
@@ -203,7 +201,8 @@ function actionFor(name, event) {
   const answer = showing?.viewer && answering.actionFor(name, event);
   if (answer) return answer;
   if (name in VIEWER_KEYS) return () => showing?.viewer && VIEWER_KEYS[name](showing.viewer);
-  return once(PAGE_KEYS[name]);
+  // A grade U must undo nothing, even while another question is in hand or the next case loads.
+  return !answering?.takes(name) && once(PAGE_KEYS[name]);
 }
 
 const isForNumber = ({ key }) => /^([\d.,−-]|Backspace|Delete|Arrow(Left|Right)|Home|End)$/.test(key);
