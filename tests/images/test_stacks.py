@@ -78,6 +78,7 @@ def test_missing_doubled_and_foreign_slices_are_named(tmp_path):
     stacks, skipped = sort(tmp_path)
     assert not stacks
     assert "different slices at one place, such as a/IM1-7919 and b/IM1-7919" in skipped["a/IM1-0"]
+    assert "so all 7 are left out" in skipped["a/IM1-0"]
 
 
 def test_gaps_are_named_also_where_most_steps_are_gaps(tmp_path):

@@ -125,6 +125,23 @@ def test_a_stack_with_a_gap_holds_up_opening_until_it_is_mended(study, export):
     open_to_raters(study, images_checked=True)
 
 
+def test_a_stack_with_a_gap_is_still_named_after_its_page_was_checked(study, export):
+    (export / "1/ct/IM1-7919").unlink()
+    add(study, export, rows_for(1) + rows_for(2))
+    views = dict(View.objects.values_list("pk", "picture"))
+    change_cases(study, Change(action="check", views=views))
+    (warning,) = warnings_about(study)
+    assert "K1 (1 slice seems to be missing" in warning
+    open_to_raters(study)
+
+
+def test_one_slice_in_the_place_of_a_stack_is_named(study, export):
+    for path in sorted((export / "1/ct").iterdir())[1:]:
+        path.unlink()
+    add(study, export, rows_for(1) + rows_for(2))
+    assert warnings_about(study) == ["The view CT is a stack, but only a single picture for K1."]
+
+
 def test_mixed_series_and_slips_in_the_table_are_named(study, export):
     for rows, message in {
         "IM1-0,K1,CT,\nIM2-0,K1,CT,": "row 3: .* not slices of one series",

@@ -144,8 +144,11 @@ def _stacks_among(sorting: Sorting, slices: list[Slice]) -> Iterator[tuple[list[
         yield from ((phase, notes) for phase in _groups(kept, lambda each: each.phase))
     else:
         twins = [each.file for each in next(place for place in places if len(place) > 1)]
-        why = f"its series has different slices at one place, such as {list_some(twins, 3)}"
-        sorting.skipped.append((slices[0].file, f"{why}; export one series at a time"))
+        why = (
+            f"its series has different slices at one place, such as {list_some(twins, 3)}, so all "
+            f"{len(slices):,} are left out; export one series at a time"
+        )
+        sorting.skipped.append((slices[0].file, why))
 
 
 def _depths(slices: Sequence[Slice]) -> dict[Slice, float]:

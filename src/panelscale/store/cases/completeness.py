@@ -26,7 +26,12 @@ def _name(codes: list[str]) -> str:
 def obstacles(protocol: Protocol) -> list[str]:
     """What keeps the study from opening."""
     cases = _included()
-    found = [*_doubtful_stacks(cases)]
+    found = []
+    if faults := _doubtful_stacks(cases, checked=False):
+        found.append(
+            f"These stacks may be wrong: {faults}. Add all the files of each again, or else check, "
+            "remove or exclude it under Check pictures."
+        )
     found += _unknown_conditions(protocol, cases) or _lacking_conditions(protocol, cases)
     for condition in protocol.condition_names or [""]:
         if crowded := [c for c in cases if len(_shown(cases[c], condition)) > MOST_VIEWS]:
@@ -37,19 +42,14 @@ def obstacles(protocol: Protocol) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _doubtful_stacks(cases: Cases) -> Iterator[str]:
+def _doubtful_stacks(cases: Cases, checked: bool) -> str:
     """By their cases, as a server's log must not hold files' names."""
     codes: dict[str, dict[str, None]] = defaultdict(dict)
     for code, views in cases.items():
         for view in views:
-            if view.doubtful and not view.checked:
+            if view.doubtful and view.checked == checked:
                 codes[", and ".join(view.marks)][code] = None
-    if codes:
-        faults = "; ".join(f"{_name([*own])} ({mark})" for mark, own in codes.items())
-        yield (
-            f"These stacks may be wrong: {faults}. Add all the files of each again, or else check, "
-            "remove or exclude it under Check pictures."
-        )
+    return "; ".join(f"{_name([*own])} ({mark})" for mark, own in codes.items())
 
 
 def _shown(views: list[View], condition: str) -> list[View]:
@@ -85,7 +85,10 @@ def _lacking_conditions(protocol: Protocol, cases: Cases) -> Iterator[str]:
 def shortcomings(protocol: Protocol) -> list[str]:
     """What the organiser may have meant."""
     cases = _included()
-    found = [*_lacking_views(cases), *_odd_conditions(protocol, cases)]
+    found = [*_lacking_views(cases), *_lone_slices(cases), *_odd_conditions(protocol, cases)]
+    # One click checks a whole page, perhaps with no thought for its stacks.
+    if faults := _doubtful_stacks(cases, checked=True):
+        found.append(f"These stacks are checked, and raters will get them as they are: {faults}.")
     found += _lacking_scales(protocol, cases)
     if groups := proposals(view for views in cases.values() for view in views):
         found.append(
@@ -112,6 +115,13 @@ def _lacking_views(cases: Cases) -> Iterator[str]:
     told = set().union(*lacking.values())
     if short := [code for code in cases if len(cases[code]) < usual and code not in told]:
         yield f"Most cases have {usual} views, but there are fewer of {_name(short)}."
+
+
+def _lone_slices(cases: Cases) -> Iterator[str]:
+    views = [view for own in cases.values() for view in own if view.name and view.picture]
+    for key, name in {fold(view.name): view.name for view in views if view.is_stack}.items():
+        if lone := [v.case.code for v in views if fold(v.name) == key and not v.is_stack]:
+            yield f"The view {name} is a stack, but only a single picture for {_name(lone)}."
 
 
 def _odd_conditions(protocol: Protocol, cases: Cases) -> Iterator[str]:
