@@ -15,7 +15,13 @@ from websockets.sync.client import connect
 from tests.browsers import RaterPage
 from tests.studies import wait_until
 
-KEYS = {"ArrowLeft": "\ue012", "ArrowRight": "\ue014", "Backspace": "\ue003"}
+KEYS = {
+    "ArrowLeft": "\ue012",
+    "ArrowRight": "\ue014",
+    "ArrowDown": "\ue015",
+    "Backspace": "\ue003",
+    "Enter": "\ue007",
+}
 # Firefox would otherwise call home as it starts.
 STAY_LOCAL = 'user_pref("network.proxy.type", 0); user_pref("network.dns.disabled", true);'
 
@@ -70,7 +76,7 @@ class FirefoxPage(RaterPage):
         wait_until(lambda: "/rate/" in address())
         wait_until(lambda: self.evaluate("!!document.querySelector('section:not([hidden])')"))
         if self.evaluate("!document.querySelector('#welcome').hidden"):
-            self.press("\ue007")  # Enter, on Start
+            self.press("Enter")  # on Start
         return self
 
     def evaluate(self, expression):

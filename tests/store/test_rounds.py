@@ -13,8 +13,8 @@ from panelscale.design.schedule import balanced_orders
 from panelscale.store.cases.curating import Change, change_cases
 from panelscale.store.cases.importing import import_cases
 from panelscale.store.models import Answer, Case, Link, View, random_key
-from panelscale.store.protocol.phases import warnings_about
-from panelscale.store.protocol.reading import parse_protocol
+from panelscale.store.protocol.phases import open_to_raters, warnings_about
+from panelscale.store.protocol.reading import parse_protocol, start_study
 from panelscale.store.rating.answers import Refused, Submission, sit
 from panelscale.store.rating.people import describe_rater, invite
 from panelscale.store.rating.status import read_status
@@ -22,7 +22,7 @@ from panelscale.store.results.dataset import read_study
 from panelscale.store.results.export import write_exports
 from panelscale.store.study import open_study
 from tests.databases import only_on
-from tests.studies import GRADE, PAIR, YESNO, answer_all, make_study, stored_answers
+from tests.studies import GRADE, PAIR, YESNO, answer_all, draw_cases, make_study, stored_answers
 
 TWO = 'conditions = ["before", "after"]\n'
 ANGLE = '[[question]]\nname = "tilt"\nkind = "number"\nprompt = "?"\nrange = [-5, 90]\n'
@@ -117,6 +117,26 @@ def test_a_condition_is_read_again_before_the_next_begins(tmp_path):
     assert stored_answers(folder)[["question", "reading"]][::2].to_numpy().tolist() == [
         [f"KL ({when})", reading] for when in ("before", "after") for reading in (1, 2)
     ]
+
+
+@only_on("sqlite")
+def test_the_template_for_training_asks_again_after_two_weeks(tmp_path):
+    start_study(folder := tmp_path / "study", "training")
+    protocol = folder / "study.toml"
+    protocol.write_text(protocol.read_text().replace("lock_seconds = 1", "lock_seconds = 0"))
+    with open_study(folder) as study:
+        import_cases(study, *draw_cases(tmp_path / "pictures", 4))
+        assert warnings_about(study) == []
+        open_to_raters(study, images_checked=True)
+        invite(study, ["A"])
+        for grade, days in [("1", 13), ("2", 1), ("3", 0)]:
+            answer_all(study, "A", lambda *_, grade=grade: grade)
+            Answer.objects.update(at=F("at") - timedelta(days=days))
+    counted = stored_answers(folder).query("status == 'counted'")
+    assert counted.value_counts(["question", "value"]).to_dict() == {
+        ("grade (before)", "1"): 4,
+        ("grade (after)", "3"): 4,
+    }
 
 
 def test_a_screen_is_stored_and_undone_as_one(tmp_path):

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 
 from panelscale.store.cases.curating import Change, change_cases
@@ -11,13 +12,16 @@ from panelscale.store.protocol.phases import open_to_raters
 from panelscale.store.rating.people import invite
 from panelscale.store.study import open_study
 from tests.browsers import RaterPage
+from tests.databases import only_on
 from tests.firefox import FirefoxPage, launch_firefox
+from tests.images.made_up import write_series
 from tests.proxy import SELF_SIGNED, nginx
 from tests.studies import (
     GRADE,
     PAIR,
     draw_cases,
     free_port,
+    make_study,
     shade,
     stored_answers,
     wait_until,
@@ -110,3 +114,24 @@ def test_a_raters_course(tmp_path, database, browser, serve, request):
     pairs, grades = answers[2:6], answers[6:].sort_values("left")
     assert ((pairs["left"] > pairs["right"]) == (pairs["value"] == "left")).all()
     assert grades["value"].tolist() == [*"ABCD"]
+
+
+@only_on("sqlite")
+def test_firefox_scrolls_a_stack_and_measures_on_it(tmp_path, serve, firefox):
+    gap = '[[question]]\nname = "gap"\nkind = "number"\nprompt = "?"\nmeasure = "length"\n'
+    folder, links = make_study(tmp_path, gap, source=write_series(tmp_path / "ct", range(9)))
+    serve(folder)
+    page = FirefoxPage(firefox).enter(links["A"])
+    page.wait("ready")
+    page.press("ArrowDown")
+    page.says("6 / 9")
+    page.press("x")
+    # 50 Hounsfield units in the lung window.
+    wait_until(lambda: abs(np.median(page.pictures()[0]) - 255 * (0.5 + 650 / 1500)) < 2, 20)
+    (x, y), width = page.middle_of("canvas"), page.pictures()[0].shape[1]
+    page.click_at(x - 100, y)
+    page.click_at(x + 100, y)
+    page.press("Enter")
+    page.wait("done")
+    # The slice is 8 mm wide.
+    assert float(stored_answers(folder)["value"].item()) == pytest.approx(8 * 200 / width, rel=0.01)
