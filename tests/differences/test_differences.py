@@ -172,3 +172,12 @@ def test_a_group_that_agrees_closely_is_still_compared():
     cut = ps.compare_agreement(data, copies={"q": [["2", "3"]]})
     assert row(cut)["value"] != row(results)["value"]
     assert "count once" in answer(cut)
+
+
+def test_a_difference_of_shares_stays_within_a_hundred_points():
+    first, second = looks(0, cases=4, raters=3, slope=[20.0, 0.2])
+    found = row(
+        ps.compare_agreement(study(graded(first, "q (a)"), graded(second, "q (b)"))), "percent"
+    )
+    assert found["value"] + 1.96 * found["se"] > 1
+    assert found["high"] == 1

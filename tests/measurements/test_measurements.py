@@ -210,3 +210,16 @@ def test_decimals_and_long_scores_are_analysed_from_a_file(tmp_path):
     axes = Figure().subplots()
     assert analysis["Cobb", "measurements"].plot_limits("0", "2", ax=axes) is axes.figure
     assert len(axes.collections[0].get_offsets()) == 40
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"), [(" deg", "°"), ("mmhg", " mmHg"), (" cm2", " cm²"), ("", "")]
+)
+def test_the_unit_in_the_cells_is_given_with_the_errors(typed, shown):
+    table = measure(0, cases=20, raters=3)[0].to_frame().round(1)
+    analysis = ps.analyze(table.assign(value=table["value"].astype(str) + typed))
+    (part,) = (part for part in analysis.parts if part.analysis == "measurements")
+    sem = part.results.measurement.at["sem_between", "value"]
+    assert f"between raters was {sem:.1f}{shown} (95% CI" in part.chapter().results
+    across = part.results.plot_raters().axes[0].get_xlabel()
+    assert across == "Mean of the case" + f" ({shown.strip()})" * bool(shown)

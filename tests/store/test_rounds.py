@@ -210,6 +210,7 @@ def test_a_study_and_its_exports_give_the_same_roles(tmp_path):
         assert data.conditions["tilt (after)"] == ("tilt", "after")
         assert list(data.measurements) == ["tilt (before)", "tilt (after)"]
         assert data.measurements["tilt (after)"].value.max() == 52.7
+        assert data.measurements["tilt (after)"].unit == "°"
         patients = [data.patients[f"c{n}"] for n in range(6)]
         assert (patients[::2], len(set(patients) - {"P0"})) == (patients[1::2], 3)
         assert {name: truth["c1"] for name, truth in data.truth.items()} == {

@@ -19,8 +19,8 @@ from panelscale.agreement.totals import divide, sum_by
 from panelscale.data import Flags, Floats, Indices
 from panelscale.data.readings import tally
 from panelscale.differences.sampling import NO_TERMS, Figure, Spread, Terms, cell_of
+from panelscale.differences.titles import SHARES
 
-SHARES = ("sensitivity", "specificity", "ppv", "npv", "exact", "within_one")
 _RANGES = dict.fromkeys(("auc", *SHARES), (0.0, 1.0)) | {
     "correlation": (-1.0, 1.0),
     "absolute_error": (0.0, np.inf),

@@ -26,6 +26,8 @@ class Measurements:
     reading: Indices
     notes: tuple[str, ...] = ()
     patients: Mapping[str, str] = field(default_factory=dict)
+    # As it is written after a number, if it is known.
+    unit: str = ""
 
     @classmethod
     def build(

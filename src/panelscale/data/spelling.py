@@ -98,8 +98,10 @@ def parse_measure(text: str) -> float | None:
 
 
 def unit_of(text: str) -> str:
+    """In its usual spelling, however it was typed."""
     unit = found[1].lower() if (found := _UNIT.search(text)) else ""
-    return "°" if unit.startswith(("º", "˚", "deg")) else fold(unit)
+    spelled = fold(unit).replace("2", "²").replace("3", "³").replace("hg", "Hg").replace("hu", "HU")
+    return "°" if unit.startswith(("º", "˚", "deg")) else spelled
 
 
 def find_incomparable(counts: Mapping[str, int]) -> list[str]:

@@ -19,6 +19,11 @@ def figures(number: float) -> str:
     return np.format_float_positional(number + 0.0, 3, fractional=False, trim="-").replace("-", "−")
 
 
+def with_unit(number: str, unit: str) -> str:
+    """As in "12°" and "4.5 mm"."""
+    return number + " " * (unit not in ("", "°", "%")) + unit
+
+
 def name_rows(rows: Sequence[int] | Indices) -> str:
     """As in "rows 3 and 4" and "12 rows, from row 3"."""
     if len(rows) > 6:

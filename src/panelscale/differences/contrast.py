@@ -11,6 +11,7 @@ from panelscale.agreement.estimate import Estimate
 from panelscale.data import Floats
 from panelscale.differences.answers import Split
 from panelscale.differences.sampling import Figure, Spread, Variance
+from panelscale.differences.titles import is_share
 from panelscale.errors import list_some
 
 # Pairs grow with the square of the levels.
@@ -77,12 +78,13 @@ def contrast(
     rows, notes = [], [*notes, *_design_notes(split)]
     measures = dict.fromkeys(row[1] for row in levels) if len(measured) <= MOST_LEVELS else {}
     for measure in measures:
+        reach = 1.0 if is_share(measure) or measure == "auc" else np.inf
         figures = {level: own[measure][0] for level, own in measured.items() if measure in own}
         spreads = {(a, b): Spread.of(figures[a], figures[b]) for a, b in combinations(figures, 2)}
         common = _pool([*spreads.values()], len(figures)) if pooled and len(spreads) > 1 else None
         for (first, second), spread in spreads.items():
             value, both = figures[first].value - figures[second].value, rule(common or spread)
-            limits = value - both.margin, value + both.margin
+            limits = np.clip([value - both.margin, value + both.margin], -reach, reach)
             fixed = not (len(figures[first].raters.keys) and len(figures[second].raters.keys))
             tests = both.p(value), spread.patients.p(value), fixed
             rows.append((first, second, measure, value, both.se, *limits, *tests))

@@ -3,6 +3,7 @@
 from panelscale.agreement.titles import TITLES
 from panelscale.differences.coefficients import WITHIN
 
+SHARES = ("sensitivity", "specificity", "ppv", "npv", "exact", "within_one")
 _TITLES = {name: title.partition(":")[0] for name, title in TITLES.items()} | {
     "concordance": "Lin's concordance",
     "auc": "AUC",
@@ -21,6 +22,10 @@ _TITLES = {name: title.partition(":")[0] for name, title in TITLES.items()} | {
 def plain(measure: str) -> str:
     """The same coefficient between raters."""
     return measure if measure in _TITLES else measure.removeprefix(WITHIN)
+
+
+def is_share(measure: str) -> bool:
+    return plain(measure) in ("percent", *SHARES)
 
 
 def title(measure: str, capital: bool = True) -> str:

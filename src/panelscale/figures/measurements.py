@@ -48,7 +48,7 @@ def plot_limits(fit: "MeasurementsFit", pair: pd.Series, ax: Axes | None = None)
         ends = np.array([size.min(), size.max()])
         axes.plot(ends, pair["bias"] + pair["slope"] * (ends - size.mean()), ":", color=INK)
     one, other = label(pair["first"], 18), label(pair["second"], 18)
-    axes.set(xlabel=f"Mean of {one} and {other}", ylabel=f"{one} − {other}")
+    _name_axes(axes, f"Mean of {one} and {other}", f"{one} − {other}", fit.record.unit)
     return figure
 
 
@@ -69,8 +69,13 @@ def plot_raters(fit: "MeasurementsFit", ax: Axes | None = None) -> Figure:
         names = [label(name, 18) for name in raters]
         axes.legend(axes.collections[-len(names) :], names, loc="upper left", bbox_to_anchor=(1, 1))
     axes.axhline(0, color=GREY, lw=0.6)
-    axes.set(xlabel="Mean of the case", ylabel="Distance from the mean of the case")
+    _name_axes(axes, "Mean of the case", "Distance from the mean of the case", record.unit)
     return figure
+
+
+def _name_axes(axes: Axes, across: str, up: str, unit: str) -> None:
+    bracket = f" ({label(unit)})" if unit else ""
+    axes.set(xlabel=across + bracket, ylabel=up + bracket)
 
 
 def _scatter(axes: Axes, x: pd.Series, y: pd.Series, points: int, **look: Any) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from panelscale.data.wording import with_unit
 from panelscale.report.blocks import Table
 
 # A table that is too wide for a sheet of paper, in columns or in letters, continues underneath.
@@ -35,11 +36,13 @@ def show_interval(low: float, high: float, digits: int = 2) -> str:
     return "–" if pd.isna(low) else f"{show_number(low, digits)} to {show_number(high, digits)}"
 
 
-def show_estimate(estimate: Iterable[float], kind: str = "", digits: int = 2) -> str:
+def show_estimate(
+    estimate: Iterable[float], kind: str = "", digits: int = 2, unit: str = ""
+) -> str:
     """As in "0.35 (0.23 to 0.47)", or with the `kind` CI, "0.35 (95% CI 0.23 to 0.47)"."""
     value, low, high = estimate
     limits = f" ({kind and f'95% {kind} '}{show_interval(low, high, digits)})"
-    return show_number(value, digits) + ("" if pd.isna(low) else limits)
+    return with_unit(show_number(value, digits), unit) + ("" if pd.isna(low) else limits)
 
 
 def percent(share: float) -> str:

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from panelscale.accuracy.scores import SHARES
 from panelscale.data.wording import count_of
 from panelscale.differences.contrast import ERRORS, UNSIGNED, Contrast
-from panelscale.differences.titles import plain, title, uncapitalise
+from panelscale.differences.titles import is_share, plain, title, uncapitalise
 from panelscale.errors import list_some
 from panelscale.report.blocks import Finding, Table
 from panelscale.report.cells import show_number
@@ -45,7 +44,7 @@ PRESENT, PAST = Voice("is", "95% interval"), Voice("was", "95% CI")
 
 
 def show(measure: str, value: float, unit: str = "%") -> str:
-    if plain(measure) in ("percent", *SHARES) and pd.notna(value):
+    if is_share(measure) and pd.notna(value):
         return show_number(100 * value, 1) + unit
     if measure in (*ERRORS, *UNSIGNED) and 0 < abs(value) < 0.1:
         return f"{value:.2g}".replace("-", "−")

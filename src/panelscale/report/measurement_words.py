@@ -7,6 +7,7 @@ from math import floor, inf, log10
 import pandas as pd
 
 from panelscale.agreement.titles import TITLES
+from panelscale.data.wording import with_unit
 from panelscale.measurements.fit import MeasurementsFit
 from panelscale.report.blocks import Finding, Tone
 from panelscale.report.cells import show_estimate, show_number
@@ -71,7 +72,8 @@ class Words:
         return " ".join(sentences)
 
     def of_pair(self, pair: pd.Series, name: str, kind: str = "CI") -> str:
-        return show_estimate(pair[[name, f"{name}_low", f"{name}_high"]], kind, self.digits)
+        estimate = pair[[name, f"{name}_low", f"{name}_high"]]
+        return show_estimate(estimate, kind, self.digits, self.fit.record.unit)
 
     @property
     def _sides(self) -> list[str]:
@@ -79,10 +81,12 @@ class Words:
         return [side for side in ("between", "within") if pd.notna(values[f"sem_{side}"])]
 
     def _number(self, value: float) -> str:
-        return show_number(value, self.digits)
+        return with_unit(show_number(value, self.digits), self.fit.record.unit)
 
     def _measure(self, name: str) -> str:
-        return show_estimate(self.fit.measurement.loc[name], "CI", self.digits)
+        return show_estimate(
+            self.fit.measurement.loc[name], "CI", self.digits, self.fit.record.unit
+        )
 
     def _icc(self) -> str:
         return show_estimate(

@@ -74,9 +74,10 @@ def _headline(words: Words) -> Table:
         for title, (value, low, high, digits) in figures.items()
         if pd.notna(value)
     ]
+    unit = fit.record.unit.replace("°", "degrees") or "the unit of the measurements"
     caption = (
         "Reliability and error of measurement. The ICC is the share of the variation that is due "
-        "to real differences between cases. The errors are in the unit of the measurements."
+        f"to real differences between cases. The errors are in {unit}."
     )
     return Table(pd.DataFrame(rows, columns=["Measure", "Value", "95% CI"]), caption, main=True)
 

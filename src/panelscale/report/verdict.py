@@ -14,7 +14,8 @@ _OUTCOMES = {"yes": "passed", "with care": "failed", "no": "failed badly"}
 def verdict_finding(verdict: Verdict, if_trusted: str) -> Finding:
     """`if_trusted` follows a "Yes". Any other answer is followed by its reasons."""
     answer = [f"{verdict.trusted.capitalize()}.", *(verdict.reasons or [if_trusted])]
-    return Finding(QUESTION, " ".join(answer), _TONES[verdict.trusted], "The model failed a check")
+    point = "".join(f"The check “{check.title}” failed" for check in verdict.failed[:1])
+    return Finding(QUESTION, " ".join(answer), _TONES[verdict.trusted], point)
 
 
 def checks_table(verdict: Verdict) -> Table:

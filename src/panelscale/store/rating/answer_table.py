@@ -1,6 +1,7 @@
 """Every stored answer, with the status that says whether it counts."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -76,7 +77,8 @@ def to_grades(question: Question, rows: pd.DataFrame, cases: Collection[str]) ->
 
 def to_measurements(question: Question, rows: pd.DataFrame) -> Measurements:
     values = rows["value"].astype(float)
-    return Measurements.build(question.name, rows["left"], rows["rater"], values, rows["reading"])
+    record = Measurements.build(question.name, rows["left"], rows["rater"], values, rows["reading"])
+    return replace(record, unit=question.symbol)
 
 
 def to_comparisons(question: Question, rows: pd.DataFrame, cases: Collection[str]) -> Comparisons:

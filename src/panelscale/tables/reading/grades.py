@@ -10,7 +10,7 @@ import pandas as pd
 
 from panelscale.data import Grades, Indices, Measurements, Scale
 from panelscale.data.names import natural_key
-from panelscale.data.spelling import find_missing, fold, parse_measure, parse_number
+from panelscale.data.spelling import find_missing, fold, parse_measure, parse_number, unit_of
 from panelscale.data.wording import count_of, name_some
 from panelscale.errors import InputError, list_some
 from panelscale.tables import limits
@@ -44,7 +44,8 @@ def build_grades(name: str, entries: Entries, question: Question) -> Grades | Me
     ungraded = _unanswered(listed["case"], case) if empty.any() else []
     record: Grades | Measurements
     if measured:
-        record = Measurements.build(name, case, rater, answers, reading)
+        unit = max(map(unit_of, distinct(entries["grade"])))
+        record = replace(Measurements.build(name, case, rater, answers, reading), unit=unit)
     else:
         seconds = entries.seconds()
         record = Grades.build(name, scale, case, rater, answers, reading, seconds, ungraded)
