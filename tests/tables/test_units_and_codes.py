@@ -98,7 +98,10 @@ def test_the_mean_of_two_raters_measurements_is_no_third_rater(refusal, digits):
     table = wide((3 * SIZES).round(digits), ["Ann", "Bob"])
     mean = table.mean(axis=1).round(digits)
     assert only(table.assign(**{"Mean angle": mean})).raters == ("Ann", "Bob")
-    assert "it is the me" in refusal(table.assign(Cobb=mean))
+    if digits:
+        assert only(table.assign(Cobb=mean)).raters == ("Ann", "Bob")
+    else:  # a third rater could come as near
+        assert "it is the me" in refusal(table.assign(Cobb=mean))
     assert len(only(table.assign(Cy=mean + (SIZES[:, 0] - SIZES[:, 1]).round(digits))).raters) == 3
 
 

@@ -45,7 +45,8 @@ def propose_choices(name: str, entries: Entries, table: Table, options: Options)
             offer("it is the chosen case", choice="case"),
         )
     numbers = all(parse_number(text) is not None for text in texts)
-    foreign = 5 * faults[1] > len(entries) if numbers else faults == [(~blank).sum()] * 2
+    foreign = 5 * faults[1] > len(entries) if numbers else faults[1] == (~blank).sum()
+    foreign &= numbers or len(texts) == 2 or faults[0] == faults[1]  # of F and J, J seems a side
     if all(faults) and 1 < len(texts) <= 3 and foreign:
         raise _ask_for_codes(entries, sorted(texts, key=lambda text: parse_number(text) or 0))
     return ways["side" if faults[0] < faults[1] else "case"]

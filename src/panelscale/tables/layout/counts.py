@@ -10,9 +10,11 @@ from panelscale.tables.doubts import offer
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.evidence import average
 from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, is_summary, mostly, name_raters
+from panelscale.tables.layout.summaries import leave_out_summaries
 from panelscale.tables.layout.words import looks_like_grade
 
 _DENIED = re.compile(r"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:no|neg|negative|absent)[\W_]*$")
+_SHARE = re.compile(r"%|per ?cent|proportion|prozent|pourcent", re.IGNORECASE)
 _OF_CASES = re.compile(r"(n\w*\W+(of )?)?(cases|patients|subjects)|n\w*\W+of .*")
 
 
@@ -24,6 +26,7 @@ def propose_frequencies(draft: Draft) -> bool:
     place = (draft.candidates("count") or draft.free)[-1]
     others = [other for other in draft.free if other != place and draft.titles[other]]
     others = [other for other in others if not draft.looks("clerical", other)]
+    others = [other for other in others if not _SHARE.search(draft.titles[other])]
     if len(others) < 2 or any(draft.rank("case", other) < UNKNOWN for other in others):
         return False
     grades = [{t for t in draft.texts(other) if not is_summary(t)} for other in others]
@@ -33,8 +36,9 @@ def propose_frequencies(draft: Draft) -> bool:
     serial = draft.names(place) == [str(n + 1) for n in range(len(draft.rows))]
     counted = draft.rank("count", place) < UNKNOWN and not serial
     if counted or _OF_CASES.fullmatch(fold(draft.titles[place])):
-        draft.leave_out_summaries(others[0])
+        leave_out_summaries(draft, others[0])
         draft.assign("count", place)
+        draft.set_aside([p for p in draft.free if _SHARE.search(draft.titles[p])], "a summary")
         draft.why = f"each row counts the cases that got its grades, in {draft.quote([place])}."
         return True
     named = min(draft.rank("case", place), draft.rank("grade", place)) < UNKNOWN
@@ -84,6 +88,10 @@ def _count_raters(draft: Draft, places: list[int]) -> bool:
     opposed = (len(places) - 1) * average(values.correlation) < -0.6 and zeros > 0.15
     opposed &= not draft.siblings
     worded = all(map(looks_like_grade, titles)) and not titles[0].isdigit()
+    shares = _SHARE.search(titles[0]) or np.gcd.reduce(counts.astype(int), None) > 1
+    if zeros and shares and np.abs(totals - 100).max() <= 2:
+        reason = "each row adds up to 100. If these are per cent, give the numbers of raters."
+        raise draft.doubt(reason, "counts")
     if zeros and (totals.min() == totals.max() > 1 or (opposed and worded)):
         return True
     if opposed:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -175,13 +174,6 @@ class Draft:
         self._keep(~rows)
         if not len(self.rows):
             raise InputError(f"{self.sheet.name} holds no judgements: every row is {why}.")
-
-    def leave_out_summaries(self, place: int) -> None:
-        """Leave out the rows that are called Mean, Total or the like in this column."""
-        lower = "\0".join(self.names(place)).lower()
-        letters = {sign for sign in ascii_lowercase if sign in lower}  # codes use few
-        if any(word in lower for word in headings.SUMMARY_WORDS if letters.issuperset(word)):
-            self.leave_out(each(self.cells[place], headings.is_summary, np.bool_), "a summary")
 
     def set_aside_unnamed(self) -> None:
         """Numbers under no heading may be a nameless rater, or half of an unquoted "2,5"."""

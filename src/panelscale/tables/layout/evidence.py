@@ -15,6 +15,7 @@ from panelscale.tables.layout.words import order_words, parse_described, plain_w
 
 ROWS = 2000  # are evidence enough
 FEWEST_ROWS = 8
+MOST_GRADES = 15  # in a column that is taken for a scale at sight
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from panelscale.data.spelling import fold
 from panelscale.errors import InputError
 from panelscale.tables.layout.counts import propose_counts, propose_frequencies, propose_out_of
 from panelscale.tables.layout.draft import Draft
+from panelscale.tables.layout.evidence import MOST_GRADES
 from panelscale.tables.layout.headings import SYNONYM, UNKNOWN, VAGUE, is_summary, rank_as
-from panelscale.tables.layout.keys import MOST_GRADES, find_keys, refuse_untold_rows
+from panelscale.tables.layout.keys import find_keys, refuse_untold_rows
+from panelscale.tables.layout.summaries import without_computed
 from panelscale.tables.layout.wide import choose_wide
 from panelscale.tables.reading.melting import refuse_uncalculated
 
@@ -37,6 +39,7 @@ def propose_grades(draft: Draft) -> None:
     places = draft.of("grade") or [place for place in draft.free if not _is_fact(draft, place)]
     for place in places:
         refuse_uncalculated(draft.sheet.name, draft.titles[place], draft.cells[place])
+    places = places if long or draft.of("grade") else without_computed(draft, places)
     if long:
         draft.laid_out("long")
         _choose_long(draft, places)

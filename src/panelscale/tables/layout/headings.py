@@ -44,14 +44,17 @@ _NAMES: dict[str, tuple[str, ...]] = {
         "read repeat repetition replicate rep occasion round session attempt trial showing sitting "
         "redcaprepeatinstance",
     ),
-    "question": ("question", "criterion feature attribute", "parameter measure finding"),
+    "question": (
+        "question",
+        "criterion feature attribute",
+        "parameter measure finding item domain",
+    ),
     "condition": ("condition", "modality", "treatment method technique sequence protocol phase"),
     "visit": ("visit", "timepoint followup", "month week wave year redcapevent"),
     "patient": ("patient", "subject pt participant paciente subj person mrn"),
     "truth": (
         "truth",
-        "groundtruth gold goldstandard reference referencestandard gt truelabel truegrade "
-        "trueclass truediagnosis correctanswer answerkey",
+        "groundtruth gold reference gt answerkey",
     ),
     "group": ("group",),
     "left": ("left", "first a 1"),
@@ -68,7 +71,11 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "left_score": (),
     "right_score": (),
     "ties": ("ties tie tied draws draw",),
-    "count": ("count", "counts frequency freq", "n wins number votes weight antal anzahl"),
+    "count": (
+        "count",
+        "counts frequency freq effectif frecuencia häufigkeit",
+        "n wins number votes weight antal anzahl",
+    ),
     "pairing": ("pairing",),
     "status": ("status",),
     "seconds": ("seconds",),
@@ -80,8 +87,18 @@ NAMES = {role: [names.split() for names in ranks] for role, ranks in _NAMES.item
 _THING = "|".join([*NAMES["case"][0], *NAMES["case"][1], "player|option|condition|candidate|model"])
 _PERSON = "|".join([*NAMES["rater"][0], *NAMES["rater"][1], "obs|resident|consultant|nurse|prof"])
 _SIDE = re.compile(rf"(?:{_THING}|id)(left|right|[ab12])|(left|right|first|second)(?:{_THING})")
-_OCCASION = "reading|read|round|session|repeat|rep|occasion|attempt|time|trial|measurement|t"
-_TURNS = ["first 1st test initial original", "second 2nd retest repeat", "third 3rd", "fourth 4th"]
+_TRUE = re.compile(
+    "(gold|ref|reference|true|truth|groundtruth|gt|correct|actual)(standard|diagnosis|status|state|"
+    "grade|score|stage|class|label|value|result|answer)"
+)
+_OCCASION = "reading|read|round|session|repeat|rep|occasion|attempt|time|trial|measurement|t|"
+_OCCASION += "messung|lesung|runde|mesure|lecture|lectura|medida|meting|måling"
+_TURNS = [
+    "first 1st test initial original",
+    "second 2nd retest repeat reread",
+    "third 3rd",
+    "fourth 4th",
+]
 _ORDINALS = {word: number for number, words in enumerate(_TURNS, 1) for word in words.split()}
 _NUMBERED = re.compile(
     rf"(?:(.+?)[ _.(/:-]+)??"
@@ -90,12 +107,13 @@ _NUMBERED = re.compile(
 )
 _SUMMARIES = """mean means average averages avg median mode modal total totals sum overall variance
     stdev stddev std deviation range iqr minimum maximum count agree agreement
-    kappa icc difference diff adjudication gennemsnit mittelwert moyenne all"""
+    kappa icc difference diff adjudication gennemsnit mittelwert moyenne mediana all"""
 _AGREED = {"consensus", "konsensus", "consenso", "majority", "adjudicated", "agreed"}
 SUMMARY_WORDS = frozenset([*_SUMMARIES.split(), *_AGREED])
 _BESIDE_SUMMARY = re.compile(
     rf"({_THING}|{_PERSON}|grade|score|rating|value|vote|row|column|angle|measurement)s?"
     r"|abs|absolute|of|per|by|across|the|panel|group|final|grand|standard|dev|percent|rounded"
+    r"|fleiss|cohen|s|weighted"
 )
 # Patterns for a whole name, in the form that `words` gives it.
 _KINDS = {
@@ -115,7 +133,8 @@ _KINDS = {
     r"artifacts?|overall|angle|length|width|(grade|score|stage|type|class)(?! [0-9a-z]$))( .*)?",
     "fact": r"(patient )?(age( years)?|sex|gender|side|laterality|bmi|weight|height|group|cohort|"
     r"site|centre|center|hospital|year|(years )?(of )?experience|speciali?ty|alder|køn)",
-    "standard": r"surgery|surgical|(histo)?pathology|histology|biopsy|arthroscopy|autopsy",
+    "standard": r"(surgery|surgical|(histo)?patholog(y|ie|ical)|histolog(y|ie|ical)|biopsy|autopsy|"
+    r"arthroscopy|ref|r[eé]f[eé]ren[cz][ei]?a?|gold|true|facit)( [^\W\d]+)*",
     "respondent": r"(your |full )?name|e ?mail( address)?|response id|username",
     # Remarks, and what forms, labelling tools, REDCap and SPSS add to their exports.
     "clerical": r"(patient |your |full )?name|dob|initials|(.* )?(notes?|comments?|remarks?)|"
@@ -149,9 +168,12 @@ def mostly(kind: str, names: list[str]) -> bool:
 def simplify(heading: str) -> str:
     """The word "image" for "Image ID", "image_no" and "Images (1-8)"."""
     word = re.sub(r"^input\.|\\.*|\(.*\)|\[.*\]|[\W_]", "", fold(heading[: limits.PHRASE]))
+    word = re.sub(r"^ref(erence)?(?=id$|no$|nr$|num)", "record", word)
     word = re.sub(r"(?<=..)(id|no|nr|num|number|name|code|url)$", "", word)
     if heading.startswith("Answer."):
         return "answer"
+    if _TRUE.fullmatch(word):
+        return "reference"
     if side := _SIDE.fullmatch(word):
         return side[1] or side[2]
     return word[:-1] if re.fullmatch(rf"({_THING}|{_PERSON}|grade|score|rating)s", word) else word

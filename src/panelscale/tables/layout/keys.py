@@ -7,13 +7,13 @@ import numpy as np
 from panelscale.tables.doubts import Rival, offer
 from panelscale.tables.layout.crossing import role_by_words
 from panelscale.tables.layout.draft import Draft
-from panelscale.tables.layout.evidence import average
+from panelscale.tables.layout.evidence import MOST_GRADES, average
 from panelscale.tables.layout.headings import EXACT, SYNONYM, UNKNOWN, VAGUE, is_unnamed, mostly
 from panelscale.tables.layout.record import BY_ROW
+from panelscale.tables.layout.summaries import leave_out_computed, leave_out_summaries
 from panelscale.tables.reading.grades import reading_number
 
 KEYS = ("case", "rater", "question", "reading", "condition")
-MOST_GRADES = 15  # in a column that is taken for a scale at sight
 
 _TELLING = ("condition", "reading", "question", "visit", "case")
 _MOST_SEARCHED, _ROWS_COMPARED = 12, 20_000
@@ -28,7 +28,9 @@ def find_keys(draft: Draft) -> None:
     elif not draft.of("case", "rater") and draft.free:
         draft.roles |= _side(draft, {"case": case, "rater": rater})
     for place in draft.of("case", "rater"):
-        draft.leave_out_summaries(place)
+        leave_out_summaries(draft, place)
+    if not draft.of("case", "rater"):
+        leave_out_computed(draft)
     _take_worded_keys(draft)
     if not (draft.of("case") and draft.of("rater")) and draft.options.layout in ("", "long"):
         _find_keys_by_values(draft)
@@ -155,7 +157,7 @@ def _take_worded_keys(draft: Draft) -> None:
             draft.assign("rater", place)
         elif varies or (told and (vacant or role == "condition")) or _shares_out(draft, place):
             draft.assign(role, place)
-        elif role in ("case", "visit") and told and case:
+        elif role in ("case", "visit") and told and case and not _may_rate(draft, place):
             draft.assign("visit", *[place] * (role == "visit"))
             _join_to_case(draft, place)
 
@@ -164,6 +166,11 @@ def _has_raters(draft: Draft) -> bool:
     """In a column, in several or in several files. Without any, the methods are compared."""
     answers = [place for place in draft.free if not _role_of(draft, place)] + draft.of("grade")
     return bool(draft.of("rater") or draft.siblings or draft.options.layout or answers[1:])
+
+
+def _may_rate(draft: Draft, place: int) -> bool:
+    """Beside items and their ratings, with nobody else to give them, the subjects are raters."""
+    return draft.rank("patient", place) == SYNONYM and not _has_raters(draft)
 
 
 def _shares_out(draft: Draft, place: int) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from panelscale.data.scale import LONGEST_SCALE
 from panelscale.data.spelling import parse_measure
 from panelscale.errors import InputError, list_some
-from panelscale.tables.cells.texts import coded, join
+from panelscale.tables.cells.texts import coded, each, join
 from panelscale.tables.doubts import Rival, offer
 from panelscale.tables.layout.crossing import Factor, assign_roles, find_factors, role_by_words
 from panelscale.tables.layout.draft import Draft
@@ -18,6 +18,8 @@ from panelscale.tables.layout.evidence import Values, average, find_strangers
 from panelscale.tables.layout.headings import UNKNOWN, looks, name_raters, rank_as, split_reading
 from panelscale.tables.layout.keys import KEYS
 from panelscale.tables.layout.wide import MOST_COMPARED, doubt_raters
+from panelscale.tables.reading.grades import reading_number
+from panelscale.tables.reading.identifiers import bare_form
 
 Line = tuple[Draft, int]  # a column of grades
 
@@ -45,7 +47,7 @@ def label_columns(drafts: list[Draft]) -> None:
                 whole = len(own) == len(factors) - len(files) and own[0] >= len(files)
                 name = titles[line] if whole else name + titles[line].removeprefix(bare[line])
             if role == "reading":
-                name = str((split_reading(name) or [0, name or 1])[1])
+                name = _turns(factors[own[0]])[name] if len(own) == 1 else name
             labels = draft.labels if own[-1] < len(files) else draft.named[place]
             labels |= {role: name} if name else {}
         if files:
@@ -57,6 +59,13 @@ def label_columns(drafts: list[Draft]) -> None:
             draft.assign("patient", *draft.of("case"))
     if values and not (first.options.layout or first.of("count") or "rater" in first.labels):
         _check_panels(lines, values)
+
+
+def _turns(names: Factor) -> dict[str, str]:
+    """Each reading's number: its own if all have one, and else its place among the columns."""
+    numbers = {name: reading_number(name) for name in names}
+    own = None not in numbers.values()
+    return {name: f"{numbers[name] if own else n:g}" for n, name in enumerate(numbers, 1)}
 
 
 def _titles(draft: Draft) -> list[str]:
@@ -85,7 +94,7 @@ def _align(lines: list[Line]) -> Values:
     rows = {}
     for draft in dict.fromkeys(draft for draft, _ in lines):
         keys = [draft.cells[place] for place in draft.of(*KEYS)]
-        own = pd.Series(range(len(draft.rows)), join(keys).tolist() if keys else None)
+        own = pd.Series(range(len(draft.rows)), each(join(keys), bare_form) if keys else None)
         rows[draft] = own[~own.index.duplicated()]
     aligned = pd.concat(rows.values(), axis="columns", keys=range(len(rows))).fillna(-1).astype(int)
     aligned, columns = aligned.set_axis(list(rows), axis="columns").sort_index(), []
@@ -101,26 +110,25 @@ def _find_roles(
     """The factors, with those of the files first, and their roles."""
     across, given = draft.across, draft.options.parts
     own = find_factors(titles, loosely=bool(given))
-    if (
-        not own[1:]
-        and values
-        and (given or (not (files or draft.options.layout) and find_strangers(values)))
-    ):
+    unsure = not (own[1:] or files or draft.options.layout)
+    if values and ((given and not own[1:]) or (unsure and find_strangers(values))):
         own = find_factors(titles, anywhere=True)  # as in smithkl, where only the values can tell
+    tailed = [re.fullmatch(r"(.*?\d+)[ _.-]?([a-c1-3]?)", title) for title in titles]
+    parts = [parts.groups() for parts in tailed if parts and looks("rater", parts[1])]
+    tails = sorted({tail for _, tail in parts})
+    if not own[1:] and len(parts) == len(titles) and tails[2:] and not tails[0]:  # R1a, R1b and R2
+        own = [[stem for stem, _ in parts], [tail or tails[1] for _, tail in parts]]
     if len(given) in (len(own), len(files + own)) and across in (*given, ""):
         draft.heeded.add("layout")
         return files + own, ["question"] * (len(files + own) - len(given)) + given
     worded = {role_by_words(factor) for factor in own}
     stated = draft.laid_out({"rater": "cases-in-rows", "case": "raters-in-rows"}.get(across, ""))
     split = [split_reading(title) or (title, 1) for title in titles]
-    repeated = len({name for name, _ in split}) < len(set(titles))
-    if across == "rater" and not (files or stated) and _are_retests(draft, split):
-        return [["unnamed"] * len(split), [f"reading {turn}" for _, turn in split]], [
-            across,
-            "reading",
-        ]
-    if repeated and not own[2:] and (split[0][0] or not across or files):
-        own = [[name for name, _ in split], [f"reading {turn}" for _, turn in split]]
+    names, turns = [name for name, _ in split], [f"reading {turn}" for _, turn in split]
+    if across == "rater" and not (files or stated) and _are_retests(draft, names):
+        return [["unnamed"] * len(names), turns], [across, "reading"]
+    if len(set(names)) < len(set(titles)) and not own[2:] and (names[0] or not across or files):
+        own = [names, turns]
     elif (stated and "serial" in worded) or not (across or "condition" in worded):
         own = [titles]
     own = [factor for factor in own if len(set(factor)) > 1 or (across and not files)]
@@ -144,10 +152,9 @@ def _find_roles(
     )
 
 
-def _are_retests(draft: Draft, split: list[tuple[str, int]]) -> bool:
+def _are_retests(draft: Draft, names: Factor) -> bool:
     """Test and Retest are one rater's measurements. Of grades they stay raters, who get a kappa."""
-    names = {name for name, _ in split}
-    unnamed = len(names) == 1 < len(split) and (not min(names) or looks("question", min(names)))
+    unnamed = len(set(names)) == 1 < len(names) and (not names[0] or looks("question", names[0]))
     values = {text for place in draft.of("grade") for text in draft.texts(place)}
     return unnamed and len({*map(parse_measure, values)}) > LONGEST_SCALE
 
@@ -178,7 +185,7 @@ def _check_panels(lines: list[Line], values: Values) -> None:
     """A rater who agrees with nobody is first a doubt about the reading, unless named a rater."""
     panels: dict[tuple, list[int]] = defaultdict(list)
     for line, (draft, place) in enumerate(lines):
-        panels[draft, *map(draft.named[place].get, ("question", "condition"))].append(line)
+        panels[draft, *map(draft.named[place].get, ("question", "condition", "case"))].append(line)
     for (draft, *_), own in panels.items():
         places, panel = np.array([lines[line][1] for line in own]), values.only(own)
         names = [draft.named[place].get("rater", "") for place in places]

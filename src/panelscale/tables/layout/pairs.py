@@ -18,6 +18,7 @@ from panelscale.tables.layout.record import SIDES
 _CHOSEN = {"selected", "chosen", "chose", "preferred", "picked", "won", "win", "wins"}
 _CHOSEN |= {"better", "worse"}
 _LOST = re.compile(r"(.* )?(loser|lost|rejected|(not |un)(chosen|selected|preferred|picked))( .*)?")
+_WHO = re.compile(r"(your |user ?)?name|e-?mail( address)?|subj(ect)?([ _]?(id|nr|no))?")
 _TALLIES = {"left_wins": "left", "right_wins": "right", "ties": "tie"}
 _SCORED = {
     "are scores, of which the higher wins": ("left_score", "right_score"),
@@ -87,17 +88,19 @@ def has_pairs(draft: Draft) -> bool:
     if not (sides := named or _sides(draft)) or _has(draft, "left_wins", "right_wins"):
         return bool(sides)
     choice = _choice_column(draft, *sides[0])
-    if _has(draft, "case", least=SYNONYM):
-        sided = any({"left", "right"} & {*map(fold, draft.names(place))} for place in choice)
-        return bool(named) and (sided or _has(draft, "choice", least=SYNONYM))
-    for one, other in {sides[0], *_sides(draft)[:1]}:
+    one_each = any(not draft.surplus(place) for place in draft.candidates("case", SYNONYM))
+    for one, other in () if one_each else {sides[0], *_sides(draft)[:1]}:
         left, right = draft.top(one), draft.top(other)
         if len(left) > 8 and (left != right).all() and draft.count(one, right) > len(left) / 2:
             return True  # two raters would sometimes agree
+    if _has(draft, "case", least=SYNONYM):
+        sided = any({"left", "right"} & {*map(fold, draft.names(place))} for place in choice)
+        return bool(named) and (sided or _has(draft, "choice", least=SYNONYM))
     return bool(choice) or (_has(draft, "left", least=EXACT) and not _has(draft, "case"))
 
 
-def propose_pairs(draft: Draft) -> None:
+def propose_pairs(draft: Draft, own_file: bool) -> None:
+    """`own_file` says that the tables are named after raters."""
     draft.holds, tallied = "comparisons", _has(draft, "left_wins", "right_wins")
     by_winner = _has(draft, "winner", "loser") and not _has(draft, "left", "right")
     roles = ("winner", "loser") if by_winner else SIDES
@@ -116,7 +119,9 @@ def propose_pairs(draft: Draft) -> None:
         draft.leave_out(lone & each(first, is_summary, np.bool_), "a summary")
     for role in ("rater", "question", "pairing", "seconds"):
         draft.claim(role, SYNONYM if role == "question" else VAGUE)
-    if not draft.of("rater") and draft.laid_out("file-per-rater"):
+    people = [p for p in draft.free if _WHO.fullmatch(fold(draft.titles[p]))]
+    draft.assign("rater", *[p for p in people if draft.surplus(p)][: not draft.of("rater")])
+    if not draft.of("rater") and (draft.laid_out("file-per-rater") or own_file):
         draft.labels |= {"rater": draft.own_name or "rater", "question": "comparisons"}
     wins = draft.candidates("left_wins")[: not (by_winner or _has(draft, "choice"))]
     totals = draft.of("total") or [p for p in draft.free if fold(draft.titles[p]) in _TOTALS]

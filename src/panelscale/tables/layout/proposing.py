@@ -17,6 +17,7 @@ from panelscale.tables.layout.labelling import label_columns
 from panelscale.tables.layout.pairs import has_pairs, propose_pairs
 from panelscale.tables.layout.record import Table
 from panelscale.tables.layout.squares import propose_square
+from panelscale.tables.layout.summaries import leave_out_summaries
 from panelscale.tables.options import Options
 
 # What the name of a file or a sheet says that it holds.
@@ -41,11 +42,15 @@ def propose_tables(sheets: Sequence[Sheet], options: Options) -> list[Table]:
     for draft in live:
         wanted = options.only == "comparisons" and not live[1:]
         if not propose_square(draft) and (wanted or has_pairs(draft)):
-            propose_pairs(draft)
+            propose_pairs(draft, len(live) > 1 and mostly("rater", [d.own_name for d in live]))
     rest = [draft for draft in live if not draft.holds]
     _drop_own_names(rest if rest[1:] else [])
     for draft in rest:
         draft.siblings = any(_are_siblings(draft, other) for other in rest if other is not draft)
+    pooled = [draft for draft in rest if draft.siblings and headings.is_summary(draft.own_name)]
+    for draft in pooled if sum(draft.siblings for draft in rest) > len(pooled) + 1 else ():
+        draft.holds, draft.why = "nothing", "not read, as its name says that it sums up the others."
+        rest.remove(draft)
     # Tables with one row a case come last, since the others show whether they hold grades.
     for draft in sorted(rest, key=lambda draft: (bool(_describes(draft)), not draft.siblings)):
         if not ((live[1:] or options.layout in ("cases", "raters")) and _describe(draft, live)):
@@ -129,8 +134,8 @@ def _drop_own_names(drafts: list[Draft]) -> None:
 def _are_siblings(*drafts: Draft) -> bool:
     """Whether two tables have the same form, as each rater's own have."""
     ours, theirs = map(_answers, drafts)
-    if any(_named(draft) in _DESCRIBING for draft in drafts):
-        return False
+    if kinds := {*map(_named, drafts)}.intersection(_DESCRIBING):  # a standard in the raters' form
+        return kinds == {"truth"} and len(ours) > 1 and ours.keys() == theirs.keys()
     if len(ours) == len(theirs) == 1 and all(d.is_graded(*_answers(d).values()) for d in drafts):
         return True
     return 2 * len(ours.keys() & theirs.keys()) >= max(len(ours), len(theirs), 1)
@@ -157,7 +162,7 @@ def _describe(draft: Draft, drafts: list[Draft]) -> bool:
     draft.roles[role] = draft.of(role) or [
         min(draft.candidates(role) or draft.free[:1], key=draft.surplus)
     ]
-    draft.leave_out_summaries(draft.of(role)[0])
+    leave_out_summaries(draft, draft.of(role)[0])
     draft.set_aside_unnamed()
     for other in ("grade", "about", "group"):  # named for the judgements, and described here
         draft.roles.pop(other, None)
@@ -251,6 +256,7 @@ def _name_questions(drafts: list[Draft], options: Options) -> None:
             raise Doubt(
                 f"{file} has tables on several sheets: {list_some(map(repr, titles))}.",
                 offer("each is a question of its own", sheet=titles),
+                *[offer("each is one rater's", layout="file-per-rater")] * (holds != "grades"),
                 *(offer(f"only '{title}' is wanted", sheet=title) for title in titles[:5]),
             )
         for draft in own:
@@ -260,4 +266,5 @@ def _name_questions(drafts: list[Draft], options: Options) -> None:
             if draft.of("question") or all("question" in draft.named[p] for p in answers):
                 del draft.labels["question"]
             raters = (labels.get("rater", "") for labels in draft.named.values())
+            draft.truth = draft.truth or draft.labels.get("rater", "") * (_named(draft) == "truth")
             draft.truth = next((r for r in raters if rank_as("truth", r) < UNKNOWN), draft.truth)

@@ -7,9 +7,9 @@ import numpy as np
 from panelscale.data.spelling import fold, grade_key, is_blank, parse_number
 from panelscale.errors import InputError
 from panelscale.tables.cells.sheet import OVER
-from panelscale.tables.cells.texts import among
 from panelscale.tables.layout.draft import Draft
 from panelscale.tables.layout.headings import UNKNOWN, is_summary, looks, mostly, rank_as
+from panelscale.tables.layout.summaries import leave_out_summaries
 from panelscale.tables.layout.words import looks_like_grade, order_words, plain_word
 
 _WAYS = ("cross-table", "matrix")
@@ -84,13 +84,20 @@ def _propose_nameless(draft: Draft) -> bool:
         if peaked or counts.max() > _TOP_GRADE or not np.trace(counts):
             raise draft.doubt("it is a square of numbers with no names.", *_WAYS, "cases-in-rows")
         return False
-    if len(places) > 2 and all((own[:-1].sum(0) == own[-1]).all() for own in (counts, counts.T)):
-        draft.leave_out(np.arange(len(places)) == len(places) - 1, "a summary")
-        places = places[:-1]
+    places = _without_margins(draft, places)
     names, side = {place: str(n) for n, place in enumerate(places, 1)}, draft.add_column()
     draft.written[side] = tuple(names.values())
     _assign_names(draft, side, names, draft.options.layout == "cross-table")
     return True
+
+
+def _without_margins(draft: Draft, places: list[int], nameless: bool = False) -> list[int]:
+    """A last row and a last column of sums, whatever they are called; or just a `nameless` row."""
+    counts = draft.counts(*places)
+    down, across = (len(c) > 2 and (c[:-1].sum(0) == c[-1]).all() for c in (counts, counts.T))
+    if down and (across or nameless):
+        draft.leave_out(np.arange(len(counts)) == len(counts) - 1, "a summary")
+    return places[:-1] if down and across else places
 
 
 def _is_cross_table(
@@ -124,11 +131,9 @@ def _is_cross_table(
 def _assign_square(
     draft: Draft, side: int, names: dict[int, str], renamed: dict[str, str], crossed: bool
 ) -> None:
+    names = {p: names[p] for p in _without_margins(draft, [*names], not draft.cells[side][-1])}
     for place in {draft.free[0], side}:
-        draft.leave_out_summaries(place)
-    counts, nameless = draft.counts(*names), among(draft.cells[side], [""])
-    if nameless[-1] and (counts[:-1].sum(0) == counts[-1]).all():
-        draft.leave_out(np.arange(len(nameless)) == len(nameless) - 1, "a summary")
+        leave_out_summaries(draft, place)
     if draft.surplus(side) or len({*map(fold, names.values())}) < len(names):
         raise InputError(
             f"{draft.sheet.name}: a name heads two rows or two columns. Give each one."

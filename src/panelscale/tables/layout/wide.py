@@ -11,7 +11,9 @@ from panelscale.tables.cells.texts import each
 from panelscale.tables.doubts import Doubt, Rival, offer
 from panelscale.tables.layout.crossing import find_factors, role_by_words
 from panelscale.tables.layout.draft import Draft
+from panelscale.tables.layout.evidence import MOST_GRADES, ROWS
 from panelscale.tables.layout.headings import (
+    SUMMARY_WORDS,
     SYNONYM,
     UNKNOWN,
     looks,
@@ -20,24 +22,25 @@ from panelscale.tables.layout.headings import (
     rank_as,
     split_reading,
 )
-from panelscale.tables.layout.keys import MOST_GRADES
+from panelscale.tables.layout.summaries import summarises
 
 MOST_COMPARED = 300
-
-_STATISTICS = {"max": "max", "min": "min", "n": "count", "sd": "std", "var": "var"}
-_DERIVED = ("median", "mean", "max", "min")
+_POOLED = {*SUMMARY_WORDS, "final"}
 
 
 def choose_wide(draft: Draft, places: list[int]) -> None:
     """Which of these columns hold grades, and what they stand for."""
     chosen = bool(draft.of("grade")) or len(places) > MOST_COMPARED
-    places = places if chosen else _without_text(draft, _without_statistics(draft, places))
+    places = places if chosen else _without_text(draft, places)
     draft.across = "case" if _raters_are_rows(draft, places) else "rater"
     side = draft.roles.pop("case", None) or draft.roles.pop("rater", [])
     draft.assign("rater" if draft.across == "case" else "case", *side)
+    for place in side[: len(draft.rows) <= ROWS]:
+        # Among cases that are named in words, "Age" may be one.
+        facts = each(draft.cells[place], lambda name: looks("fact", name), bool)
+        if draft.across == "case" or all(re.search(r"\d", n) for n in draft.cells[place][~facts]):
+            draft.leave_out(facts, "no grades")
     if draft.across == "case":
-        for place in side[:1]:
-            draft.leave_out(each(draft.cells[place], lambda t: looks("fact", t), bool), "no grades")
         # Beside numbered cases, "PGY" is about the raters.
         forms = [re.sub(r"[0-9]+.*", "0", draft.titles[place]) for place in places]
         usual, count = Counter(forms).most_common(1)[0]
@@ -59,25 +62,6 @@ def _without_text(draft: Draft, places: list[int]) -> list[int]:
     if 2 * len(wordy) <= len(places) and not find_factors([draft.titles[p] for p in places])[1:]:
         alone = list(wordy)
     return [p for p in places if p not in alone] if len(places) - len(alone) > 1 else places
-
-
-def _without_statistics(draft: Draft, places: list[int]) -> list[int]:
-    """Max, Min, N, SD and Var are also people's names and initials, so the numbers must tell."""
-
-    def find(names: list[str], lines: np.ndarray) -> np.ndarray:
-        ways = [_STATISTICS.get(re.sub(r"[.:]", "", fold(name))) for name in names]
-        others, found = pd.DataFrame(lines[[not way for way in ways]]), np.zeros(len(ways), bool)
-        for n, way in enumerate(ways if len(others) > 1 else ()):
-            for options in ({"ddof": 0}, {}) if way in ("std", "var") else [{}] * bool(way):
-                found[n] |= (others.agg(way, **options) - lines[n]).abs().max() < 0.051
-        return found
-
-    sizes = draft.values(places).sizes
-    across = find([draft.titles[place] for place in places], sizes.T)
-    draft.set_aside(np.array(places)[across].tolist(), "a summary")
-    for place in draft.of("case", "rater")[: len(sizes) == len(draft.rows)]:
-        draft.leave_out(find(draft.cells[place].tolist(), sizes[:, ~across]), "a summary")
-    return np.array(places)[~across].tolist()
 
 
 def _raters_are_rows(draft: Draft, places: list[int]) -> bool:
@@ -133,7 +117,10 @@ def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
     if len(factors := find_factors(titles)) > 1:  # a heading that crosses none is about the cases
         shared = np.any([[bool(part) and f.count(part) > 1 for part in f] for f in factors], 0)
         bare = 2 * factors[-1].count("") >= len(set(factors[0]))
-        return np.array(places)[shared | bare].tolist()
+        for factor in (factor for factor in factors if mostly("rater", factor)):
+            pooled = [p for p, n in zip(places, factor, strict=True) if fold(n) in _POOLED]
+            draft.set_aside(pooled, "a summary")
+        return [p for p in np.array(places)[shared | bare].tolist() if p not in draft.reasons]
     overall = [place for place in places if draft.rank("grade", place) <= SYNONYM]
     if len(overall) == 1 and len(places) > 2:
         draft.set_aside(overall, "not the name of a rater")
@@ -166,26 +153,12 @@ def _choose_raters(draft: Draft, places: list[int]) -> list[int]:
     longer = [p for p in places if stems[p] in titles and stems[p] != draft.titles[p]]
     if longer := [place for place in longer if not split_reading(draft.titles[place])]:
         raise doubt_raters(draft, longer, "it adds a word to another column's heading")
-    if places[-1] not in named and (way := _summarises(draft, places)):
+    if places[-1] not in named and (way := summarises(draft, places)):
         raise doubt_raters(draft, places[-1:], f"on every row it is the {way} of the others")
     if len(standard := [place for place in places if draft.looks("standard", place)]) == 1:
         truth = offer("it is the reference standard", column=draft.option("truth", *standard))
         raise doubt_raters(draft, standard, "that is often a reference standard", truth)
     return places
-
-
-def _summarises(draft: Draft, places: list[int]) -> str:
-    """What the last column is of the others, on more split cases than a rater would match."""
-    sizes = pd.DataFrame(draft.values(places).sizes).dropna()
-    others, last = sizes.iloc[:, :-1], sizes.iloc[:, -1]
-    # It may have been rounded. Between two raters' grades, a third rater's often lies as near.
-    rounding = next((0.51 / 10**n for n in range(9) if np.allclose(last.round(n), last)), 1e-6)
-    measured = last.nunique() > MOST_GRADES
-    split = others.max(axis="columns") - others.min(axis="columns") > 2 * rounding * measured
-    if len(places) < 4 - measured or split.sum() < 14:
-        return ""
-    gaps = {way: (others.agg(way, axis="columns") - last).abs().max() for way in _DERIVED}
-    return next((way for way, gap in gaps.items() if gap <= rounding), "")
 
 
 def doubt_raters(draft: Draft, places: list[int], cause: str, *rivals: Rival) -> Doubt:

@@ -19,7 +19,7 @@ from panelscale.tables.doubts import offer
 from panelscale.tables.layout.headings import split_reading
 from panelscale.tables.layout.record import BY_ROW, Question
 from panelscale.tables.reading.entries import Entries
-from panelscale.tables.reading.identifiers import check_names, merge_spellings
+from panelscale.tables.reading.identifiers import check_names, merge_forms, merge_spellings
 
 _DATE_OR_LETTER = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[A-Za-z]")
 
@@ -67,7 +67,8 @@ def build_grades(name: str, entries: Entries, question: Question) -> Grades | Me
 
 def _identify(entries: Entries) -> tuple[Entries, Indices | int, list[str]]:
     """Settle who graded which case, and for which time."""
-    notes: list[str] = []
+    cases, notes = merge_forms(*(entries[role] for role in ("case", "source", "rater", "reading")))
+    entries = entries.with_columns(case=cases)
     stars: Indices | int = 0
     for role in ("case", "rater"):
         check_names(entries.source, entries[role])

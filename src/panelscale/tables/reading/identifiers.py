@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from panelscale.data.spelling import fold
 from panelscale.errors import InputError, list_some
-from panelscale.tables.cells.texts import Texts, distinct, respell, tally
+from panelscale.tables.cells.texts import Texts, distinct, groups, respell, tally
 
 _CODE = re.compile(r"(?=\w*[a-z])(?=\w+[A-Z])\w+")
+bare_form = partial(re.compile(r"(?i)(?<![0-9.])0+(?=[0-9])|\.(png|jpe?g|tiff?|dcm)$").sub, "")
+_MOST_FORMS = 50_000
 # A sign of each kind of damage that is quick to look for, the damage, and what to say of it.
 _DAMAGE = [
     ("#", r"#(REF!|VALUE!|NAME\?|DIV/0!|N/A)", "is a spreadsheet's error. Mend its formula."),
@@ -52,6 +55,20 @@ def merge_spellings(
     if clashes(merged) == clashes(names) and not random:
         return merged, [f"took {listed} as spellings of the same name."]
     return names, [f"kept {listed} apart, since letter case tells names apart here."]
+
+
+def merge_forms(names: Texts, sources: Texts, *who: Texts) -> tuple[Texts, list[str]]:
+    """Take 007, 7 and 7.png as one name, unless one table or one reader has two of them."""
+    if len(sources.categories) < 2 or len(names.categories) > _MOST_FORMS:
+        return names, []
+    longest = {bare_form(name): name for name in sorted(distinct(names), key=len)}
+    merged = respell(names, lambda name: longest[bare_form(name)])
+    changed = sorted(set(distinct(names)).difference(distinct(merged)))
+    clash = (groups(merged, *key).max() < groups(names, *key).max() for key in ([sources], who))
+    if not changed or any(clash):
+        return names, []
+    example = f"'{changed[0]}' and '{longest[bare_form(changed[0])]}'"
+    return merged, [f"took names such as {example}, from different tables, as the same case."]
 
 
 def check_names(source: str, names: Texts) -> None:
