@@ -21,6 +21,7 @@ NOMINAL, MEASURED = Scale((), ordered=False), Scale(())
 EVERY_QUESTION = ""
 
 ScaleOption = Scale | str | Iterable[Any] | Mapping[str, Any] | None
+LayoutOption = str | os.PathLike[str] | Layout | None
 ColumnsOption = Mapping[str, Any] | Iterable[str] | str | None
 
 _PART = "(case|rater|question|reading|condition)"
@@ -48,7 +49,7 @@ class Options:
         scale: ScaleOption = None,
         missing: object = None,
         choice: str | None = None,
-        layout: str | os.PathLike[str] | Layout | None = None,
+        layout: LayoutOption = None,
         columns: ColumnsOption = None,
         sheet: object = None,
         header: int | str | None = None,
@@ -91,7 +92,7 @@ def _texts(values: object) -> tuple[str, ...]:
     return tuple(spell(value) for value in values)
 
 
-def _parse_layout(layout: str | os.PathLike[str] | Layout | None) -> tuple[str, Layout | None]:
+def _parse_layout(layout: LayoutOption) -> tuple[str, Layout | None]:
     if layout is None or isinstance(layout, Layout):
         return "", layout
     if layout in FORMS or re.fullmatch(f"{_PART}(-by-{_PART})+", str(layout)):
@@ -164,7 +165,10 @@ def _parse_scale(scale: object) -> Scale:
     elif isinstance(scale, str):
         ends = _RANGE.fullmatch(scale.strip())
         between = " < " if " < " in scale else ","  # so that a grade can hold a comma
-        scale = _count(int(ends[1]), int(ends[2])) if ends else scale.split(between)
+        scale = scale.split(between)
+        if ends:
+            step = 1 if int(ends[2]) >= int(ends[1]) else -1
+            scale = range(int(ends[1]), int(ends[2]) + step, step)[: limits.GRADES + 1]
     labels = _texts(scale)
     if len(labels) > limits.GRADES:
         raise InputError(f"--scale has more than the limit of {limits.GRADES} grades.")
@@ -174,8 +178,3 @@ def _parse_scale(scale: object) -> Scale:
             f"0..4, and was given {list_some(map(repr, labels)) or 'none'}."
         )
     return Scale(labels, ordered)
-
-
-def _count(first: int, last: int) -> range:
-    step = 1 if last >= first else -1
-    return range(first, last + step, step)[: limits.GRADES + 1]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -13,12 +13,8 @@ from panelscale.tables.cells.files import Source, open_files
 from panelscale.tables.doubts import Doubt, Rival
 from panelscale.tables.layout.header import find_header
 from panelscale.tables.layout.record import Layout
-from panelscale.tables.options import ColumnsOption, Options, ScaleOption
+from panelscale.tables.options import ColumnsOption, LayoutOption, Options, ScaleOption
 from panelscale.tables.steps import read
-
-Sheets = str | Sequence[str] | None
-LayoutOption = str | os.PathLike[str] | Layout | None
-Record = TypeVar("Record", Grades, Comparisons, Measurements)
 
 
 def read_tables(
@@ -28,7 +24,7 @@ def read_tables(
     choice: str | None = None,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
-    sheet: Sheets = None,
+    sheet: str | Sequence[str] | None = None,
     header: int | str | None = None,
 ) -> Dataset:
     """Read files, folders and frames of judgements, cases and raters as one dataset.
@@ -49,32 +45,28 @@ def read_grades(
 
     `question` picks one of several, or names the only one. The options are those of `read_tables`.
     """
-    given = replace(Options().plus(scale, **options), only="grades", question=question)
-    dataset = read([source], given)[1]
-    if dataset.measurements:
-        raise InputError(
-            f"{dataset.notes[0]} These are not grades: use read_measurements, or give a scale."
-        )
-    return _only(dataset, dict(dataset.grades), question)
+    return _read_one(source, Options().plus(scale, **options), "grades", question)
 
 
 def read_measurements(
     source: Source, *, question: str | None = None, **options: Any
 ) -> Measurements:
     """Read one question's angles, lengths or scores, as `read_grades` reads grades."""
-    given = replace(Options().plus("measured", **options), only="grades", question=question)
-    dataset = read([source], given)[1]
-    return _only(dataset, dict(dataset.measurements), question)
+    return _read_one(source, Options().plus("measured", **options), "measurements", question)
 
 
 def read_comparisons(source: Source, *, question: str | None = None, **options: Any) -> Comparisons:
     """Read one question's comparisons from a file or a frame, as `read_grades` reads grades."""
-    given = replace(Options().plus(**options), only="comparisons", question=question)
-    dataset = read([source], given)[1]
-    return _only(dataset, dict(dataset.comparisons), question)
+    return _read_one(source, Options().plus(**options), "comparisons", question)
 
 
-def _only(dataset: Dataset, records: dict[str, Record], question: str | None) -> Record:
+def _read_one(source: Source, options: Options, kind: str, question: str | None) -> Any:
+    only = kind if kind == "comparisons" else "grades"
+    dataset = read([source], replace(options, only=only, question=question))[1]
+    if dataset.measurements and kind == "grades":
+        remedy = "These are not grades: use read_measurements, or give a scale."
+        raise InputError(f"{dataset.notes[0]} {remedy}")
+    records = dict(getattr(dataset, kind))
     if len(records) > 1 and question not in records:
         names = list_some(map(repr, records))
         raise InputError(f"Each condition is a question: {names}. Pick one with question=NAME.")

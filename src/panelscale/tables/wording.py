@@ -32,15 +32,14 @@ def read_wording(sheets: Sequence[Sheet], dataset: Dataset) -> tuple[dict[str, s
 
 
 def stated_scales(sheets: Sequence[Sheet]) -> dict[str, str]:
-    scaled = (sheet for sheet in sheets if "scale" in _headings(sheet))
-    return {name: scale for sheet in scaled for name, scale in _column(sheet, "scale") if scale}
+    return {name: scale for sheet in sheets for name, scale in _column(sheet, "scale") if scale}
 
 
 def _column(sheet: Sheet, heading: str) -> list[tuple[str, str]]:
     """Each cell, after its question."""
     cells = sheet.below([1] * (sheet.headings is None))[0]
     columns = dict(zip(_headings(sheet), cells, strict=True))
-    return list(zip(columns["question"], columns[heading], strict=True))
+    return list(zip(columns["question"], columns.get(heading, ()), strict=False))
 
 
 def _headings(sheet: Sheet) -> list[str]:

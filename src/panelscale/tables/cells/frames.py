@@ -52,7 +52,8 @@ def open_labelled(path: Path, name: str) -> Sheet:
     labelled, levels = about.variable_value_labels, {}
     seen = {variable: set(frame[variable].dropna()) for variable in frame}
     for variable, labels in labelled.items():
-        codes = {spell(labels[code]): spell(code) for code in sorted(labels, key=_numbers_first)}
+        order = sorted(labels, key=lambda code: (isinstance(code, str), code))
+        codes = {spell(labels[code]): spell(code) for code in order}
         nominal = about.variable_measure.get(variable) == "nominal"
         levels[frame.columns.get_loc(variable)] = Levels(codes, nominal)
         # Codes stay where a column without labels, or with too few, holds the same ones.
@@ -61,7 +62,3 @@ def open_labelled(path: Path, name: str) -> Sheet:
         if seen[variable] <= set(labels) and len(codes) == len(labels) and not shared:
             frame[variable] = frame[variable].map(labels)
     return replace(open_frame(frame, name), path=path, levels=levels)
-
-
-def _numbers_first(code: float | str) -> tuple[bool, float | str]:
-    return isinstance(code, str), code

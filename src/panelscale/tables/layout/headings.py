@@ -15,10 +15,9 @@ _LEFT = "left l a 1 i first home links venstre gauche"
 _RIGHT = "right r b 2 j second away rechts højre droite"
 ENDS = dict.fromkeys(_LEFT.split(), "left") | dict.fromkeys(_RIGHT.split(), "right")
 
-# For each role, its names from the surest to the least sure, as `simplify` leaves them.
+# For each role, its synonyms and then its vaguer names, as `simplify` leaves them.
 _NAMES: dict[str, tuple[str, ...]] = {
     "case": (
-        "case",
         "patient subject image item radiograph xray specimen slide sample essay script target "
         "stimulus scan photo picture film lesion knee hip task unit object document "
         "accession img vignette recording pt mrn casus fall paciente",
@@ -26,7 +25,6 @@ _NAMES: dict[str, tuple[str, ...]] = {
         "tooth biopsy student billede bild sujet caso cas hit exam series",
     ),
     "rater": (
-        "rater",
         "reader observer judge grader reviewer annotator assessor examiner evaluator coder scorer "
         "marker worker doctor dr surgeon radiologist pathologist physician clinician expert "
         "ratedby gradedby readby bedømmer bewerter beurteiler observateur observador evaluador "
@@ -34,55 +32,39 @@ _NAMES: dict[str, tuple[str, ...]] = {
         "user respondent participant listener labeler labeller teacher operator completedby",
     ),
     "grade": (
-        "grade",
         "score rating grading value grad grado measurement",
         "label answer response category class classification stage diagnosis assessment result "
         "mark judgement judgment choice",
     ),
     "reading": (
-        "reading",
         "read repeat repetition replicate rep occasion round session attempt trial showing sitting "
         "redcaprepeatinstance",
     ),
-    "question": (
-        "question",
-        "criterion feature attribute",
-        "parameter measure finding item domain",
-    ),
-    "condition": ("condition", "modality", "treatment method technique sequence protocol phase"),
-    "visit": ("visit", "timepoint followup", "month week wave year redcapevent"),
-    "patient": ("patient", "subject pt participant paciente subj person mrn"),
-    "truth": (
-        "truth",
-        "groundtruth gold reference gt answerkey",
-    ),
-    "group": ("group",),
-    "left": ("left", "first a 1"),
-    "right": ("right", "second b 2"),
+    "question": ("criterion feature attribute", "parameter measure finding item domain"),
+    "condition": ("modality", "treatment method technique sequence protocol phase"),
+    "visit": ("timepoint followup", "month week wave year redcapevent"),
+    "patient": ("subject pt participant paciente subj person mrn",),
+    "truth": ("groundtruth gold reference gt answerkey",),
+    "left": ("first a 1",),
+    "right": ("second b 2",),
     "choice": (
-        "choice",
         "chosen selected selection preferred preference picked pick winner",
         "result outcome decision answer response judgement judgment worse moresevere vote label",
     ),
-    "winner": ("winner", "won win chosen selected preferred candidatechosen"),
-    "loser": ("loser", "lost lose notchosen notselected rejected candidatenotchosen"),
-    "left_wins": ("leftwins winsleft", "wins1 win1 winsa awins wins"),
-    "right_wins": ("rightwins winsright", "wins2 win2 winsb bwins losses"),
-    "left_score": (),
-    "right_score": (),
-    "ties": ("ties tie tied draws draw",),
+    "winner": ("won win chosen selected preferred candidatechosen",),
+    "loser": ("lost lose notchosen notselected rejected candidatenotchosen",),
+    "left_wins": ("winsleft wins1 win1 winsa awins wins",),
+    "right_wins": ("winsright wins2 win2 winsb bwins losses",),
+    "ties": ("tie tied draws draw",),
     "count": (
-        "count",
         "counts frequency freq effectif frecuencia häufigkeit",
         "n wins number votes weight antal anzahl",
     ),
-    "pairing": ("pairing",),
-    "status": ("status",),
-    "seconds": ("seconds",),
-    "simulated": ("simulated",),
-    "picture": ("picture", "image path imagepath filepath file filename imagefile photo"),
+    "picture": ("image path imagepath filepath file filename imagefile photo",),
 }
-NAMES = {role: [names.split() for names in ranks] for role, ranks in _NAMES.items()}
+_NAMES |= dict.fromkeys(["left_score", "right_score"], ())
+_NAMES |= dict.fromkeys(["group", "pairing", "status", "seconds", "simulated"], ())
+NAMES = {role: [[role.replace("_", "")], *map(str.split, own)] for role, own in _NAMES.items()}
 
 _THING = "|".join([*NAMES["case"][0], *NAMES["case"][1], "player|option|condition|candidate|model"])
 _PERSON = "|".join([*NAMES["rater"][0], *NAMES["rater"][1], "obs|resident|consultant|nurse|prof"])
@@ -93,13 +75,8 @@ _TRUE = re.compile(
 )
 _OCCASION = "reading|read|round|session|repeat|rep|occasion|attempt|time|trial|measurement|t|"
 _OCCASION += "messung|lesung|runde|mesure|lecture|lectura|medida|meting|måling"
-_TURNS = [
-    "first 1st test initial original",
-    "second 2nd retest repeat reread",
-    "third 3rd",
-    "fourth 4th",
-]
-_ORDINALS = {word: number for number, words in enumerate(_TURNS, 1) for word in words.split()}
+_TURNS = "first 1st test initial original, second 2nd retest repeat reread, third 3rd, fourth 4th"
+_ORDINALS = {word: n for n, words in enumerate(_TURNS.split(","), 1) for word in words.split()}
 _NUMBERED = re.compile(
     rf"(?:(.+?)[ _.(/:-]+)??"
     rf"(?:(?:{_OCCASION})[ _.]?([1-9])|({'|'.join(_ORDINALS)})(?:[ _](?:{_OCCASION}))?)\)?",

@@ -91,10 +91,10 @@ def _file_factors(drafts: list[Draft], lines: list[Line]) -> list[Factor]:
 
 def _align(lines: list[Line]) -> Values:
     """The columns side by side, case by case, though they come from several tables."""
-    rows = {}
+    rows, form = {}, str if lines[0][0] is lines[-1][0] else bare_form
     for draft in dict.fromkeys(draft for draft, _ in lines):
         keys = [draft.cells[place] for place in draft.of(*KEYS)]
-        own = pd.Series(range(len(draft.rows)), each(join(keys), bare_form) if keys else None)
+        own = pd.Series(range(len(draft.rows)), each(join(keys), form) if keys else None)
         rows[draft] = own[~own.index.duplicated()]
     aligned = pd.concat(rows.values(), axis="columns", keys=range(len(rows))).fillna(-1).astype(int)
     aligned, columns = aligned.set_axis(list(rows), axis="columns").sort_index(), []

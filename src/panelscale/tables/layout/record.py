@@ -35,8 +35,6 @@ FORMS = {
 # As the reading of a table, this numbers the readings in the order of the rows.
 BY_ROW = "rows"
 
-_STRICT = {"extra": "forbid", "coerce_numbers_to_str": True}
-
 
 @dataclass(frozen=True)
 class Column:
@@ -45,7 +43,6 @@ class Column:
     `cells` are read in place of the column's own, as where a cross table does not name its rows.
     """
 
-    __pydantic_config__ = _STRICT
     column: str
     heading: str
     holds: tuple[str, ...]
@@ -59,7 +56,6 @@ class Column:
 class Row:
     """A row that is left out. Its first text shows whether it is still the same row."""
 
-    __pydantic_config__ = _STRICT
     row: int
     starts: str
     why: str = "as the layout says"
@@ -69,7 +65,6 @@ class Row:
 class Table:
     """`truth` names a rater whose answers are the reference standard."""
 
-    __pydantic_config__ = _STRICT
     file: str
     sheet: str = ""
     holds: Literal["grades", "comparisons", "cases", "raters", "nothing"] = "nothing"
@@ -88,7 +83,6 @@ class Table:
 class Question:
     """`spellings` give the grade or the side that other texts stand for."""
 
-    __pydantic_config__ = _STRICT
     name: str
     answers: Literal["grades", "categories", "measurements", "sides", "chosen cases"]
     scale: tuple[str, ...] = ()
@@ -103,6 +97,6 @@ class Question:
 
 @dataclass(frozen=True)
 class Layout:
-    __pydantic_config__ = _STRICT
+    __pydantic_config__ = {"extra": "forbid", "coerce_numbers_to_str": True}  # noqa: RUF012
     tables: tuple[Table, ...]
     questions: tuple[Question, ...] = ()

@@ -145,11 +145,8 @@ def _fill_steps(tally: Counter[float]) -> tuple[list[float], set[float], str]:
         return numbers, set(), ""
     if fractions:
         return [], fractions, "lies between whole grades"
-    runs = [[numbers[0]]]
-    for lower, higher in pairwise(numbers):
-        if higher - lower > 2:
-            runs.append([])
-        runs[-1].append(higher)
+    cuts = [n for n in range(1, len(numbers)) if numbers[n] - numbers[n - 1] > 2]
+    runs = [numbers[start:end] for start, end in pairwise([0, *cuts, len(numbers)])]
     usual = max(runs, key=lambda run: sum(tally[n] for n in run if n not in CODES_FOR_MISSING))
     span = " to ".join(dict.fromkeys(map(spell_number, (usual[0], usual[-1]))))
     return [], set(numbers) - set(usual), f"is far from the other grades ({span})"

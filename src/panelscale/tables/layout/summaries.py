@@ -17,7 +17,7 @@ from panelscale.tables.layout.headings import SUMMARY_WORDS, is_summary, looks
 # These are also people's names and initials, so the numbers must bear them out.
 _STATISTICS = {"max": "max", "min": "min", "n": "count", "sd": "std", "var": "var"}
 _AVERAGES = ("median", "mean", "max", "min")
-_MOST_COLUMNS, _MOST_BELOW, _FEWEST_SIGNS = 300, 12, 5
+_MOST_COLUMNS, _MOST_SUMMARIES, _FEWEST_SIGNS = 300, 12, 5
 
 
 def leave_out_summaries(draft: Draft, side: int) -> None:
@@ -37,7 +37,7 @@ def leave_out_computed(draft: Draft, side: int | None = None) -> None:
     names = ["0"] * (len(draft.rows) - 1) + [""] if side is None else draft.cells[side].tolist()
     sizes, forms = draft.values(places).sizes, [re.sub(r"[0-9]+", "0", name) for name in names]
     found, start = _named_statistics(names, sizes), len(forms) - forms[::-1].index(forms[0])
-    for row in range(max(start, len(names) - _MOST_BELOW, 2), len(names)):
+    for row in range(max(start, len(names) - _MOST_SUMMARIES, 2), len(names)):
         above, apart = sizes[:row], draft.rows[row] > draft.rows[row - 1] + 1
         numbered = all("0" in form for form in forms[:row])
         computed = _is_computed(sizes[row], above, ("sum", "mean"), 1, 2 - numbered)
@@ -50,7 +50,7 @@ def leave_out_computed(draft: Draft, side: int | None = None) -> None:
 
 
 def _named_statistics(names: list[str], lines: Floats) -> Flags:
-    ways = [_STATISTICS.get(re.sub(r"[.:]", "", fold(name))) for name in names]
+    ways = [_STATISTICS.get(re.sub(r"[.:]", "", fold(name)), "") for name in names]
     others = lines[[not way for way in ways]]
     return np.array([bool(w) and _is_computed(lines[n], others, (w,)) for n, w in enumerate(ways)])
 
@@ -68,14 +68,14 @@ def _is_computed(
     known = np.isfinite(own) & np.isfinite(lines).any(0)
     if len(lines) < 2 or known.sum() < least:
         return False
-    own, frame = own[known], pd.DataFrame(lines[:, known])
-    slack, found = _rounding(own, least=1), [frame.agg(way) for way in ways]
-    found += [frame.agg(way, ddof=0) for way in ways if way in ("std", "var")]
-    if "sum" in ways and len(frame) == 2 and (gap := frame.diff().iloc[1]).min() < 0 < gap.max():
-        found += [gap, -gap, gap.abs()]
+    own, lines = own[known], np.ma.masked_invalid(lines[:, known])
+    slack, found = _rounding(own, least=1), [getattr(lines, way)(0) for way in ways]
+    found += [getattr(lines, way)(0, ddof=1) for way in ways if way in ("std", "var")]
+    if "sum" in ways and len(lines) == 2 and (gap := lines[0] - lines[1]).min() < 0 < gap.max():
+        found += [gap, -gap, abs(gap)]
     # Among many lines, some lie near their mean.
-    fresh = ~((frame - own).abs() <= 3 * slack * (len(frame) < 5)).any()
-    return fresh.sum() >= signs and any(((line - own).abs() <= slack).all() for line in found)
+    fresh = (abs(lines - own) > 3 * slack * (len(lines) < 5)).all(0)
+    return bool(fresh.sum() >= signs and any(abs(line - own).max() <= slack for line in found))
 
 
 def without_computed(draft: Draft, places: list[int]) -> list[int]:
@@ -92,7 +92,8 @@ def without_computed(draft: Draft, places: list[int]) -> list[int]:
         kin = [[m for m in others if factor[m] == factor[n]] for factor in factors]
         bases = kin if crossed else [others, others[:-1], others[:2]]
         ways = ("mean",) if crossed or not n else ("sum", "mean")
-        if crossed or not looks("rater", titles[n]):
+        outer = not 0 < n < len(places) - _MOST_SUMMARIES
+        if crossed or (outer and not looks("rater", titles[n])):
             kept[n] &= not any(_is_computed(lines[n], lines[b], ways, _FEWEST_SIGNS) for b in bases)
     draft.set_aside(np.array(places)[~kept].tolist(), "a summary")
     return np.array(places)[kept].tolist()

@@ -82,15 +82,11 @@ def plain_words(texts: Collection[str]) -> dict[str, str]:
 
 def order_words(words: Collection[str]) -> tuple[str, ...] | None:
     """The scale from the lowest of these words to the highest, if their order is known."""
-    for ladder in _WHOLE:
-        if set(words) <= set(ladder):
-            places = [ladder.index(word) for word in words]
-            span = ladder[min(places) : max(places) + 1]
-            # Two words, as low and high, are likely the whole scale.
-            return span if len(words) > 2 else tuple(word for word in span if word in words)
-    for steps in _STEPS:
+    for n, steps in enumerate(_STEPS):
         if set(words) <= set(steps) and len({steps[word] for word in words}) == len(words):
-            return tuple(sorted(words, key=steps.__getitem__))
+            used = sorted(words, key=steps.__getitem__)
+            whole = n < len(_WHOLE) and len(used) > 2  # two, as low and high, are likely the scale
+            return _WHOLE[n][steps[used[0]] : steps[used[-1]] + 1] if whole else tuple(used)
     return None
 
 
