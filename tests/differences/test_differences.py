@@ -175,7 +175,7 @@ def test_a_group_that_agrees_closely_is_still_compared():
 
 
 def test_a_difference_of_shares_stays_within_a_hundred_points():
-    first, second = looks(0, cases=4, raters=3, slope=[20.0, 0.2])
+    first, second = looks(1, cases=5, raters=3, slope=[20.0, 0.2])
     found = row(
         ps.compare_agreement(study(graded(first, "q (a)"), graded(second, "q (b)"))), "percent"
     )
