@@ -67,7 +67,7 @@ def _check(pairs: Comparisons) -> None:
         raise InputError(f"A case is compared with itself: {names}. Remove those comparisons.")
     if not (pairs.count.min() >= 0 and pairs.count.max() < np.inf):
         raise InputError("Each count of comparisons must be a number, 0 or more.")
-    if not (pairs.score * (pairs.score - 0.5) * (pairs.score - 1) == 0).all():
+    if not ((pairs.score == 0) | (pairs.score == 0.5) | (pairs.score == 1)).all():
         raise InputError("Each score must be 1 (left), 0 (right) or 0.5 (a tie).")
 
 

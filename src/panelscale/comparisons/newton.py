@@ -18,6 +18,8 @@ from panelscale.numerics.jit import kernel
 # The shape of the Gamma prior on e^θ in BradleyTerryScalable, whose rate only shifts θ.
 SHAPE = 1.1
 START_PASSES, MOST_STEPS = 5, 500
+# The most by which a severity may miss the mode.
+ERROR = 5e-8
 # Conjugate gradients that need more steps than this have met a thin design.
 PATIENCE = 60
 
@@ -43,8 +45,7 @@ class Mode:
 
     def _start(self) -> Floats:
         """From afar, a pass of Newman's (2023) iteration gains as much as a Newton step does."""
-        graph = self.graph
-        worth = (graph.case_wins + 0.5) / (graph.judgements - graph.case_wins + 0.5)
+        graph, worth = self.graph, np.ones(self.graph.cases)
         for _ in range(START_PASSES):
             worth /= worth.mean()
             worth = _renew_worth(graph.first, graph.second, graph.wins, graph.count, worth)
@@ -55,17 +56,18 @@ class Mode:
         thin_design_ruled_out = False
         severity = self._start()
         gradient, weight, diagonal = self._derivatives(severity)
-        size = 1.0
         for _ in range(MOST_STEPS):
             solver.factor(weight, diagonal)
-            tolerance = min(0.1, max(size, 1e-3))
+            # What a step leaves is its solver's error, and about its own square. So solve no more
+            # finely than that square, nor than the end calls for.
+            guess = max(np.abs(gradient / solver.precision).max(), ERROR)
+            tolerance = min(0.1, max(guess, ERROR / (4 * guess)))
             step = solver.solve(gradient, tolerance=tolerance)
             if not thin_design_ruled_out and getattr(solver, "steps", 0) > PATIENCE:
                 solver, thin_design_ruled_out = choose_solver(self.graph), True
                 continue
             size = np.abs(step).max()
-            # What a step leaves is its solver's error, and about its own square.
-            if size * (size + tolerance) < 5e-8:
+            if size * (size + tolerance) < ERROR:
                 return severity + step, True
             gradient, weight, diagonal = self._derivatives(severity + step)
             # The objective is concave: it has risen if it still rises, or if the step was short.
