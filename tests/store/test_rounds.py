@@ -195,7 +195,7 @@ def test_a_study_and_its_exports_give_the_same_roles(tmp_path):
             "A": "ABC"[number % 3],
         }[question[0]]
 
-    folder, _ = make_study(tmp_path, TWO + GRADE + ANGLE + TYPE, raters="")
+    folder, _ = make_study(tmp_path, TWO + GRADE + ANGLE + 'unit = "deg"\n' + TYPE, raters="")
     rows = "".join(f"c{n},P{n // 2},{n % 4},{'CAB'[n % 3]},{60 + n}\n" for n in range(6))
     (tmp_path / "more.csv").write_text(f"case,Patient,truth KL,Truth: AO,age\n{rows}")
     with open_study(folder) as study:

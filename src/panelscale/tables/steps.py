@@ -20,7 +20,7 @@ from panelscale.tables.options import EVERY_QUESTION, Options
 from panelscale.tables.reading.dataset import build_dataset, split_questions
 from panelscale.tables.reading.entries import Entries
 from panelscale.tables.reading.melting import Body
-from panelscale.tables.wording import holds_wording, read_wording, stated_scales
+from panelscale.tables.wording import add_units, holds_wording, read_wording, stated_scales
 
 _CELLS_TRIED, _MOST_TRIES = 20_000_000, 60
 
@@ -54,7 +54,7 @@ def _read(files: Files, options: Options) -> tuple[Layout, Dataset]:
     layout = Layout(tuple(tables), tuple(question for question, _ in questions))
     unread = [f"{s.name}: {t.why or 'not read.'}" for s, t in pairs if t.holds == "nothing"]
     wording, unknown = read_wording(worded, dataset)
-    dataset = replace(dataset, wording=wording)
+    dataset = replace(add_units(worded, dataset), wording=wording)
     notes = (*dataset.notes, *unread, *unknown, *files.notes)
     return layout, replace(dataset, notes=notes, hashes=files.hashes, layout=format_layout(layout))
 

@@ -1,9 +1,10 @@
 """A table with the columns `question` and `wording`, which spells out short names.
 
-A column `scale` may say of each what `--scale` would.
+A column `scale` may say of each what `--scale` would, and a column `unit` what it is measured in.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from panelscale.data import Dataset
 from panelscale.data.spelling import fold
@@ -14,7 +15,7 @@ _HEADINGS = {"question", "wording"}
 
 
 def holds_wording(sheet: Sheet) -> bool:
-    return set(_headings(sheet)) - {"scale", "simulated", ""} == _HEADINGS
+    return set(_headings(sheet)) - {"scale", "unit", "simulated", ""} == _HEADINGS
 
 
 def read_wording(sheets: Sequence[Sheet], dataset: Dataset) -> tuple[dict[str, str], list[str]]:
@@ -33,6 +34,16 @@ def read_wording(sheets: Sequence[Sheet], dataset: Dataset) -> tuple[dict[str, s
 
 def stated_scales(sheets: Sequence[Sheet]) -> dict[str, str]:
     return {name: scale for sheet in sheets for name, scale in _column(sheet, "scale") if scale}
+
+
+def add_units(sheets: Sequence[Sheet], dataset: Dataset) -> Dataset:
+    """A unit that was typed with the numbers themselves stays."""
+    units = {fold(name): unit for sheet in sheets for name, unit in _column(sheet, "unit")}
+    measurements = {}
+    for title, record in dataset.measurements.items():
+        name, _ = dataset.conditions.get(title, (title, ""))
+        measurements[title] = replace(record, unit=record.unit or units.get(fold(name), ""))
+    return replace(dataset, measurements=measurements)
 
 
 def _column(sheet: Sheet, heading: str) -> list[tuple[str, str]]:

@@ -105,8 +105,9 @@ def _list_questions(protocol: Protocol, answered: set[str]) -> pd.DataFrame:
             return " < ".join(question.answers)
         return {"category": "nominal", "number": "measured"}.get(question.kind, "")
 
-    rows = [(q.name, f"“{q.prompt}”", scale(q)) for q in protocol.questions if q.name in answered]
-    return pd.DataFrame(rows, columns=["question", "wording", "scale"])
+    questions = [question for question in protocol.questions if question.name in answered]
+    rows = [(q.name, f"“{q.prompt}”", scale(q), q.symbol) for q in questions]
+    return pd.DataFrame(rows, columns=["question", "wording", "scale", "unit"])
 
 
 def _refuse_to_overwrite(path: Path) -> None:
